@@ -1,0 +1,11 @@
+use super::Api;
+use crate::http::Reply;
+
+pub(super) static API: Api = Api {
+    name: "gke",
+    hosts: &[],
+    routes: &[],
+    error: |_, status| Reply::empty(status),
+    objects: |_| Vec::new(),
+    clusters: |_| Vec::new(),
+};

@@ -1,0 +1,111 @@
+//! The mock clouds. Each is a stateful function from request to reply that knows nothing of sockets or
+//! faults, and that can be cloned to save a point.
+
+mod eks;
+mod gke;
+mod ionos;
+mod lke;
+pub(crate) mod pki;
+mod records;
+mod route;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::http::{Reply, Request, glob};
+use records::Records;
+use route::{Call, Route};
+
+/// Every API that provoke models.
+pub(crate) static APIS: [&Api; 4] = [&eks::API, &ionos::API, &gke::API, &lke::API];
+
+/// One cloud's behaviour. Its contents are in [`Records`].
+pub(crate) struct Api {
+    pub name: &'static str,
+    /// Globs over the host names that it answers on.
+    hosts: &'static [&'static str],
+    routes: &'static [&'static [Route]],
+    /// The body that the real service sends with an error status.
+    error: fn(&Request, u16) -> Reply,
+    objects: fn(&Records) -> Vec<Object>,
+    /// The hosts of its live Kubernetes clusters: names, or addresses within 127.0.0.0/8.
+    clusters: fn(&Records) -> Vec<ClusterEndpoint>,
+}
+
+impl Api {
+    pub fn answers_on(&self, host: &str) -> bool {
+        self.hosts.iter().any(|pattern| glob(pattern, host))
+    }
+
+    pub fn routes(&self) -> impl Iterator<Item = &'static Route> {
+        self.routes.iter().copied().flatten()
+    }
+
+    fn route<'a>(&self, request: &'a Request) -> Option<(&'static Route, Call<'a>)> {
+        self.routes().find_map(|route| Some((route, route.call(request)?)))
+    }
+
+    /// The name of the operation that serves `request`, if one does.
+    pub fn operation(&self, request: &Request) -> Option<&'static str> {
+        self.route(request).map(|(route, _)| route.operation)
+    }
+
+    pub fn error(&self, request: &Request, status: u16) -> Reply {
+        (self.error)(request, status)
+    }
+}
+
+/// Something that a cloud holds and that a resource can stand for.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Object {
+    /// Unique within its cloud, such as `clusters/a/node-groups/b`.
+    pub key: String,
+    pub resource_type: String,
+    /// JSON pointers into a resource's attributes, and the values that they have when it is this object.
+    pub identity: BTreeMap<String, Value>,
+    pub import_id: String,
+}
+
+/// Where a live cluster's Kubernetes API is, on port 443. Its CA is [`pki::cluster_ca`] of the host.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct ClusterEndpoint {
+    pub host: String,
+    /// The nodes that the cloud runs for it.
+    pub nodes: Vec<String>,
+}
+
+/// An API and what it holds.
+#[derive(Clone)]
+pub(crate) struct Cloud {
+    pub api: &'static Api,
+    records: Records,
+}
+
+impl Cloud {
+    pub fn new(api: &'static Api) -> Self {
+        Self { api, records: Records::default() }
+    }
+
+    /// Answers at the virtual time `now`, or returns `None` if no operation serves the request.
+    pub fn serve(&mut self, request: &Request, now: Duration) -> Option<Reply> {
+        let (route, call) = self.api.route(request)?;
+        self.records.advance(now);
+        Some((route.handler)(&mut self.records, &call).unwrap_or_else(|refusal| refusal))
+    }
+
+    /// Finishes whatever is under way, as the time between two commands does.
+    pub fn settle(&mut self) {
+        self.records.settle();
+    }
+
+    pub fn objects(&self) -> Vec<Object> {
+        (self.api.objects)(&self.records)
+    }
+
+    pub fn clusters(&self) -> Vec<ClusterEndpoint> {
+        (self.api.clusters)(&self.records)
+    }
+}

@@ -1,0 +1,246 @@
+//! A scenario as plain data.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Scenario {
+    /// The folder as the user named it, without a trailing slash.
+    pub name: String,
+    /// The folder, absolute. Every other path here is relative to it.
+    pub dir: PathBuf,
+    pub title: String,
+    pub report: Option<String>,
+    /// Left out of `cargo test`, because it is slow or needs large binaries of its own.
+    pub nightly: bool,
+    pub cli: Option<Cli>,
+    /// The `provider` blocks. The configuration may need further providers.
+    pub providers: Vec<Provider>,
+    pub cluster: Option<Cluster>,
+    pub localhost: Option<Answer>,
+    pub pod: Option<Answer>,
+    /// A state file to start from.
+    pub state: Option<PathBuf>,
+    /// A HAR file whose exchanges are replayed in place of the built-in clouds.
+    pub recording: Option<PathBuf>,
+    pub stubs: Vec<Stub>,
+    pub scale: Option<Scale>,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum CliName {
+    #[default]
+    OpenTofu,
+    Terraform,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Cli {
+    pub name: CliName,
+    pub version: Option<String>,
+    pub fixed_in: Option<String>,
+}
+
+/// A provider's address, without the host when that is a CLI's default registry.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct Source {
+    pub host: Option<String>,
+    pub namespace: String,
+    pub name: String,
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(host) = &self.host {
+            write!(f, "{host}/")?;
+        }
+        write!(f, "{}/{}", self.namespace, self.name)
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Provider {
+    pub source: Source,
+    pub version: String,
+    pub fixed_in: Option<String>,
+}
+
+/// A Kubernetes cluster that exists before the first step, in `~/.kube/config`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Cluster {
+    pub version: Option<String>,
+}
+
+/// How a decoy answers.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Answer {
+    #[default]
+    Refuse,
+    NotFound,
+    Redirect,
+    Cluster,
+}
+
+/// A canned reply, which takes precedence over any cloud.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Stub {
+    /// A glob over the host name. Without it the stub answers on every host.
+    pub host: Option<String>,
+    pub target: Target,
+    pub status: u16,
+    pub headers: BTreeMap<String, String>,
+    pub body: String,
+}
+
+/// A variable to run at several sizes, to see how each request's count grows.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Scale {
+    pub variable: String,
+    pub sizes: Vec<u64>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Command {
+    #[default]
+    Apply,
+    Plan,
+    Refresh,
+    Destroy,
+    Import,
+    Show,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Step {
+    pub name: String,
+    pub command: Command,
+    pub variables: BTreeMap<String, Value>,
+    pub var_files: Vec<PathBuf>,
+    pub env: BTreeMap<String, String>,
+    pub targets: Vec<String>,
+    pub replace: Vec<String>,
+    /// `refresh = false`.
+    pub skip_refresh: bool,
+    /// A folder whose files replace the configuration, from this step on.
+    pub config: Option<PathBuf>,
+    /// The resource to import. If state holds it already, it is forgotten first.
+    pub address: Option<String>,
+    /// The id to import. By default, that of the object which state holds at `address`.
+    pub id: Option<String>,
+    pub budget: Budget,
+    pub faults: Vec<Fault>,
+    pub expects: Vec<Expect>,
+}
+
+/// What a step may cost. Past any of the first three it is a `slow-path`. Past any of the others it is
+/// stopped as a `stall`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Budget {
+    pub requests: Option<u64>,
+    pub bytes: Option<u64>,
+    pub time: Option<Duration>,
+    pub stop_after_time: Option<Duration>,
+    pub stop_after_real_time: Option<Duration>,
+    pub stop_after_repeats: Option<u64>,
+}
+
+/// Which requests a fault or a stub is about.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Target {
+    /// The method may be `*`. In the path, `*` stays within a segment and `**` crosses segments.
+    Request {
+        method: String,
+        path: String,
+    },
+    Operation(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Fault {
+    pub target: Target,
+    /// How many requests for each URL go through first.
+    pub after: u32,
+    /// How often it then fires for each URL. `None` is every time.
+    pub times: Option<u32>,
+    pub effect: Effect,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Effect {
+    pub edits: Vec<Edit>,
+    pub status: Option<u16>,
+    pub body: Option<String>,
+    pub delay: Option<Duration>,
+    pub hang: bool,
+    pub truncate: Option<usize>,
+    pub reset: bool,
+}
+
+/// A change to whatever an RFC 9535 JSONPath selects in a reply.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Edit {
+    pub path: String,
+    pub change: Change,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Change {
+    Null,
+    Remove,
+    Empty,
+    Set(Value),
+}
+
+/// A kind of finding.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Kind {
+    /// The provider process died.
+    Panic,
+    /// A call made no progress until a timeout or the step's budget.
+    Stall,
+    /// A step repeats one read for resource after resource, or costs more than it states.
+    SlowPath,
+    /// A request went to localhost, the in-cluster address or a deleted cluster.
+    Misdirected,
+    /// A plan straight after a good apply is not empty.
+    PerpetualDiff,
+    /// The CLI rejects the provider's plan or result as a provider bug.
+    Inconsistent,
+    /// State and the cloud disagree on whether an object exists.
+    StateMismatch,
+}
+
+impl Kind {
+    pub(crate) const NAMES: [(&str, Kind); 7] = [
+        ("panic", Kind::Panic),
+        ("stall", Kind::Stall),
+        ("slow-path", Kind::SlowPath),
+        ("misdirected", Kind::Misdirected),
+        ("perpetual-diff", Kind::PerpetualDiff),
+        ("inconsistent", Kind::Inconsistent),
+        ("state-mismatch", Kind::StateMismatch),
+    ];
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(Kind::NAMES[*self as usize].0)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Expect {
+    /// `None` is `expect "error"`: an ordinary diagnostic.
+    pub kind: Option<Kind>,
+    /// A regex over the finding's signature, or over the diagnostic's text.
+    pub matches: Option<String>,
+}
