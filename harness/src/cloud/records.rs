@@ -59,6 +59,13 @@ impl Records {
         self.documents.get_mut(key).map(Arc::make_mut)
     }
 
+    /// Applies a JSON merge patch at once, and returns the result: `null` if there is no such record.
+    pub fn patch(&mut self, key: &str, patch: &Value) -> Value {
+        let Some(document) = self.get_mut(key) else { return Value::Null };
+        merge(document, patch);
+        document.clone()
+    }
+
     /// Reads as a client does: each look brings a change that is watched at `key` nearer to its end.
     pub fn poll(&mut self, key: &str) -> Option<&Value> {
         let watches = |pending: &Pending| pending.watched.iter().any(|watched| watched == key);
@@ -67,6 +74,11 @@ impl Records {
             pending.polls_left -= 1;
         }
         self.get(key)
+    }
+
+    /// Every record, in key order.
+    pub fn all(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.documents.iter().map(|(key, document)| (key.as_str(), document.as_ref()))
     }
 
     /// Every record under `prefix`, at any depth, in key order.

@@ -1,11 +1,58 @@
+//! Amazon EKS, with the STS and EC2 calls that the aws provider makes when it is configured.
+//!
+//! Records are keyed by region and path, such as `us-east-1/clusters/a/node-groups/b`.
+
+mod access;
+mod account;
+mod addon;
+mod catalogue;
+mod cluster;
+mod fargate;
+mod identity_provider;
+mod kind;
+mod node_group;
+mod pod_identity;
+mod protocol;
+mod tags;
+mod update;
+
 use super::Api;
-use crate::http::Reply;
 
 pub(super) static API: Api = Api {
     name: "eks",
-    hosts: &[],
-    routes: &[],
-    error: |_, status| Reply::empty(status),
-    objects: |_| Vec::new(),
-    clusters: |_| Vec::new(),
+    hosts: &[
+        "eks.*.amazonaws.com",
+        "eks.*.api.aws",
+        "fips.eks.*.amazonaws.com",
+        "sts.amazonaws.com",
+        "sts.*.amazonaws.com",
+        "ec2.*.amazonaws.com",
+    ],
+    routes: &[
+        cluster::ROUTES,
+        node_group::ROUTES,
+        addon::ROUTES,
+        fargate::ROUTES,
+        access::ROUTES,
+        pod_identity::ROUTES,
+        identity_provider::ROUTES,
+        update::ROUTES,
+        tags::ROUTES,
+        catalogue::ROUTES,
+        account::ROUTES,
+    ],
+    error: protocol::error_for_status,
+    objects: |records| KINDS.iter().flat_map(|kind| kind.objects(records)).collect(),
+    clusters: cluster::endpoints,
 };
+
+static KINDS: [&kind::Kind; 8] = [
+    &cluster::CLUSTER,
+    &node_group::NODE_GROUP,
+    &addon::ADDON,
+    &fargate::PROFILE,
+    &access::ENTRY,
+    &access::ASSOCIATION,
+    &pod_identity::ASSOCIATION,
+    &identity_provider::CONFIG,
+];

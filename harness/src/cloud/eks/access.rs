@@ -1,0 +1,139 @@
+//! Access entries, and the policies that are associated with them.
+
+use serde_json::{Value, json};
+
+use super::cluster::CLUSTER;
+use super::kind::{Kind, dated};
+use super::protocol::{
+    ACCOUNT, TIMESTAMP, body, invalid, invalid_request, not_found, ok, only, page, required, text,
+};
+use crate::cloud::records::{Records, with_defaults};
+use crate::cloud::route::{Answer, Call, Route, route};
+
+pub(super) static ENTRY: Kind = Kind {
+    noun: "access entry",
+    parent: Some(&CLUSTER),
+    collection: "access-entries",
+    wrapper: "accessEntry",
+    name: "principalArn",
+    arn: "accessEntryArn",
+    resource_type: "aws_eks_access_entry",
+    separator: ":",
+};
+
+pub(super) static ASSOCIATION: Kind = Kind {
+    noun: "associated access policy",
+    parent: Some(&ENTRY),
+    collection: "access-policies",
+    wrapper: "associatedAccessPolicy",
+    name: "policyArn",
+    arn: "",
+    resource_type: "aws_eks_access_policy_association",
+    separator: "#",
+};
+
+pub(super) const ROUTES: &[Route] = &[
+    route("eks.CreateAccessEntry", "POST /clusters/{name}/access-entries", create),
+    route("eks.ListAccessEntries", "GET /clusters/{name}/access-entries", list),
+    route(
+        "eks.DescribeAccessEntry",
+        "GET /clusters/{name}/access-entries/{principalArn}",
+        |records, call| ENTRY.describe(records, call),
+    ),
+    route("eks.UpdateAccessEntry", "POST /clusters/{name}/access-entries/{principalArn}", |records, call| {
+        let key = ENTRY.find(records, call)?.0;
+        ENTRY.reply(&records.patch(&key, &only(&body(call)?, &["kubernetesGroups", "username"])))
+    }),
+    route(
+        "eks.DeleteAccessEntry",
+        "DELETE /clusters/{name}/access-entries/{principalArn}",
+        |records, call| ENTRY.delete(records, call).and(ok(json!({}))),
+    ),
+    route(
+        "eks.AssociateAccessPolicy",
+        "POST /clusters/{name}/access-entries/{principalArn}/access-policies",
+        associate,
+    ),
+    route(
+        "eks.ListAssociatedAccessPolicies",
+        "GET /clusters/{name}/access-entries/{principalArn}/access-policies",
+        |records, call| {
+            about_entry(
+                call,
+                page(call, "associatedAccessPolicies", ASSOCIATION.all(records, call)?.cloned())?,
+            )
+        },
+    ),
+    route(
+        "eks.DisassociateAccessPolicy",
+        "DELETE /clusters/{name}/access-entries/{principalArn}/access-policies/{policyArn}",
+        |records, call| ASSOCIATION.delete(records, call).and(ok(json!({}))),
+    ),
+];
+
+fn create(records: &mut Records, call: &Call) -> Answer {
+    let sent = body(call)?;
+    if CLUSTER.find(records, call)?.1["accessConfig"]["authenticationMode"] == "CONFIG_MAP" {
+        return Err(invalid_request(
+            "The cluster's authentication mode must be set to one of [API, API_AND_CONFIG_MAP] to perform \
+             this operation.",
+        ));
+    }
+    let principal = required(&sent, "principalArn")?;
+    let (Some(class), Some((_, name))) = (principal.split([':', '/']).nth(5), principal.rsplit_once('/'))
+    else {
+        return Err(invalid("The principalArn parameter format is not valid"));
+    };
+    let (username, groups): (String, &[&str]) = match (text(&sent["type"]), class) {
+        ("EC2_LINUX" | "EC2_WINDOWS", _) => ("system:node:{{EC2PrivateDNSName}}".into(), &["system:nodes"]),
+        ("EC2" | "FARGATE_LINUX" | "HYBRID_LINUX", _) => {
+            ("system:node:{{SessionName}}".into(), &["system:nodes"])
+        }
+        (_, "role") => (format!("arn:aws:sts::{ACCOUNT}:assumed-role/{name}/{{{{SessionName}}}}"), &[]),
+        _ => (principal.into(), &[]),
+    };
+    let added = |id| {
+        let entry = dated(json!({
+            "kubernetesGroups": groups,
+            "accessEntryArn": ENTRY.arn(call, "access-entry", &format!("{class}/{ACCOUNT}/{name}"), id),
+            "username": username,
+            "type": "STANDARD",
+        }));
+        (entry, Value::Null)
+    };
+    ENTRY.reply(&ENTRY.create(records, call, principal, &sent, added)?)
+}
+
+fn list(records: &mut Records, call: &Call) -> Answer {
+    let policy = call.request.param("associatedPolicyArn");
+    let has_policy = |principal: &Value| {
+        let key = ENTRY.key(records, call, text(principal)).unwrap_or_default();
+        policy.as_ref().is_none_or(|policy| records.under(&key).any(|(_, held)| held["policyArn"] == *policy))
+    };
+    let principals = ENTRY.all(records, call)?.map(|entry| entry["principalArn"].clone());
+    ok(page(call, "accessEntries", principals.filter(has_policy))?)
+}
+
+/// Associating a policy again replaces its scope.
+fn associate(records: &mut Records, call: &Call) -> Answer {
+    let sent = body(call)?;
+    let policy = required(&sent, "policyArn")?;
+    required(&sent["accessScope"], "type")?;
+    let key = ASSOCIATION.key(records, call, policy)?;
+    if !policy.contains(":cluster-access-policy/") {
+        return Err(not_found("The specified policyArn could not be found."));
+    }
+    let association = json!({
+        "policyArn": policy,
+        "accessScope": with_defaults(json!({"namespaces": []}), &sent["accessScope"]),
+        "associatedAt": TIMESTAMP,
+        "modifiedAt": TIMESTAMP,
+    });
+    records.insert(&key, association.clone());
+    about_entry(call, json!({ASSOCIATION.wrapper: association}))
+}
+
+fn about_entry(call: &Call, fields: Value) -> Answer {
+    let entry = json!({"clusterName": call.segment(CLUSTER.name), "principalArn": call.segment(ENTRY.name)});
+    ok(with_defaults(entry, &fields))
+}

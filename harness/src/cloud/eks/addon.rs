@@ -1,0 +1,87 @@
+//! Add-ons.
+
+use serde_json::{Value, json};
+
+use super::cluster::CLUSTER;
+use super::kind::{Kind, dated};
+use super::protocol::{body, invalid, items, only, required, text, without};
+use super::{catalogue, pod_identity, update};
+use crate::cloud::records::Records;
+use crate::cloud::route::{Answer, Call, Route, route};
+use crate::http::Reply;
+
+pub(super) static ADDON: Kind = Kind {
+    noun: "addon",
+    parent: Some(&CLUSTER),
+    collection: "addons",
+    wrapper: "addon",
+    name: "addonName",
+    arn: "addonArn",
+    resource_type: "aws_eks_addon",
+    separator: ":",
+};
+
+pub(super) const ROUTES: &[Route] = &[
+    route("eks.CreateAddon", "POST /clusters/{name}/addons", create),
+    route("eks.ListAddons", "GET /clusters/{name}/addons", |records, call| {
+        ADDON.list_names(records, call, "addons")
+    }),
+    route("eks.DescribeAddon", "GET /clusters/{name}/addons/{addonName}", |records, call| {
+        ADDON.describe(records, call)
+    }),
+    route("eks.UpdateAddon", "POST /clusters/{name}/addons/{addonName}/update", change),
+    route("eks.DeleteAddon", "DELETE /clusters/{name}/addons/{addonName}", |records, call| {
+        let addon = ADDON.delete(records, call)?;
+        pod_identity::replace_owned(records, call, &addon, &[])?;
+        ADDON.reply(&addon)
+    }),
+];
+
+fn create(records: &mut Records, call: &Call) -> Answer {
+    let sent = body(call)?;
+    let name = required(&sent, "addonName")?;
+    check_identities(&sent)?;
+    let added = |id| {
+        let addon = dated(json!({
+            "status": "CREATING",
+            "addonVersion": catalogue::default_addon_version(name),
+            "health": {"issues": []},
+            "addonArn": ADDON.arn(call, "addon", name, id),
+            "namespaceConfig": {"namespace": "kube-system"},
+        }));
+        (addon, Value::Null)
+    };
+    let kept = without(&sent, &["resolveConflicts", "podIdentityAssociations"]);
+    ADDON.create(records, call, name, &kept, added)?;
+    ADDON.reply(&associate(records, call, name, &sent)?)
+}
+
+fn change(records: &mut Records, call: &Call) -> Answer {
+    let sent = body(call)?;
+    check_identities(&sent)?;
+    let mut patch = only(&sent, &["addonVersion", "serviceAccountRoleArn", "configurationValues"]);
+    if sent["serviceAccountRoleArn"] == "" {
+        patch["serviceAccountRoleArn"] = Value::Null;
+    }
+    let reply = update::start(&ADDON, records, call, "AddonUpdate", patch)?;
+    associate(records, call, call.segment(ADDON.name), &sent)?;
+    Ok(reply)
+}
+
+fn check_identities(sent: &Value) -> Result<(), Reply> {
+    let incomplete =
+        |wanted: &Value| text(&wanted["serviceAccount"]).is_empty() || !wanted["roleArn"].is_string();
+    if items(&sent["podIdentityAssociations"]).iter().any(incomplete) {
+        return Err(invalid("Each pod identity association needs a serviceAccount and a roleArn."));
+    }
+    Ok(())
+}
+
+/// The client sends service accounts and roles. The add-on reports the ARNs of associations that it owns.
+fn associate(records: &mut Records, call: &Call, name: &str, sent: &Value) -> Result<Value, Reply> {
+    let (key, addon) = ADDON.find_named(records, call, name)?;
+    let addon = addon.clone();
+    let Some(wanted) = sent["podIdentityAssociations"].as_array() else { return Ok(addon) };
+    let arns = pod_identity::replace_owned(records, call, &addon, wanted)?;
+    Ok(records.patch(&key, &json!({"podIdentityAssociations": arns})))
+}

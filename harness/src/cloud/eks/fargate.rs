@@ -1,0 +1,56 @@
+//! Fargate profiles.
+
+use serde_json::{Value, json};
+
+use super::cluster::CLUSTER;
+use super::kind::Kind;
+use super::protocol::{TIMESTAMP, body, required};
+use crate::cloud::records::Records;
+use crate::cloud::route::{Answer, Call, Route, route};
+
+pub(super) static PROFILE: Kind = Kind {
+    noun: "Fargate Profile",
+    parent: Some(&CLUSTER),
+    collection: "fargate-profiles",
+    wrapper: "fargateProfile",
+    name: "fargateProfileName",
+    arn: "fargateProfileArn",
+    resource_type: "aws_eks_fargate_profile",
+    separator: ":",
+};
+
+pub(super) const ROUTES: &[Route] = &[
+    route("eks.CreateFargateProfile", "POST /clusters/{name}/fargate-profiles", create),
+    route("eks.ListFargateProfiles", "GET /clusters/{name}/fargate-profiles", |records, call| {
+        PROFILE.list_names(records, call, "fargateProfileNames")
+    }),
+    route(
+        "eks.DescribeFargateProfile",
+        "GET /clusters/{name}/fargate-profiles/{fargateProfileName}",
+        |records, call| PROFILE.describe(records, call),
+    ),
+    route(
+        "eks.DeleteFargateProfile",
+        "DELETE /clusters/{name}/fargate-profiles/{fargateProfileName}",
+        |records, call| PROFILE.reply(&PROFILE.delete(records, call)?),
+    ),
+];
+
+fn create(records: &mut Records, call: &Call) -> Answer {
+    let sent = body(call)?;
+    let name = required(&sent, "fargateProfileName")?;
+    required(&sent, "podExecutionRoleArn")?;
+    let subnets = CLUSTER.find(records, call)?.1["resourcesVpcConfig"]["subnetIds"].clone();
+    let added = |id| {
+        let profile = json!({
+            "fargateProfileArn": PROFILE.arn(call, "fargateprofile", name, id),
+            "createdAt": TIMESTAMP,
+            "subnets": subnets,
+            "selectors": [],
+            "status": "CREATING",
+            "health": {"issues": []},
+        });
+        (profile, Value::Null)
+    };
+    PROFILE.reply(&PROFILE.create(records, call, name, &sent, added)?)
+}
