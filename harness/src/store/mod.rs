@@ -1,9 +1,33 @@
 //! Finds, downloads and caches the binaries that a run needs.
 
-use std::path::PathBuf;
+mod archive;
+mod cache;
+mod claim;
+mod command;
+mod conda;
+mod digest;
+mod download;
+mod index;
+mod local;
+mod modules;
+mod names;
+mod progress;
+mod search;
+mod settings;
+mod version;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use self::cache::Cache;
+pub(crate) use self::cache::Cached;
+use self::download::Client;
+use self::index::Indexer;
+use self::progress::Progress;
+use self::settings::Settings;
+use crate::error::Result;
 use crate::scenario::{CliName, Source};
 
 /// A program that provoke can fetch.
@@ -25,4 +49,49 @@ pub(crate) struct Binary {
     /// `path`, `plugin directory`, `registry` or `conda-forge`.
     pub origin: String,
     pub sha256: String,
+}
+
+/// The places that binaries come from. Threads may share one, and processes may share its cache.
+pub(crate) struct Store {
+    settings: Settings,
+    cache: Cache,
+    client: Client,
+    indexer: Indexer,
+    progress: Progress,
+}
+
+impl Store {
+    /// The store that the environment describes.
+    pub(crate) fn open() -> Result<Self> {
+        Self::with(Settings::from_variables(|name| std::env::var_os(name))?)
+    }
+
+    fn with(settings: Settings) -> Result<Self> {
+        Ok(Self {
+            cache: Cache::open(&settings.cache_dir)?,
+            client: Client::new(settings.retry_pause),
+            indexer: Indexer::default(),
+            progress: Progress::Shown,
+            settings,
+        })
+    }
+
+    /// Hides progress.
+    pub(crate) fn quiet(self) -> Self {
+        Self { progress: Progress::Hidden, ..self }
+    }
+
+    pub(crate) fn cache_dir(&self) -> &Path {
+        self.cache.root()
+    }
+
+    /// Every binary in the cache, by name and version.
+    pub(crate) fn list(&self) -> Result<Vec<Cached>> {
+        self.cache.list()
+    }
+
+    /// Removes what no run has asked for in `unused_for`, and returns the binaries among it.
+    pub(crate) fn prune(&self, unused_for: Duration) -> Result<Vec<Cached>> {
+        self.cache.prune(unused_for)
+    }
 }

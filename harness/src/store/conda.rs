@@ -1,0 +1,71 @@
+//! Takes a tool from conda-forge.
+
+use indicatif::HumanBytes;
+
+use super::cache::{self, Label};
+use super::index::Release;
+use super::search::Failure;
+use super::{Binary, Store, Tool, archive, version};
+use crate::scenario::Constraints;
+
+pub(super) const ORIGIN: &str = "conda-forge";
+
+impl Store {
+    /// The package and the archive that [`Store::conda_binary`] would download.
+    pub(super) fn conda_release(
+        &self,
+        tool: &Tool,
+        wanted: &Constraints,
+    ) -> Result<(String, Release), Failure> {
+        if self.settings.offline {
+            return Err(Failure::offline());
+        }
+        let package = tool.package().ok_or_else(|| {
+            Failure::Unavailable(
+                "not asked, because its packages do not stand for forks or private providers".into(),
+            )
+        })?;
+        let releases =
+            self.releases(&package, |all| all.iter().any(|release| wanted.allows(&release.version)))?;
+        if releases.is_empty() {
+            return Err(Failure::Unavailable(format!("has no package {package}")));
+        }
+        match version::newest(&releases, wanted, |release| &release.version) {
+            Some(release) => Ok((package, release.clone())),
+            None => Err(Failure::Lacks(releases.into_iter().map(|release| release.version).collect())),
+        }
+    }
+
+    pub(super) fn conda_binary(&self, tool: &Tool, wanted: &Constraints) -> Result<Binary, Failure> {
+        let (package, Release { file, version, sha256, size, .. }) = self.conda_release(tool, wanted)?;
+        let _claim = self.cache.claim(&format!("{package} {version}"))?;
+        if let Some(cached) = self.cache.shelf(&package).into_iter().find(|it| it.binary.version == version) {
+            return Ok(cache::used(cached));
+        }
+
+        let doing = format!("Downloading {tool} {version} from {ORIGIN} ({})", HumanBytes(size));
+        let bar = self.progress.start(doing, Some(size));
+        let url = format!("{}/{file}", self.channel_folder()?);
+        let archive =
+            self.client.download(&url, Some(&sha256), &self.cache, &bar).map_err(
+                |failure| match failure {
+                    Failure::Unavailable(why) => Failure::Unavailable(format!("lists {file}, but {why}")),
+                    other => other,
+                },
+            )?;
+
+        bar.set_position(0);
+        bar.set_message("unpacked");
+        let executable =
+            archive::extract(&file, archive, tool, self.cache.unnamed_file()?, &bar).map_err(|cause| {
+                if cache::is_full(&cause) {
+                    self.cache.error(&cause).into()
+                } else {
+                    Failure::Unavailable(format!("cannot unpack {file}: {cause}"))
+                }
+            })?;
+        Ok(self
+            .cache
+            .install(&Label { tool, shelf: &package, version: &version, origin: ORIGIN }, executable)?)
+    }
+}

@@ -1,0 +1,120 @@
+//! Fetches a URL, with the system's trust roots and proxy settings.
+
+use std::fs::File;
+use std::io::{self, Seek};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use indicatif::ProgressBar;
+use ureq::Agent;
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
+
+use super::cache::{self, Cache};
+use super::digest;
+use super::search::Failure;
+
+const ATTEMPTS: u32 = 3;
+const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
+/// A caching mirror may fetch a whole package before it sends the first byte.
+const READ_PATIENCE: Duration = Duration::from_secs(120);
+
+pub(super) struct Client {
+    /// Made on first use, so that a warm run reads no certificates.
+    agent: OnceLock<Agent>,
+    retry_pause: Duration,
+}
+
+enum Setback {
+    Passing(String),
+    Lasting(String),
+    Disk(io::Error),
+}
+
+impl Client {
+    pub(super) fn new(retry_pause: Duration) -> Self {
+        Self { agent: OnceLock::new(), retry_pause }
+    }
+
+    /// Downloads `url` to a file with no name, which is returned only if it is whole and has that `sha256`.
+    pub(super) fn download(
+        &self,
+        url: &str,
+        sha256: Option<&str>,
+        cache: &Cache,
+        bar: &ProgressBar,
+    ) -> Result<File, Failure> {
+        let mut attempt = 1;
+        loop {
+            let file = cache.unnamed_file()?;
+            match self.attempt(url, sha256, &file, bar) {
+                Ok(()) => return Ok(file),
+                Err(Setback::Disk(cause)) => return Err(cache.error(&cause).into()),
+                Err(Setback::Lasting(why)) => return Err(Failure::Unavailable(why)),
+                Err(Setback::Passing(why)) if attempt == ATTEMPTS => {
+                    return Err(Failure::Unavailable(format!("{why}, in {ATTEMPTS} attempts")));
+                }
+                Err(Setback::Passing(_)) => std::thread::sleep(self.retry_pause * 2_u32.pow(attempt - 1)),
+            }
+            attempt += 1;
+        }
+    }
+
+    fn attempt(
+        &self,
+        url: &str,
+        sha256: Option<&str>,
+        mut file: &File,
+        bar: &ProgressBar,
+    ) -> Result<(), Setback> {
+        bar.set_position(0);
+        let body = self.agent().get(url).call().map_err(setback)?.into_body();
+        let actual = digest::copy(bar.wrap_read(body.into_reader()), file).map_err(|cause| {
+            if cache::is_full(&cause) {
+                Setback::Disk(cause)
+            } else {
+                Setback::Passing(format!("the download was cut short ({cause})"))
+            }
+        })?;
+        match sha256 {
+            Some(expected) if !expected.eq_ignore_ascii_case(&actual) => Err(Setback::Passing(format!(
+                "the download is corrupt (its SHA-256 is {actual}, and the index says {expected})"
+            ))),
+            _ => file.rewind().map_err(Setback::Disk),
+        }
+    }
+
+    fn agent(&self) -> &Agent {
+        self.agent.get_or_init(|| {
+            let system = rustls_native_certs::load_native_certs().certs;
+            let roots: Vec<_> = system.iter().map(|der| Certificate::from_der(der).to_owned()).collect();
+            #[expect(
+                deprecated,
+                reason = "ring has no post-quantum key exchange, which public files do not need"
+            )]
+            let crypto = rustls::crypto::ring::default_provider();
+            let tls = TlsConfig::builder()
+                .root_certs(RootCerts::new_with_certs(&roots))
+                .unversioned_rustls_crypto_provider(Arc::new(crypto));
+            Agent::config_builder()
+                .tls_config(tls.build())
+                .user_agent(concat!("provoke/", env!("CARGO_PKG_VERSION")))
+                .timeout_resolve(Some(CONNECT_PATIENCE))
+                .timeout_connect(Some(CONNECT_PATIENCE))
+                .timeout_per_read(Some(READ_PATIENCE))
+                .build()
+                .new_agent()
+        })
+    }
+}
+
+fn setback(error: ureq::Error) -> Setback {
+    use ureq::Error::{ConnectionFailed, HostNotFound, Io, Protocol, StatusCode, Timeout};
+    match error {
+        StatusCode(status @ (408 | 429 | 500..)) => Setback::Passing(format!("the server answered {status}")),
+        StatusCode(status) => Setback::Lasting(format!("the server answered {status}")),
+        Io(_) | Timeout(_) | HostNotFound | ConnectionFailed | Protocol(_) => {
+            Setback::Passing(format!("the server cannot be reached ({error})"))
+        }
+        _ => Setback::Lasting(format!("the request failed ({error})")),
+    }
+}

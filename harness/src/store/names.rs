@@ -1,0 +1,122 @@
+//! What a tool is called in messages, on disk and on conda-forge.
+
+use std::fmt;
+
+use super::Tool;
+use crate::error::{Error, Result};
+use crate::scenario::{CliName, Source};
+
+pub(super) const PROVIDER_PREFIX: &str = "terraform-provider-";
+
+/// Providers whose conda-forge package is built from HashiCorp's source, so that it cannot stand for a fork.
+const HASHICORP_PROVIDERS: &[&str] = &[
+    "archive",
+    "aws",
+    "azuread",
+    "azurerm",
+    "cloudinit",
+    "dns",
+    "external",
+    "google",
+    "google-beta",
+    "helm",
+    "http",
+    "kubernetes",
+    "local",
+    "null",
+    "random",
+    "template",
+    "time",
+    "tls",
+    "vault",
+];
+
+/// The namespaces under which the registries publish those providers.
+const HASHICORP_NAMESPACES: &[&str] = &["hashicorp", "opentofu", "terraform-providers", "-"];
+
+impl Tool {
+    /// The name in [`super::Binary::name`].
+    pub(super) fn name(&self) -> &str {
+        match self {
+            Self::Cli(CliName::OpenTofu) => "opentofu",
+            Self::Cli(CliName::Terraform) => "terraform",
+            Self::Provider(source) => &source.name,
+            Self::Etcd => "etcd",
+            Self::ApiServer => "kube-apiserver",
+        }
+    }
+
+    /// The executable's file name, without a version.
+    pub(super) fn program(&self) -> String {
+        match self {
+            Self::Cli(CliName::OpenTofu) => "tofu".into(),
+            Self::Provider(source) => format!("{PROVIDER_PREFIX}{}", source.name),
+            _ => self.name().into(),
+        }
+    }
+
+    /// Whether `file` is this tool's executable, with or without a version in its name.
+    pub(super) fn is_program(&self, file: &str) -> bool {
+        file.strip_prefix(&self.program()).is_some_and(|rest| rest.is_empty() || rest.starts_with('_'))
+    }
+
+    /// The executable's file name in the cache.
+    pub(super) fn file_name(&self, version: &str) -> String {
+        match self {
+            Self::Provider(_) => format!("{}_v{version}", self.program()),
+            _ => self.program(),
+        }
+    }
+
+    /// The conda-forge package that may stand for this tool. It also names the package's shelf in the cache.
+    pub(super) fn package(&self) -> Option<String> {
+        match self {
+            Self::Provider(source) => {
+                let is_fork = HASHICORP_PROVIDERS.contains(&source.name.as_str())
+                    && !HASHICORP_NAMESPACES.contains(&source.namespace.to_lowercase().as_str());
+                (source.host.is_none() && !is_fork).then(|| self.program())
+            }
+            Self::ApiServer => Some("kubernetes-server".into()),
+            _ => Some(self.name().into()),
+        }
+    }
+
+    /// The shelves of the cache that may hold this tool, the vendor's build first.
+    pub(super) fn shelves(&self) -> Vec<String> {
+        self.source().map(registry_shelf).into_iter().chain(self.package()).collect()
+    }
+
+    pub(super) fn source(&self) -> Option<&Source> {
+        match self {
+            Self::Provider(source) => Some(source),
+            _ => None,
+        }
+    }
+
+    /// Refuses an address that cannot be part of a file name, a URL or a quoted string.
+    pub(super) fn check(&self) -> Result<()> {
+        let Some(source) = self.source() else { return Ok(()) };
+        let is_plain = |part: &String| {
+            !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || "-_.:".contains(c))
+        };
+        if source.host.iter().chain([&source.namespace, &source.name]).all(is_plain) {
+            return Ok(());
+        }
+        Err(Error::input(format!("\"{source}\" is not a provider's address"))
+            .remedy("write it as NAMESPACE/NAME or HOST/NAMESPACE/NAME, such as hashicorp/aws"))
+    }
+}
+
+/// The shelf for what a registry sent, which keeps providers of one name in different namespaces apart.
+pub(super) fn registry_shelf(source: &Source) -> String {
+    format!("{PROVIDER_PREFIX}{}@{}", source.name, source.to_string().replace('/', "@")).to_lowercase()
+}
+
+impl fmt::Display for Tool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Provider(source) => source.fmt(f),
+            _ => f.write_str(self.name()),
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Asks each place in turn, and explains a binary that none of them has.
+
+use std::fmt::Write;
+
+use super::{Binary, Cached, Store, Tool, cache, conda, local, version};
+use crate::error::{Error, Result};
+use crate::scenario::Constraints;
+
+const PLUGIN_DIRECTORY: &str = "plugin directory";
+
+/// Why one place did not supply a binary.
+#[derive(Debug)]
+pub(super) enum Failure {
+    /// It has only these versions.
+    Lacks(Vec<String>),
+    /// It could not be asked, or what it sent was no good.
+    Unavailable(String),
+    /// No other place would do better, as with a full disk.
+    Fatal(Error),
+}
+
+impl Failure {
+    pub(super) fn offline() -> Self {
+        Self::Unavailable("not asked, because PROVOKE_OFFLINE is set".into())
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Fatal(error)
+    }
+}
+
+/// A place's name, and how to ask it.
+type Place<'a, T> = (&'static str, &'a dyn Fn() -> Result<T, Failure>);
+
+impl Store {
+    /// The newest version that `wanted` allows, from the first place that has one. Without a `cli`, the
+    /// provider registry is not asked.
+    pub(crate) fn get(&self, tool: &Tool, wanted: &Constraints, _cli: Option<&Binary>) -> Result<Binary> {
+        let places: [Place<Binary>; _] = [
+            (PLUGIN_DIRECTORY, &|| Ok(self.local(tool, &self.plugin(tool, wanted)?, PLUGIN_DIRECTORY)?)),
+            ("cache", &|| self.cached(tool, wanted).map(cache::used)),
+            (conda::ORIGIN, &|| self.conda_binary(tool, wanted)),
+        ];
+        self.first(tool, wanted, &places)
+    }
+
+    /// Whether [`Store::get`] would succeed. A provider that only a registry may have is fetched to find out.
+    pub(crate) fn can_get(&self, tool: &Tool, wanted: &Constraints, _cli: Option<&Binary>) -> Result<()> {
+        let places: [Place<()>; _] = [
+            (PLUGIN_DIRECTORY, &|| Ok(local::executable(tool, &self.plugin(tool, wanted)?).map(drop)?)),
+            ("cache", &|| self.cached(tool, wanted).map(drop)),
+            (conda::ORIGIN, &|| self.conda_release(tool, wanted).map(drop)),
+        ];
+        self.first(tool, wanted, &places)
+    }
+
+    /// Every version that can be had, oldest first. A place that cannot be reached adds none.
+    pub(crate) fn versions(&self, tool: &Tool, _cli: Option<&Binary>) -> Result<Vec<String>> {
+        tool.check()?;
+        let mut versions: Vec<_> = self.plugins(tool).into_iter().map(|(version, _)| version).collect();
+        versions.extend(self.shelved(tool).into_iter().map(|cached| cached.binary.version));
+        if let Some(package) = tool.package().filter(|_| !self.settings.offline) {
+            match self.releases(&package, |_| true) {
+                Ok(releases) => versions.extend(releases.into_iter().map(|release| release.version)),
+                Err(Failure::Fatal(error)) => return Err(error),
+                Err(_) => {}
+            }
+        }
+        Ok(version::ascending(versions))
+    }
+
+    fn plugin(&self, tool: &Tool, wanted: &Constraints) -> Result<std::path::PathBuf, Failure> {
+        if self.settings.plugin_dir.is_none() {
+            return Err(Failure::Unavailable("PROVOKE_PLUGIN_DIR is not set".into()));
+        }
+        let builds = self.plugins(tool);
+        match version::newest(&builds, wanted, |(version, _)| version) {
+            Some((_, path)) => Ok(path.clone()),
+            None => Err(Failure::Lacks(builds.into_iter().map(|(version, _)| version).collect())),
+        }
+    }
+
+    pub(super) fn cached(&self, tool: &Tool, wanted: &Constraints) -> Result<Cached, Failure> {
+        let all = self.shelved(tool);
+        let newest = version::newest(&all, wanted, |cached| &cached.binary.version).cloned();
+        newest.ok_or_else(|| Failure::Lacks(all.into_iter().map(|cached| cached.binary.version).collect()))
+    }
+
+    fn shelved(&self, tool: &Tool) -> Vec<Cached> {
+        tool.shelves().iter().flat_map(|shelf| self.cache.shelf(shelf)).collect()
+    }
+
+    fn first<T>(&self, tool: &Tool, wanted: &Constraints, places: &[Place<T>]) -> Result<T> {
+        tool.check()?;
+        let mut message = format!("cannot get {tool} {wanted}").trim_end().to_owned();
+        let mut has_others = false;
+        for (place, ask) in places {
+            if tool.source().is_none() && [PLUGIN_DIRECTORY].contains(place) {
+                continue;
+            }
+            let why = match ask() {
+                Ok(found) => return Ok(found),
+                Err(Failure::Fatal(error)) => return Err(error),
+                Err(Failure::Unavailable(why)) => why,
+                Err(Failure::Lacks(versions)) if versions.is_empty() => "has no version of it".into(),
+                Err(Failure::Lacks(versions)) => {
+                    has_others = true;
+                    format!(
+                        "has no such version (nearest: {})",
+                        version::nearest(versions, wanted).join(", ")
+                    )
+                }
+            };
+            write!(message, "\n  {place}: {why}").expect("a string takes any text");
+        }
+        Err(Error::machine(message).remedy(self.remedy(tool, has_others)))
+    }
+
+    fn remedy(&self, tool: &Tool, has_others: bool) -> String {
+        let mut remedies = Vec::new();
+        if has_others {
+            remedies.push("ask for a version that exists".into());
+        }
+        remedies.push(if self.settings.offline {
+            "unset PROVOKE_OFFLINE".into()
+        } else {
+            "check the network (HTTPS_PROXY names a proxy, PROVOKE_CONDA_CHANNEL a mirror)".into()
+        });
+        match tool {
+            Tool::Provider(source) => remedies.push(format!(
+                "supply a build, with --provider {}=PATH or as {} in PROVOKE_PLUGIN_DIR",
+                source.name,
+                tool.file_name("VERSION")
+            )),
+            Tool::Cli(_) => remedies.push(format!("supply a build with --cli {tool}=PATH")),
+            Tool::Etcd | Tool::ApiServer => {}
+        }
+        remedies.join(", or ")
+    }
+}

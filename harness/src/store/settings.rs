@@ -1,0 +1,79 @@
+//! What the environment tells the store.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rattler_conda_types::{Channel, ChannelConfig};
+
+use crate::error::{Context, Error, Result};
+
+#[derive(Debug, Clone)]
+pub(super) struct Settings {
+    pub cache_dir: PathBuf,
+    pub plugin_dir: Option<PathBuf>,
+    /// The URL of conda-forge or of its mirror, with no slash at the end. It may hold a token, so no
+    /// message shows it.
+    pub channel: String,
+    pub offline: bool,
+    /// Variables that a CLI gets on top of the user's own.
+    pub cli_variables: Vec<(&'static str, OsString)>,
+    /// How long a registry may take to name the version that it will send.
+    pub registry_patience: Duration,
+    /// The wait before the second attempt at a download. It doubles after that.
+    pub retry_pause: Duration,
+}
+
+impl Settings {
+    pub(super) fn from_variables(variable: impl Fn(&str) -> Option<OsString>) -> Result<Self> {
+        let variable = |name: &str| variable(name).filter(|value| !value.is_empty());
+        let path = |name: &str| variable(name).map(PathBuf::from);
+        let text = |name: &str| variable(name).map(|value| value.to_string_lossy().into_owned());
+
+        let cache_dir = path("PROVOKE_CACHE_DIR")
+            .or_else(|| Some(path("XDG_CACHE_HOME").filter(|dir| dir.is_absolute())?.join("provoke")))
+            .or_else(|| Some(path("HOME").or_else(std::env::home_dir)?.join(".cache/provoke")))
+            .ok_or_else(|| {
+                Error::machine("there is no home folder to keep the cache in").remedy("set PROVOKE_CACHE_DIR")
+            })?;
+        Ok(Self {
+            cache_dir,
+            plugin_dir: path("PROVOKE_PLUGIN_DIR").as_deref().map(plugin_dir).transpose()?,
+            channel: channel(text("PROVOKE_CONDA_CHANNEL"))?,
+            offline: offline(text("PROVOKE_OFFLINE").as_deref())?,
+            cli_variables: Vec::new(),
+            registry_patience: Duration::from_secs(10),
+            retry_pause: Duration::from_millis(500),
+        })
+    }
+}
+
+fn plugin_dir(dir: &Path) -> Result<PathBuf> {
+    if !dir.is_dir() {
+        return Err(Error::input(format!("PROVOKE_PLUGIN_DIR is {}, which is not a folder", dir.display()))
+            .remedy("point it at a folder of files named terraform-provider-NAME_vVERSION, or unset it"));
+    }
+    dir.canonicalize().or_input("cannot resolve PROVOKE_PLUGIN_DIR")
+}
+
+fn channel(mirror: Option<String>) -> Result<String> {
+    let url = mirror.unwrap_or_else(|| {
+        let config = ChannelConfig::default_with_root_dir(PathBuf::from("/"));
+        Channel::from_name("conda-forge", &config).base_url.to_string()
+    });
+    match url.parse::<http::Uri>() {
+        Ok(uri) if matches!(uri.scheme_str(), Some("http" | "https")) => Ok(url.trim_end_matches('/').into()),
+        _ => Err(Error::input("PROVOKE_CONDA_CHANNEL is not an http or https URL")
+            .remedy("set it to a mirror of the channel, such as https://mirror.example.com/conda-forge")),
+    }
+}
+
+fn offline(value: Option<&str>) -> Result<bool> {
+    match value {
+        None | Some("0" | "false") => Ok(false),
+        Some("1" | "true") => Ok(true),
+        Some(other) => {
+            Err(Error::input(format!("PROVOKE_OFFLINE is \"{other}\"")).remedy("set it to 1 or 0"))
+        }
+    }
+}
