@@ -1,8 +1,29 @@
 //! `scenario.hcl` and the `.tf` files beside it: read, check, write.
 
+mod config;
 mod constraints;
+mod declarations;
+mod discover;
+mod faults;
+mod files;
+mod load;
 mod model;
+mod names;
+mod steps;
+mod syntax;
+mod table;
+mod text;
+mod write;
 
+pub(crate) use config::Config;
 pub(crate) use constraints::Constraints;
+pub(crate) use discover::discover;
+pub(crate) use faults::parse_faults;
+pub(crate) use files::copy_folder;
 pub use model::Kind;
 pub(crate) use model::*;
+pub(crate) use text::read_text;
+pub(crate) use write::hcl_value;
+
+/// The file that makes a folder a scenario.
+pub(crate) const FILE_NAME: &str = "scenario.hcl";

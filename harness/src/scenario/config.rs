@@ -1,0 +1,164 @@
+//! What a configuration needs before it can run: providers, a CLI version, modules.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::declarations::{Declaration, Module, Setting, parse_json};
+use super::syntax::File;
+use super::{CliName, Constraints, Source};
+use crate::error::{Context, Result};
+
+/// A root module and every module under it that is on disk.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Config {
+    /// Every provider that some module names or implies, but the built-in one.
+    pub providers: BTreeMap<Source, Constraints>,
+    /// The versions in `.terraform.lock.hcl`.
+    pub locked: BTreeMap<Source, String>,
+    pub required_version: Constraints,
+    /// The root module's variables.
+    pub variables: BTreeSet<String>,
+    pub sensitive_variables: BTreeSet<String>,
+    /// The source and version of each module that `init` has to install.
+    pub remote_modules: Vec<(String, Option<String>)>,
+    /// Canonical folders, which may lie outside the root module's.
+    pub local_modules: Vec<PathBuf>,
+    /// Whether the root module has a `backend` or `cloud` block.
+    pub has_backend: bool,
+}
+
+impl Config {
+    /// Reads `dir` as OpenTofu does. `modules` is a copy of `.terraform/modules`.
+    pub fn read(dir: &Path, modules: Option<&Path>) -> Result<Self> {
+        Self::read_as(CliName::OpenTofu, dir, modules)
+    }
+
+    /// OpenTofu prefers `main.tofu` to `main.tf`, and Terraform does not read it.
+    pub fn read_as(cli: CliName, dir: &Path, modules: Option<&Path>) -> Result<Self> {
+        let root = Module::read(dir, cli)?;
+        let name = |variable: &Declaration| variable.name().to_owned();
+        let is_sensitive =
+            |variable: &&Declaration| variable.get("sensitive").is_some_and(|flag| flag.text == "true");
+        let mut config = Self {
+            locked: locked(&dir.join(".terraform.lock.hcl"))?,
+            variables: root.of_kind("variable").map(name).collect(),
+            sensitive_variables: root.of_kind("variable").filter(is_sensitive).map(name).collect(),
+            has_backend: root.of_kind("backend").next().is_some(),
+            ..Self::default()
+        };
+        let dir = dir.canonicalize().or_input(format_args!("cannot read {}", dir.display()))?;
+        config.add(&root, &dir)?;
+        // The list grows while it is walked, and holds each folder once, so a cycle ends.
+        let mut next = 0;
+        while let Some(local) = config.local_modules.get(next).cloned() {
+            config.add(&Module::read(&local, cli)?, &local)?;
+            next += 1;
+        }
+        config.local_modules.retain(|local| *local != dir);
+        config.local_modules.sort();
+        for installed in modules.map(installed).transpose()?.unwrap_or_default() {
+            config.add_requirements(&Module::read(&installed, cli)?)?;
+        }
+        Ok(config)
+    }
+
+    fn add(&mut self, module: &Module, dir: &Path) -> Result<()> {
+        self.add_requirements(module)?;
+        for (call, source) in module.of_kind("module").filter_map(|call| Some((call, call.get("source")?))) {
+            let path = source.text.replace('\\', "/");
+            if path.starts_with("./") || path.starts_with("../") {
+                let local = dir.join(path).canonicalize().map_err(|why| {
+                    source
+                        .error(format!("cannot read the module `{}`: {why}", source.text))
+                        .remedy("check the path")
+                })?;
+                push_new(&mut self.local_modules, local);
+            } else {
+                let version = call.get("version").map(|version| version.text.clone());
+                push_new(&mut self.remote_modules, (source.text.clone(), version));
+            }
+        }
+        Ok(())
+    }
+
+    fn add_requirements(&mut self, module: &Module) -> Result<()> {
+        for requirement in module.of_kind("required_version") {
+            self.required_version.and(constraints(requirement)?);
+        }
+        let mut sources = BTreeMap::new();
+        for requirement in module.of_kind("required_provider") {
+            if let Some(setting) = requirement.get("source") {
+                sources.insert(requirement.name(), source(setting)?);
+            }
+        }
+        let mut require = |local_name: &str, constraints| {
+            let implied = || Source::parse(local_name).filter(|_| local_name != "terraform");
+            let source = sources.get(local_name).cloned().or_else(implied);
+            if let Some(source) =
+                source.filter(|source| source.to_string() != "terraform.io/builtin/terraform")
+            {
+                self.providers.entry(source).or_default().and(constraints);
+            }
+        };
+        for provider in module.of_kind("required_provider").chain(module.of_kind("provider")) {
+            require(provider.name(), constraints(provider)?);
+        }
+        for resource in ["resource", "data", "ephemeral"].into_iter().flat_map(|kind| module.of_kind(kind)) {
+            let local_name = match resource.get("provider") {
+                Some(reference) => reference.text.trim_matches(['"', '$', '{', '}']).split(['.', '[']).next(),
+                None => resource.name().split('_').next(),
+            };
+            require(local_name.unwrap_or_default(), Constraints::default());
+        }
+        Ok(())
+    }
+}
+
+fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
+    if !list.contains(&item) {
+        list.push(item);
+    }
+}
+
+fn source(setting: &Setting) -> Result<Source> {
+    Source::parse(&setting.text).ok_or_else(|| {
+        setting
+            .error(format!("`{}` is not a provider's address", setting.text))
+            .remedy("write it like \"hashicorp/aws\"")
+    })
+}
+
+fn constraints(declaration: &Declaration) -> Result<Constraints> {
+    let Some(setting) = declaration.get("version") else { return Ok(Constraints::default()) };
+    Constraints::parse(&setting.text).ok_or_else(|| {
+        setting
+            .error(format!("`{}` is not a version constraint", setting.text))
+            .remedy("write it like \">= 1.2, < 2.0\"")
+    })
+}
+
+fn locked(path: &Path) -> Result<BTreeMap<Source, String>> {
+    let mut lock = Module::default();
+    if path.exists() {
+        lock.add_file(path)?;
+    }
+    let entry = |provider: &Declaration| {
+        Some((Source::parse(provider.name())?, provider.get("version")?.text.clone()))
+    };
+    Ok(lock.of_kind("provider").filter_map(entry).collect())
+}
+
+/// The folders of the modules that `init` installed. The list has those that they call, too.
+fn installed(modules: &Path) -> Result<BTreeSet<PathBuf>> {
+    let manifest = modules.join("modules.json");
+    if !manifest.exists() {
+        return Ok(BTreeSet::new());
+    }
+    let manifest = parse_json(&File::read(&manifest)?)?;
+    let dirs =
+        manifest["Modules"].as_array().into_iter().flatten().filter_map(|module| module["Dir"].as_str());
+    let dirs = dirs
+        .filter_map(|dir| Some(modules.join(dir.replace('\\', "/").strip_prefix(".terraform/modules/")?)));
+    // The manifest may outlive a module that the configuration no longer calls.
+    Ok(dirs.filter(|dir| dir.is_dir()).collect())
+}

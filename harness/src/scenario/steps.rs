@@ -1,0 +1,218 @@
+//! Reads `step` blocks.
+
+use std::collections::BTreeSet;
+use std::path::{Component, Path, PathBuf};
+
+use regex::Regex;
+
+use super::Command::{Apply, Destroy, Import, Plan, Refresh, Show};
+use super::declarations::{Module, has_configuration};
+use super::names::{COMMANDS, suggestion};
+use super::table::{Field, Table};
+use super::{Budget, CliName, Command, Expect, Kind, Step, faults};
+use crate::error::Result;
+
+const COMMON: [&str; 5] = ["command", "variables", "var_files", "env", "config"];
+/// The options that only some commands take.
+const OPTIONS: [(&str, &[Command]); 5] = [
+    ("targets", &[Apply, Plan, Refresh, Destroy, Show]),
+    ("replace", &[Apply, Plan, Show]),
+    ("refresh", &[Apply, Plan, Destroy, Show]),
+    ("address", &[Import]),
+    ("id", &[Import]),
+];
+
+/// A scenario's folder, as its steps see it one after another.
+pub(super) struct Folder<'a> {
+    dir: &'a Path,
+    cli: CliName,
+    /// The variables of the configuration in force, if there is one yet.
+    variables: Option<BTreeSet<String>>,
+    /// The variables of every configuration so far.
+    all_variables: BTreeSet<String>,
+}
+
+impl<'a> Folder<'a> {
+    pub fn open(dir: &'a Path, cli: CliName) -> Result<Self> {
+        let mut folder = Self { dir, cli, variables: None, all_variables: BTreeSet::new() };
+        if has_configuration(dir) {
+            folder.configure(dir)?;
+        }
+        Ok(folder)
+    }
+
+    fn configure(&mut self, dir: &Path) -> Result<()> {
+        let module = Module::read(dir, self.cli)?;
+        let variables: BTreeSet<_> =
+            module.of_kind("variable").map(|variable| variable.name().into()).collect();
+        self.all_variables.extend(variables.clone());
+        self.variables = Some(variables);
+        Ok(())
+    }
+
+    /// The variables of the configuration in force. If there is none, the error points at `table`.
+    pub fn variables(&self, table: &Table) -> Result<&BTreeSet<String>> {
+        self.variables.as_ref().ok_or_else(|| {
+            table
+                .error(format!("{} holds no .tf file to run", self.dir.display()))
+                .remedy("put the configuration beside scenario.hcl")
+        })
+    }
+
+    /// A variable that the configuration of some step declares.
+    pub fn any_variable(&self, field: &Field) -> Result<String> {
+        variable(field, &self.all_variables)
+    }
+
+    /// A path that exists within the folder, relative to it.
+    fn path(&self, field: &Field) -> Result<PathBuf> {
+        let path = PathBuf::from(field.text()?);
+        if !path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+            return Err(field
+                .error(format!("`{}` lies outside the scenario's folder", path.display()))
+                .remedy("copy or link it into the folder, and name it from there without `..`"));
+        }
+        let full = self.dir.join(&path);
+        full.metadata().map_err(|why| {
+            field.error(format!("cannot read `{}`: {why}", path.display())).remedy(nearest_file(&full))
+        })?;
+        Ok(path)
+    }
+
+    pub fn file(&self, field: &Field) -> Result<PathBuf> {
+        let path = self.path(field)?;
+        if self.dir.join(&path).is_file() { Ok(path) } else { Err(field.must_be("a file")) }
+    }
+
+    fn config(&mut self, field: &Field) -> Result<PathBuf> {
+        let path = self.path(field)?;
+        let dir = self.dir.join(&path);
+        if !has_configuration(&dir) {
+            return Err(field.must_be("a folder that holds .tf files"));
+        }
+        self.configure(&dir)?;
+        Ok(path)
+    }
+}
+
+/// The remedy for a path that does not exist.
+pub(super) fn nearest_file(path: &Path) -> String {
+    let parent = path.parent().map(|parent| Path::new(".").join(parent)).unwrap_or_default();
+    let entries = parent.read_dir().into_iter().flatten().flatten();
+    let names: BTreeSet<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    if names.is_empty() {
+        return "check the path".into();
+    }
+    suggestion(&path.file_name().unwrap_or_default().to_string_lossy(), names.iter().map(String::as_str))
+}
+
+pub(super) fn step(table: &Table, folder: &mut Folder) -> Result<Step> {
+    let label = table.label("create")?;
+    let name = label.text()?;
+    if name.contains(char::is_control) {
+        return Err(label.must_be("one line with no control characters"));
+    }
+    table.allow(&[COMMON, OPTIONS.map(|(name, _)| name)].concat(), &["fault", "expect", "budget"])?;
+    let command = command(table)?;
+    let config = table.optional("config", |field| folder.config(field))?;
+    let declared = folder.variables(table)?;
+    let assignment = |name: &Field, value: &Field| Ok((variable(name, declared)?, value.value.clone()));
+    Ok(Step {
+        name,
+        command,
+        variables: table.or_default("variables", |field| field.entries(assignment))?,
+        var_files: table.or_default("var_files", |field| field.each(|file| folder.file(file)))?,
+        env: table.or_default("env", |field| field.entries(environment))?,
+        targets: table.or_default("targets", |field| field.each(address))?,
+        replace: table.or_default("replace", |field| field.each(address))?,
+        skip_refresh: table.optional("refresh", Field::bool)? == Some(false),
+        config,
+        address: match command {
+            Import => Some(address(&table.required("address", "\"aws_eks_cluster.main\"")?)?),
+            _ => None,
+        },
+        id: table.optional("id", Field::scalar)?,
+        budget: table.block("budget")?.as_ref().map(budget).transpose()?.unwrap_or_default(),
+        faults: table.blocks("fault").map(|block| faults::fault(&block)).collect::<Result<_>>()?,
+        expects: table.blocks("expect").map(|block| expect(&block)).collect::<Result<_>>()?,
+    })
+}
+
+fn command(table: &Table) -> Result<Command> {
+    let command = table.required("command", "\"apply\"")?.choice("command", &COMMANDS)?;
+    for (option, commands) in OPTIONS.iter().filter(|(_, commands)| !commands.contains(&command)) {
+        if let Some(field) = table.get(option)? {
+            let commands: Vec<_> = commands.iter().map(Command::to_string).collect();
+            return Err(field
+                .error(format!("`{command}` does not take `{option}`"))
+                .remedy(format!("remove it: it is for {}", commands.join(", "))));
+        }
+    }
+    Ok(command)
+}
+
+fn variable(field: &Field, declared: &BTreeSet<String>) -> Result<String> {
+    let name = field.text()?;
+    if declared.contains(&name) {
+        return Ok(name);
+    }
+    let error = field.error(format!("the configuration declares no variable `{name}`"));
+    Err(error.remedy(match declared.len() {
+        0 => format!("add variable \"{name}\" {{}} to a .tf file"),
+        _ => suggestion(&name, declared.iter().map(String::as_str)),
+    }))
+}
+
+fn address(field: &Field) -> Result<String> {
+    let address = field.text()?;
+    // The CLI gets it as an argument, where a leading dash would make it an option.
+    if !address.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        || !address.contains('.')
+        || address.contains('\0')
+    {
+        return Err(field.must_be("an address, like \"aws_eks_cluster.main\" or \"module.network\""));
+    }
+    Ok(address)
+}
+
+fn environment(name: &Field, value: &Field) -> Result<(String, String)> {
+    let (key, text) = (name.text()?, value.scalar()?);
+    if key.contains(['=', '\0']) || text.contains('\0') {
+        return Err(name.error("an environment variable cannot hold NUL, or `=` in its name"));
+    }
+    Ok((key, text))
+}
+
+fn budget(table: &Table) -> Result<Budget> {
+    table.no_label()?;
+    table.allow(
+        &["requests", "bytes", "time", "stop_after_time", "stop_after_real_time", "stop_after_repeats"],
+        &[],
+    )?;
+    Ok(Budget {
+        requests: table.optional("requests", |field| field.at_least(0))?,
+        bytes: table.optional("bytes", |field| field.at_least(0))?,
+        time: table.optional("time", Field::duration)?,
+        stop_after_time: table.optional("stop_after_time", Field::duration)?,
+        stop_after_real_time: table.optional("stop_after_real_time", Field::duration)?,
+        stop_after_repeats: table.optional("stop_after_repeats", |field| field.at_least(1))?,
+    })
+}
+
+fn expect(table: &Table) -> Result<Expect> {
+    let kinds: Vec<_> =
+        Kind::NAMES.iter().map(|(name, kind)| (*name, Some(*kind))).chain([("error", None)]).collect();
+    let kind = table.label("panic")?.choice("kind of finding", &kinds)?;
+    table.allow(&["matches"], &[])?;
+    Ok(Expect { kind, matches: table.optional("matches", regex)? })
+}
+
+fn regex(field: &Field) -> Result<String> {
+    let pattern = field.str()?;
+    Regex::new(pattern).map(|_| pattern.into()).map_err(|why| {
+        // The message draws the pattern before its last line gives the reason.
+        let why = why.to_string();
+        let why = why.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        field.must_be(format!("a regex: {why}")).remedy(r"to match a sign such as ( itself, write \\(")
+    })
+}

@@ -1,0 +1,112 @@
+//! From HCL text to syntax with spans, and from a constant expression to its value.
+
+use std::fmt::Display;
+use std::ops::Range;
+use std::path::Path;
+use std::thread;
+
+use hcl::eval::{self, Evaluate, FuncArgs, FuncDef, ParamType};
+use hcl_edit::Span;
+use hcl_edit::expr::{Expression, ObjectKey};
+use hcl_edit::structure::Body;
+use serde_json::Value;
+
+use super::text::{MIB, read_text_within};
+use crate::error::{Context, Error, Result};
+
+const MAX_FILE: u64 = 16 * MIB;
+/// The parser refuses more than 64 levels of nesting. Unoptimised, those need more than a thread's usual stack.
+const PARSER_STACK: usize = 64 << 20;
+
+/// A file's name and text, for errors to point into.
+pub(super) struct File {
+    pub name: String,
+    pub text: String,
+}
+
+pub(super) fn span(item: &impl Span) -> Range<usize> {
+    item.span().unwrap_or_default()
+}
+
+impl File {
+    pub fn read(path: &Path) -> Result<Self> {
+        Ok(Self { name: path.display().to_string(), text: read_text_within(path, MAX_FILE)? })
+    }
+
+    pub fn error(&self, span: Range<usize>, message: impl Display) -> Error {
+        Error::input(message).at(&self.name, &self.text, span)
+    }
+
+    /// An error at the character that holds the byte `offset`, or at the last one.
+    pub fn error_at(&self, offset: usize, message: impl Display) -> Error {
+        let start = self.text.floor_char_boundary(offset.min(self.text.trim_end().len().saturating_sub(1)));
+        self.error(start..self.text.ceil_char_boundary(start + 1), message)
+    }
+
+    pub fn parse(&self) -> Result<Body> {
+        let parsed = thread::scope(|scope| {
+            let parser = thread::Builder::new().stack_size(PARSER_STACK);
+            let parser = parser.spawn_scoped(scope, || hcl_edit::parser::parse_body(&self.text));
+            let parser = parser.or_machine("cannot start a thread")?;
+            parser.join().map_err(|_| Error::internal(format!("the HCL parser failed on {}", self.name)))
+        })?;
+        parsed.map_err(|error| {
+            let (offset, message) = (error.location().offset(), error.message());
+            if message.contains("redefined") {
+                let rest = self.text.get(offset..).unwrap_or_default();
+                let name = rest.split(['=', ':', '\n']).next().unwrap_or_default().trim_end();
+                return self
+                    .error(offset..offset + name.len(), format!("`{name}` is set twice"))
+                    .remedy("keep one");
+            }
+            self.error_at(offset, format!("{} is not valid HCL: {message}", self.name))
+        })
+    }
+}
+
+/// The value of an expression that refers to nothing, or why it has none.
+pub(super) fn constant(expression: &Expression) -> Result<Value, String> {
+    // Literals bypass the evaluator, which reads `1.0` as `1` and parses templates a second time.
+    match expression {
+        Expression::String(text) => Ok(text.as_str().into()),
+        Expression::Number(number) => match number.as_repr().and_then(|digits| self::number(digits)) {
+            Some(value) => Ok(value),
+            None => evaluate(expression),
+        },
+        Expression::Array(items) => items.iter().map(constant).collect(),
+        Expression::Object(items) => {
+            items.iter().map(|(name, value)| Ok((key(name)?, constant(value.expr())?))).collect()
+        }
+        Expression::HeredocTemplate(heredoc) => {
+            let parts = heredoc.template.iter().map(|part| part.as_literal().map(|text| text.as_str()));
+            parts.collect::<Option<String>>().map_or_else(|| evaluate(expression), |text| Ok(text.into()))
+        }
+        _ => evaluate(expression),
+    }
+}
+
+pub(super) fn key(key: &ObjectKey) -> Result<String, String> {
+    match key {
+        ObjectKey::Ident(name) => Ok(name.as_str().into()),
+        ObjectKey::Expression(expression) => match constant(expression)? {
+            Value::String(name) => Ok(name),
+            Value::Array(_) | Value::Object(_) => Err("a key must be a string".into()),
+            other => Ok(other.to_string()),
+        },
+    }
+}
+
+fn number(digits: &str) -> Option<Value> {
+    let whole = digits.parse::<i64>().map(Value::from).or_else(|_| digits.parse::<u64>().map(Value::from));
+    whole.or_else(|_| digits.parse::<f64>().map(Value::from)).ok()
+}
+
+fn evaluate(expression: &Expression) -> Result<Value, String> {
+    fn jsonencode(arguments: FuncArgs) -> Result<hcl::Value, String> {
+        serde_json::to_string(&arguments[0]).map(Into::into).map_err(|error| error.to_string())
+    }
+    let mut context = eval::Context::new();
+    context.declare_func("jsonencode", FuncDef::builder().param(ParamType::Any).build(jsonencode));
+    let value = hcl::Expression::from(expression.clone()).evaluate(&context);
+    serde_json::to_value(value.map_err(|error| error.kind().to_string())?).map_err(|error| error.to_string())
+}
