@@ -1,0 +1,121 @@
+//! Compute Engine's managed instance groups: one for each zone of a node pool. They alone tell its size.
+
+use serde_json::{Value, json};
+
+use super::all;
+use super::errors::{invalid, not_found};
+use super::message::{TIME, items, text};
+use crate::cloud::records::{Id, Records};
+use crate::cloud::route::{Answer, Call, Route, route};
+use crate::http::Reply;
+
+const GET: &str = "compute.instanceGroupManagers.get";
+const LIST: &str = "compute.instanceGroupManagers.list";
+const LARGEST_PAGE: usize = 500;
+
+pub(super) const ROUTES: &[Route] = &[
+    route(GET, "GET /compute/{version}/projects/{project}/zones/{zone}/instanceGroupManagers/{name}", get),
+    route(LIST, "GET /compute/{version}/projects/{project}/zones/{zone}/instanceGroupManagers", list),
+];
+
+pub(super) struct Group<'a> {
+    project: &'a str,
+    zone: &'a str,
+    /// What the names of the group and of its nodes start with.
+    base: String,
+    pub size: u64,
+}
+
+/// The groups of the pool at `key`.
+pub(super) fn of<'a>(key: &'a str, pool: &'a Value) -> impl Iterator<Item = Group<'a>> {
+    let segment = move |index| key.split('/').nth(index).unwrap_or_default();
+    items(&pool["locations"]).iter().map(text).map(move |zone| {
+        let id = Id::of(&format!("{}/{zone}", pool["_id"])).hex(8);
+        let base = format!("gke-{:.16}-{:.16}-{id}", segment(5), segment(7));
+        Group { project: segment(1), zone, base, size: pool["_size"].as_u64().unwrap_or(0) }
+    })
+}
+
+/// The groups of every pool under a project or a cluster.
+pub(super) fn under<'a>(records: &'a Records, key: &str) -> impl Iterator<Item = Group<'a>> + use<'a> {
+    all(records, key, "nodePools").flat_map(|(key, pool)| of(key, pool))
+}
+
+impl Group<'_> {
+    pub fn nodes(&self) -> Vec<String> {
+        (0..self.size).map(|index| format!("{}-{index:04}", self.base)).collect()
+    }
+
+    fn name(&self) -> String {
+        format!("{}-grp", self.base)
+    }
+
+    pub fn manager_url(&self, version: &str) -> String {
+        format!("{}/instanceGroupManagers/{}", zone_url(version, self.project, self.zone), self.name())
+    }
+
+    fn manager(&self, version: &str) -> Value {
+        let zone = zone_url(version, self.project, self.zone);
+        let template =
+            format!("{}/global/instanceTemplates/{}", project_url(version, self.project), self.base);
+        json!({
+            "kind": "compute#instanceGroupManager",
+            "id": Id::of(&self.base).number(18).to_string(),
+            "creationTimestamp": TIME,
+            "name": self.name(),
+            "zone": zone,
+            "instanceTemplate": template,
+            "versions": [{"instanceTemplate": template, "targetSize": {"calculated": self.size}}],
+            "instanceGroup": format!("{zone}/instanceGroups/{}", self.name()),
+            "baseInstanceName": self.base,
+            "currentActions": {"none": self.size, "creating": 0, "deleting": 0, "recreating": 0},
+            "status": {"isStable": true, "versionTarget": {"isReached": true}},
+            "targetSize": self.size,
+            "selfLink": self.manager_url(version),
+        })
+    }
+}
+
+fn project_url(version: &str, project: &str) -> String {
+    format!("https://www.googleapis.com/compute/{version}/projects/{project}")
+}
+
+fn zone_url(version: &str, project: &str, zone: &str) -> String {
+    format!("{}/zones/{zone}", project_url(version, project))
+}
+
+fn in_zone<'a>(records: &'a Records, call: &'a Call) -> impl Iterator<Item = Group<'a>> {
+    let groups = under(records, &format!("projects/{}", call.segment("project")));
+    groups.filter(|group| group.zone == call.segment("zone"))
+}
+
+fn get(records: &mut Records, call: &Call) -> Answer {
+    let group = in_zone(records, call).find(|group| group.name() == call.segment("name"));
+    let group = group.ok_or_else(|| not_found(call.segment("name")))?;
+    Ok(Reply::json(200, &group.manager(call.segment("version"))))
+}
+
+fn list(records: &mut Records, call: &Call) -> Answer {
+    let number = |name| match call.request.param(name).filter(|value| !value.is_empty()) {
+        Some(value) => value.parse().map_err(|_| invalid(&format!("Invalid value for field '{name}'."))),
+        None => Ok(0_usize),
+    };
+    let start = number("pageToken")?;
+    let size = Some(number("maxResults")?).filter(|size| (1..LARGEST_PAGE).contains(size));
+    let (version, project, zone) = (call.segment("version"), call.segment("project"), call.segment("zone"));
+    let mut groups = in_zone(records, call).skip(start);
+    let managers: Vec<Value> =
+        groups.by_ref().take(size.unwrap_or(LARGEST_PAGE)).map(|group| group.manager(version)).collect();
+    let mut page = json!({
+        "kind": "compute#instanceGroupManagerList",
+        "id": format!("projects/{project}/zones/{zone}/instanceGroupManagers"),
+        "selfLink": format!("{}/instanceGroupManagers", zone_url(version, project, zone)),
+    });
+    if groups.next().is_some() {
+        page["nextPageToken"] = json!((start + managers.len()).to_string());
+    }
+    if !managers.is_empty() {
+        page["items"] = json!(managers);
+    }
+    Ok(Reply::json(200, &page))
+}

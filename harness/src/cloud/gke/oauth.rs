@@ -1,0 +1,52 @@
+//! Access tokens for service-account keys and refresh tokens, and whose they are.
+
+use base64::prelude::*;
+use serde_json::{Value, json};
+
+use super::errors::oauth;
+use crate::cloud::records::{Id, Records};
+use crate::cloud::route::{Answer, Call, Route, route};
+use crate::http::Reply;
+
+pub(super) const ROUTES: &[Route] = &[
+    route("oauth2.token", "POST /token", token),
+    route("oauth2.token", "POST /o/oauth2/token", token),
+    route("oauth2.token", "POST /oauth2/v4/token", token),
+    route("oauth2.userinfo", "GET /v1/userinfo", userinfo),
+    route("oauth2.userinfo", "GET /oauth2/{version}/userinfo", userinfo),
+];
+
+/// A token is this and its owner's address, so that issuing one changes nothing in the cloud.
+const TOKEN_PREFIX: &str = "provoke-token-of-";
+/// The owner of every token that was not issued for a service-account key.
+const USER: &str = "user@example.com";
+
+fn token(_: &mut Records, call: &Call) -> Answer {
+    let field = |name| {
+        let found = form_urlencoded::parse(&call.request.body).find(|(key, _)| key == name);
+        let missing = || oauth(400, "invalid_request", &format!("Missing required parameter: {name}"));
+        found.map(|(_, value)| value).ok_or_else(missing)
+    };
+    let owner = match &*field("grant_type")? {
+        "urn:ietf:params:oauth:grant-type:jwt-bearer" => {
+            issuer(&field("assertion")?).ok_or_else(|| oauth(400, "invalid_grant", "Invalid JWT."))?
+        }
+        "refresh_token" => field("refresh_token").map(|_| USER.into())?,
+        other => return Err(oauth(400, "unsupported_grant_type", &format!("Invalid grant_type: {other}"))),
+    };
+    let token = format!("{TOKEN_PREFIX}{owner}");
+    Ok(Reply::json(200, &json!({"access_token": token, "expires_in": 3599, "token_type": "Bearer"})))
+}
+
+/// Who a JWT says that it is from. The signature goes unchecked, so that any key will do.
+fn issuer(assertion: &str) -> Option<String> {
+    let claims = BASE64_URL_SAFE_NO_PAD.decode(assertion.split('.').nth(1)?.trim_end_matches('=')).ok()?;
+    Some(serde_json::from_slice::<Value>(&claims).ok()?["iss"].as_str()?.into())
+}
+
+fn userinfo(_: &mut Records, call: &Call) -> Answer {
+    let issued = call.request.header("authorization").and_then(|header| header.split_once(TOKEN_PREFIX));
+    let email = issued.map_or(USER, |(_, owner)| owner);
+    let subject = Id::of(email).number(18).to_string();
+    Ok(Reply::json(200, &json!({"sub": subject, "email": email, "email_verified": true})))
+}
