@@ -107,6 +107,21 @@ impl Records {
         self.pending.push(Pending { watched, polls_left: POLLS, due: self.now + UNWATCHED, outcomes });
     }
 
+    /// Adds an outcome to the change that is watched at `key`.
+    pub fn extend(&mut self, key: &str, outcome: Outcome) {
+        if let Some(pending) =
+            self.pending.iter_mut().find(|pending| pending.watched.iter().any(|k| k == key))
+        {
+            pending.outcomes.push(outcome);
+        }
+    }
+
+    /// Whether a change that is under way ends in the record's removal.
+    pub fn is_being_removed(&self, key: &str) -> bool {
+        let mut outcomes = self.pending.iter().flat_map(|pending| &pending.outcomes);
+        outcomes.any(|outcome| matches!(outcome, Outcome::Remove(removed) if removed == key))
+    }
+
     pub fn advance(&mut self, now: Duration) {
         self.now = now;
         self.finish(|pending| pending.due <= now);

@@ -1,11 +1,26 @@
+//! The IONOS Cloud API, version 6: data centers, LANs and managed Kubernetes.
+//!
+//! A record's key is its path below `/cloudapi/v6`, such as `k8s/ID/nodepools/ID`.
+
+mod cluster;
+mod datacenter;
+mod kind;
+mod node_pool;
+mod protocol;
+mod request;
+#[cfg(test)]
+mod tests;
+
 use super::Api;
-use crate::http::Reply;
 
 pub(super) static API: Api = Api {
     name: "ionos",
-    hosts: &[],
-    routes: &[],
-    error: |_, status| Reply::empty(status),
-    objects: |_| Vec::new(),
-    clusters: |_| Vec::new(),
+    hosts: &["api.ionos.com"],
+    routes: &[datacenter::ROUTES, cluster::ROUTES, node_pool::ROUTES, request::ROUTES],
+    error: |_, status| protocol::error_for_status(status),
+    objects: |records| KINDS.iter().flat_map(|kind| kind.objects(records)).collect(),
+    clusters: cluster::endpoints,
 };
+
+static KINDS: [&kind::Kind; 5] =
+    [&datacenter::DATACENTER, &datacenter::LAN, &cluster::CLUSTER, &node_pool::POOL, &node_pool::NODE];

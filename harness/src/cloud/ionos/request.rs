@@ -1,0 +1,88 @@
+//! Requests: the queue through which every change passes. A reply's `Location` leads to its status.
+
+use serde_json::{Value, json};
+
+use super::protocol::{TIMESTAMP, USER, depth, error_for_status, href, id_in, page, reference};
+use crate::cloud::records::{Id, Outcome, Records, with_defaults};
+use crate::cloud::route::{Answer, Call, Route, route};
+use crate::http::Reply;
+
+pub(super) const ROUTES: &[Route] = &[
+    route("ionos.RequestsGet", "GET /cloudapi/v6/requests", list),
+    route("ionos.RequestsFindById", "GET /cloudapi/v6/requests/{request}", |records, call| {
+        poll(records, call, render)
+    }),
+    route("ionos.RequestsStatusGet", "GET /cloudapi/v6/requests/{request}/status", |records, call| {
+        poll(records, call, status)
+    }),
+];
+
+/// Polling either the request or its target brings about `outcome`. Returns the URL of the status.
+pub(super) fn queue(
+    records: &mut Records,
+    call: &Call,
+    target: &str,
+    kind: &str,
+    outcome: Outcome,
+) -> String {
+    let key = format!("requests/{}", records.next_id(&format!("requests/{target}")).uuid());
+    records.begin(&[&key, target], vec![outcome, Outcome::Patch(key.clone(), json!({"status": "DONE"}))]);
+    let sent = json!({
+        "method": call.request.method,
+        "url": call.request.url(),
+        "body": String::from_utf8_lossy(&call.request.body),
+    });
+    records.insert(&key, json!({"status": "QUEUED", "target": target, "kind": kind, "sent": sent}));
+    href(call, &format!("{key}/status"))
+}
+
+fn poll(records: &mut Records, call: &Call, show: fn(&Call, &str, &Value) -> Value) -> Answer {
+    let key = format!("requests/{}", call.segment("request"));
+    let request = records.poll(&key).ok_or_else(|| error_for_status(404))?;
+    let reply = Reply::json(200, &show(call, &key, request));
+    if request["status"] == "QUEUED" {
+        records.patch(&key, &json!({"status": "RUNNING"}));
+    }
+    Ok(reply)
+}
+
+fn status(call: &Call, key: &str, request: &Value) -> Value {
+    let [status, target, kind] =
+        ["status", "target", "kind"].map(|field| request[field].as_str().unwrap_or(""));
+    let message = match status {
+        "QUEUED" => "Request has been queued",
+        "RUNNING" => "Request is being executed",
+        _ => "Request has been successfully executed",
+    };
+    json!({
+        "id": format!("{}/status", id_in(key)),
+        "type": "request-status",
+        "href": href(call, &format!("{key}/status")),
+        "metadata": {
+            "status": status,
+            "message": message,
+            "etag": Id::of(&format!("{key}/{status}")).hex(32),
+            "targets": [{"target": reference(call, target, kind), "status": status}],
+        },
+    })
+}
+
+fn render(call: &Call, key: &str, request: &Value) -> Value {
+    let metadata = json!({
+        "createdDate": TIMESTAMP,
+        "createdBy": USER,
+        "etag": Id::of(key).hex(32),
+        "requestStatus": status(call, key, request),
+    });
+    with_defaults(
+        reference(call, key, "request"),
+        &json!({"metadata": metadata, "properties": request["sent"]}),
+    )
+}
+
+fn list(records: &mut Records, call: &Call) -> Answer {
+    let shallow = depth(call)? == 0;
+    let item =
+        |(key, request)| if shallow { reference(call, key, "request") } else { render(call, key, request) };
+    Ok(Reply::json(200, &page(call, "requests", records.list("requests").map(item).collect())?))
+}
