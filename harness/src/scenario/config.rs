@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::declarations::{Declaration, Module, Setting, parse_json};
+use super::names::nearest_file;
 use super::syntax::File;
-use super::{CliName, Constraints, Source};
+use super::{CliName, Constraints, LOCK_FILE, Source};
 use crate::error::{Context, Result};
 
 /// A root module and every module under it that is on disk.
@@ -40,7 +41,7 @@ impl Config {
         let is_sensitive =
             |variable: &&Declaration| variable.get("sensitive").is_some_and(|flag| flag.text == "true");
         let mut config = Self {
-            locked: locked(&dir.join(".terraform.lock.hcl"))?,
+            locked: locked(&dir.join(LOCK_FILE))?,
             variables: root.of_kind("variable").map(name).collect(),
             sensitive_variables: root.of_kind("variable").filter(is_sensitive).map(name).collect(),
             has_backend: root.of_kind("backend").next().is_some(),
@@ -65,13 +66,7 @@ impl Config {
     fn add(&mut self, module: &Module, dir: &Path) -> Result<()> {
         self.add_requirements(module)?;
         for (call, source) in module.of_kind("module").filter_map(|call| Some((call, call.get("source")?))) {
-            let path = source.text.replace('\\', "/");
-            if path.starts_with("./") || path.starts_with("../") {
-                let local = dir.join(path).canonicalize().map_err(|why| {
-                    source
-                        .error(format!("cannot read the module `{}`: {why}", source.text))
-                        .remedy("check the path")
-                })?;
+            if let Some(local) = local_module(dir, source)? {
                 push_new(&mut self.local_modules, local);
             } else {
                 let version = call.get("version").map(|version| version.text.clone());
@@ -112,6 +107,18 @@ impl Config {
         }
         Ok(())
     }
+}
+
+/// The canonical folder that a module call in `dir` names, unless the module is remote.
+pub(super) fn local_module(dir: &Path, source: &Setting) -> Result<Option<PathBuf>> {
+    let path = source.text.replace('\\', "/");
+    if !path.starts_with("./") && !path.starts_with("../") {
+        return Ok(None);
+    }
+    let path = dir.join(path);
+    path.read_dir().and_then(|_| path.canonicalize()).map(Some).map_err(|why| {
+        source.error(format!("cannot read the module `{}`: {why}", source.text)).remedy(nearest_file(&path))
+    })
 }
 
 fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {

@@ -36,6 +36,11 @@ pub(super) struct Setting {
 }
 
 impl Setting {
+    /// The name of the file that holds it, without the folder.
+    pub fn file_name(&self) -> &str {
+        self.file.name.rsplit('/').next().unwrap_or_default()
+    }
+
     pub fn error(&self, message: impl Display) -> Error {
         let quoted = Value::from(self.text.as_str()).to_string();
         match self.file.text.find(&quoted).filter(|_| self.span.is_empty()) {

@@ -7,7 +7,7 @@ use super::FILE_NAME;
 use super::declarations::has_configuration;
 use super::files::entries;
 use super::load::is_scenario;
-use super::steps::nearest_file;
+use super::names::nearest_file;
 use crate::error::{Context, Error, Result};
 
 /// The scenario folders at or under `paths`, sorted, each once. A plain folder counts only if it is named.

@@ -6,14 +6,14 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use super::LOCK_FILE;
 use super::load::is_scenario;
 use super::text::{MIB, decode};
-use super::{FILE_NAME, Scenario};
 use crate::error::{Context, Error, Result};
 
 const MAX_BYTES: u64 = 1024 * MIB;
 const MAX_ENTRIES: usize = 100_000;
-const LEFT_OUT: [&str; 4] = [".terraform", ".git", ".terraform.lock.hcl", ".terraform.tfstate.lock.info"];
+const LEFT_OUT: [&str; 4] = [".terraform", ".git", LOCK_FILE, ".terraform.tfstate.lock.info"];
 /// The files that a CLI parses, and refuses in UTF-16 or, for JSON, with a byte-order mark.
 const RECODED: [&str; 6] = [".tf", ".tf.json", ".tofu", ".tofu.json", ".tfvars", ".tfvars.json"];
 
@@ -28,6 +28,11 @@ pub(super) fn entries(dir: &Path) -> Result<Vec<OsString>> {
 /// Makes a writable copy of `from`, without state, lock file, `.terraform` or `.git`, and with links followed.
 /// `to` may exist, and may lie within `from`.
 pub(crate) fn copy_folder(from: &Path, to: &Path) -> Result<()> {
+    copy_into(from, to, Path::new(""))
+}
+
+/// Copies `from` to the folder `part` of `to`, and leaves all of `to` out of the copy.
+pub(super) fn copy_into(from: &Path, to: &Path, part: &Path) -> Result<()> {
     let real = from.canonicalize().or_input(format_args!("cannot read {}", from.display()))?;
     create_folder(to)?;
     let destination = to.canonicalize().or_machine(format_args!("cannot open {}", to.display()))?;
@@ -40,6 +45,8 @@ pub(crate) fn copy_folder(from: &Path, to: &Path) -> Result<()> {
     let mut listing =
         Listing { from, destination, ancestors: vec![real], folders: vec![], files: vec![], bytes: 0 };
     listing.walk(Path::new(""))?;
+    let to = to.join(part);
+    create_folder(&to)?;
     listing.folders.iter().try_for_each(|folder| create_folder(&to.join(folder)))?;
     listing.files.iter().try_for_each(|file| copy_file(&from.join(file), &to.join(file)))
 }
@@ -103,11 +110,11 @@ impl Listing<'_> {
     }
 }
 
-fn create_folder(path: &Path) -> Result<()> {
+pub(super) fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).or_machine(format_args!("cannot create {}", path.display()))
 }
 
-fn copy_file(from: &Path, to: &Path) -> Result<()> {
+pub(super) fn copy_file(from: &Path, to: &Path) -> Result<()> {
     let reading = format!("cannot read {}", from.display());
     let mut source = fs::File::open(from).or_input(&reading)?;
     let executable = source.metadata().or_input(&reading)?.permissions().mode() & 0o111 != 0;
@@ -123,18 +130,4 @@ fn copy_file(from: &Path, to: &Path) -> Result<()> {
         if executable { fs::set_permissions(to, Permissions::from_mode(0o755)) } else { Ok(()) }
     };
     write().or_machine(format_args!("cannot write {}", to.display()))
-}
-
-impl Scenario {
-    /// Writes a folder that loads as this scenario.
-    pub fn save(&self, to: &Path) -> Result<()> {
-        copy_folder(&self.dir, to)?;
-        // `copy_folder` leaves out a state file that has its usual name.
-        if let Some(state) = &self.state {
-            create_folder(to.join(state).parent().unwrap_or(to))?;
-            copy_file(&self.dir.join(state), &to.join(state))?;
-        }
-        let path = to.join(FILE_NAME);
-        fs::write(&path, self.to_hcl()).or_machine(format_args!("cannot write {}", path.display()))
-    }
 }

@@ -9,9 +9,12 @@ mod files;
 mod load;
 mod model;
 mod names;
+mod save;
 mod steps;
 mod syntax;
 mod table;
+#[cfg(test)]
+mod tests;
 mod text;
 mod write;
 
@@ -27,3 +30,4 @@ pub(crate) use write::hcl_value;
 
 /// The file that makes a folder a scenario.
 pub(crate) const FILE_NAME: &str = "scenario.hcl";
+const LOCK_FILE: &str = ".terraform.lock.hcl";

@@ -1,6 +1,8 @@
 //! The words that stand for a scenario's values, and suggestions for misspelt ones.
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::path::Path;
 
 use super::{Answer, CliName, Command, Source, Target};
 
@@ -99,4 +101,15 @@ pub(super) fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a st
             format!("use one of: {}{more}", known[..known.len().min(LISTED)].join(", "))
         }
     }
+}
+
+/// The remedy for a path that does not exist.
+pub(super) fn nearest_file(path: &Path) -> String {
+    let parent = path.parent().map(|parent| Path::new(".").join(parent)).unwrap_or_default();
+    let entries = parent.read_dir().into_iter().flatten().flatten();
+    let names: BTreeSet<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    if names.is_empty() {
+        return "check the path".into();
+    }
+    suggestion(&path.file_name().unwrap_or_default().to_string_lossy(), names.iter().map(String::as_str))
 }

@@ -7,7 +7,7 @@ use regex::Regex;
 
 use super::Command::{Apply, Destroy, Import, Plan, Refresh, Show};
 use super::declarations::{Module, has_configuration};
-use super::names::{COMMANDS, suggestion};
+use super::names::{COMMANDS, nearest_file, suggestion};
 use super::table::{Field, Table};
 use super::{Budget, CliName, Command, Expect, Kind, Step, faults};
 use crate::error::Result;
@@ -93,17 +93,6 @@ impl<'a> Folder<'a> {
         self.configure(&dir)?;
         Ok(path)
     }
-}
-
-/// The remedy for a path that does not exist.
-pub(super) fn nearest_file(path: &Path) -> String {
-    let parent = path.parent().map(|parent| Path::new(".").join(parent)).unwrap_or_default();
-    let entries = parent.read_dir().into_iter().flatten().flatten();
-    let names: BTreeSet<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-    if names.is_empty() {
-        return "check the path".into();
-    }
-    suggestion(&path.file_name().unwrap_or_default().to_string_lossy(), names.iter().map(String::as_str))
 }
 
 pub(super) fn step(table: &Table, folder: &mut Folder) -> Result<Step> {
