@@ -16,7 +16,7 @@ use super::search::Failure;
 const ATTEMPTS: u32 = 3;
 const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
 /// A caching mirror may fetch a whole package before it sends the first byte.
-const READ_PATIENCE: Duration = Duration::from_secs(120);
+pub(super) const READ_PATIENCE: Duration = Duration::from_secs(120);
 
 pub(super) struct Client {
     /// Made on first use, so that a warm run reads no certificates.
@@ -67,7 +67,7 @@ impl Client {
         bar: &ProgressBar,
     ) -> Result<(), Setback> {
         bar.set_position(0);
-        let body = self.agent().get(url).call().map_err(setback)?.into_body();
+        let body = self.get(url, None).map_err(setback)?.into_body();
         let actual = digest::copy(bar.wrap_read(body.into_reader()), file).map_err(|cause| {
             if cache::is_full(&cause) {
                 Setback::Disk(cause)
@@ -81,6 +81,20 @@ impl Client {
             ))),
             _ => file.rewind().map_err(Setback::Disk),
         }
+    }
+
+    /// A small JSON document, if it arrives within `patience`.
+    pub(super) fn json(&self, url: &str, patience: Duration) -> Option<serde_json::Value> {
+        serde_json::from_slice(&self.get(url, Some(patience)).ok()?.body_mut().read_to_vec().ok()?).ok()
+    }
+
+    fn get(&self, url: &str, patience: Option<Duration>) -> Result<http::Response<ureq::Body>, ureq::Error> {
+        let request = self.agent().get(url).config().timeout_global(patience);
+        // A proxy cannot reach a mirror on this machine.
+        let is_local = url
+            .parse::<http::Uri>()
+            .is_ok_and(|uri| matches!(uri.host(), Some("localhost" | "127.0.0.1" | "[::1]")));
+        if is_local { request.proxy(None) } else { request }.build().call()
     }
 
     fn agent(&self) -> &Agent {

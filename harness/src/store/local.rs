@@ -32,6 +32,7 @@ struct Stamp {
 
 impl Store {
     /// The executable at `path`, which the user names in place of a release of `tool`.
+    #[expect(clippy::wrong_self_convention, reason = "it is the binary that comes from the path")]
     pub(crate) fn from_path(&self, tool: &Tool, path: &Path) -> Result<Binary> {
         self.local(tool, path, "path")
     }

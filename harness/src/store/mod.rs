@@ -8,12 +8,17 @@ mod conda;
 mod digest;
 mod download;
 mod index;
+mod listing;
 mod local;
 mod modules;
 mod names;
 mod progress;
+mod registry;
+mod routes;
 mod search;
 mod settings;
+#[cfg(test)]
+mod tests;
 mod version;
 
 use std::path::{Path, PathBuf};

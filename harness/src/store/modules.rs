@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use walkdir::WalkDir;
 
-use super::{Binary, Store, cache, command, digest};
+use super::{Binary, Store, cache, command, digest, local};
 use crate::error::{Context, Error, Result};
 
 const PATIENCE: Duration = Duration::from_secs(10 * 60);
@@ -69,7 +69,7 @@ impl Store {
             Some(_) => ended.complaint(),
             None => format!("it took more than {}", humantime::format_duration(PATIENCE)),
         };
-        let program = super::local::file_name(&cli.path);
+        let program = local::file_name(&cli.path);
         Err(Error::machine(format!("cannot fetch the configuration's modules: {why}"))
             .remedy(format!("check each module's source, and that `{program} get` works in the folder")))
     }

@@ -50,7 +50,7 @@ impl Tool {
     pub(super) fn program(&self) -> String {
         match self {
             Self::Cli(CliName::OpenTofu) => "tofu".into(),
-            Self::Provider(source) => format!("{PROVIDER_PREFIX}{}", source.name),
+            Self::Provider(source) => format!("{PROVIDER_PREFIX}{}", source.name.to_lowercase()),
             _ => self.name().into(),
         }
     }

@@ -1,8 +1,9 @@
 //! Asks each place in turn, and explains a binary that none of them has.
 
 use std::fmt::Write;
+use std::path::PathBuf;
 
-use super::{Binary, Cached, Store, Tool, cache, conda, local, version};
+use super::{Binary, Cached, Store, Tool, cache, conda, local, registry, version};
 use crate::error::{Error, Result};
 use crate::scenario::Constraints;
 
@@ -37,30 +38,33 @@ type Place<'a, T> = (&'static str, &'a dyn Fn() -> Result<T, Failure>);
 impl Store {
     /// The newest version that `wanted` allows, from the first place that has one. Without a `cli`, the
     /// provider registry is not asked.
-    pub(crate) fn get(&self, tool: &Tool, wanted: &Constraints, _cli: Option<&Binary>) -> Result<Binary> {
+    pub(crate) fn get(&self, tool: &Tool, wanted: &Constraints, cli: Option<&Binary>) -> Result<Binary> {
         let places: [Place<Binary>; _] = [
             (PLUGIN_DIRECTORY, &|| Ok(self.local(tool, &self.plugin(tool, wanted)?, PLUGIN_DIRECTORY)?)),
             ("cache", &|| self.cached(tool, wanted).map(cache::used)),
+            (registry::ORIGIN, &|| self.registry_binary(tool, wanted, cli)),
             (conda::ORIGIN, &|| self.conda_binary(tool, wanted)),
         ];
         self.first(tool, wanted, &places)
     }
 
     /// Whether [`Store::get`] would succeed. A provider that only a registry may have is fetched to find out.
-    pub(crate) fn can_get(&self, tool: &Tool, wanted: &Constraints, _cli: Option<&Binary>) -> Result<()> {
+    pub(crate) fn can_get(&self, tool: &Tool, wanted: &Constraints, cli: Option<&Binary>) -> Result<()> {
         let places: [Place<()>; _] = [
             (PLUGIN_DIRECTORY, &|| Ok(local::executable(tool, &self.plugin(tool, wanted)?).map(drop)?)),
             ("cache", &|| self.cached(tool, wanted).map(drop)),
             (conda::ORIGIN, &|| self.conda_release(tool, wanted).map(drop)),
+            (registry::ORIGIN, &|| self.registry_binary(tool, wanted, cli).map(drop)),
         ];
         self.first(tool, wanted, &places)
     }
 
     /// Every version that can be had, oldest first. A place that cannot be reached adds none.
-    pub(crate) fn versions(&self, tool: &Tool, _cli: Option<&Binary>) -> Result<Vec<String>> {
+    pub(crate) fn versions(&self, tool: &Tool, cli: Option<&Binary>) -> Result<Vec<String>> {
         tool.check()?;
         let mut versions: Vec<_> = self.plugins(tool).into_iter().map(|(version, _)| version).collect();
         versions.extend(self.shelved(tool).into_iter().map(|cached| cached.binary.version));
+        versions.extend(self.registry_versions(tool, cli));
         if let Some(package) = tool.package().filter(|_| !self.settings.offline) {
             match self.releases(&package, |_| true) {
                 Ok(releases) => versions.extend(releases.into_iter().map(|release| release.version)),
@@ -71,7 +75,7 @@ impl Store {
         Ok(version::ascending(versions))
     }
 
-    fn plugin(&self, tool: &Tool, wanted: &Constraints) -> Result<std::path::PathBuf, Failure> {
+    fn plugin(&self, tool: &Tool, wanted: &Constraints) -> Result<PathBuf, Failure> {
         if self.settings.plugin_dir.is_none() {
             return Err(Failure::Unavailable("PROVOKE_PLUGIN_DIR is not set".into()));
         }
@@ -94,10 +98,10 @@ impl Store {
 
     fn first<T>(&self, tool: &Tool, wanted: &Constraints, places: &[Place<T>]) -> Result<T> {
         tool.check()?;
-        let mut message = format!("cannot get {tool} {wanted}").trim_end().to_owned();
+        let mut message = format!("cannot get {tool} ({wanted})");
         let mut has_others = false;
         for (place, ask) in places {
-            if tool.source().is_none() && [PLUGIN_DIRECTORY].contains(place) {
+            if tool.source().is_none() && [PLUGIN_DIRECTORY, registry::ORIGIN].contains(place) {
                 continue;
             }
             let why = match ask() {

@@ -46,6 +46,12 @@ impl Settings {
             retry_pause: Duration::from_millis(500),
         })
     }
+
+    /// The value that a CLI sees for a variable.
+    pub(super) fn cli_variable(&self, name: &str) -> Option<OsString> {
+        let own = self.cli_variables.iter().find(|(own, _)| *own == name).map(|(_, value)| value.clone());
+        own.or_else(|| std::env::var_os(name)).filter(|value| !value.is_empty())
+    }
 }
 
 fn plugin_dir(dir: &Path) -> Result<PathBuf> {

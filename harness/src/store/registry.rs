@@ -1,0 +1,169 @@
+//! Takes a provider from its registry through a CLI, so that the user's mirrors and signature checks apply.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use serde_json::json;
+use walkdir::WalkDir;
+
+use super::cache::{self, Label, Unnamed};
+use super::command::{self, Ended};
+use super::routes::{Lookup, Route};
+use super::search::Failure;
+use super::{Binary, Store, Tool, download, local, names, version};
+use crate::scenario::{Constraints, Source};
+
+pub(super) const ORIGIN: &str = "registry";
+
+/// What Go programs say when they get no HTTP reply.
+const NETWORK_ERRORS: &[&str] = &[
+    "could not connect to",
+    "dial tcp",
+    "proxyconnect",
+    "connection reset",
+    "Client.Timeout",
+    "i/o timeout",
+    "deadline exceeded",
+    "handshake timeout",
+    "x509:",
+];
+
+/// Why each set of routes could not be reached, so that the process waits for it only once.
+static UNREACHABLE: Mutex<BTreeMap<Vec<Route>, String>> = Mutex::new(BTreeMap::new());
+
+fn unreachable() -> MutexGuard<'static, BTreeMap<Vec<Route>, String>> {
+    UNREACHABLE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Store {
+    pub(super) fn registry_versions(&self, tool: &Tool, cli: Option<&Binary>) -> Vec<String> {
+        self.lookup(tool, cli).map(|(.., lookup)| self.listed_versions(&lookup)).unwrap_or_default()
+    }
+
+    pub(super) fn registry_binary(
+        &self,
+        tool: &Tool,
+        wanted: &Constraints,
+        cli: Option<&Binary>,
+    ) -> Result<Binary, Failure> {
+        self.lookup(tool, cli)?;
+        let claim = self.cache.claim(&format!("{ORIGIN} {tool} {wanted}"))?;
+        // Whoever held the claim before may have fetched it, or found the registry out of reach.
+        if let Ok(cached) = self.cached(tool, wanted) {
+            return Ok(cache::used(cached));
+        }
+        let (source, cli, lookup) = self.lookup(tool, cli)?;
+
+        let disk = |cause| self.cache.error(&cause);
+        let dir = claim.scratch("init").map_err(disk)?;
+        write_configuration(&dir, source, wanted).map_err(disk)?;
+        let ended = self
+            .init(cli, &dir, &format!("Asking the provider registry for {tool} ({wanted})"))
+            .map_err(|cause| Failure::Unavailable(format!("cannot run {}: {cause}", cli.path.display())))?;
+        if !ended.succeeded() {
+            return Err(self.explain(&ended, &lookup, wanted));
+        }
+
+        let (version, path) = installed(&dir, tool).ok_or_else(|| {
+            Failure::Unavailable(format!("{} installed no executable called {}", cli.name, tool.program()))
+        })?;
+        let out = self.cache.unnamed_file()?;
+        let executable = File::open(path).and_then(|file| Unnamed::fill(out, file)).map_err(disk)?;
+        let label = Label { tool, shelf: &names::registry_shelf(source), version: &version, origin: ORIGIN };
+        Ok(self.cache.install(&label, executable)?)
+    }
+
+    /// What it takes to ask a registry, or the reason not to.
+    fn lookup<'a>(
+        &self,
+        tool: &'a Tool,
+        cli: Option<&'a Binary>,
+    ) -> Result<(&'a Source, &'a Binary, Lookup), Failure> {
+        if self.settings.offline {
+            return Err(Failure::offline());
+        }
+        let (Some(source), Some(cli)) = (tool.source(), cli) else {
+            return Err(Failure::Unavailable("not asked, because there is no CLI to ask it with".into()));
+        };
+        let lookup = Lookup::new(&self.settings, cli, source);
+        match unreachable().get(&lookup.routes) {
+            Some(why) => Err(Failure::Unavailable(why.clone())),
+            None => Ok((source, cli, lookup)),
+        }
+    }
+
+    /// Runs `init`, and stops it if the registry does not answer or the download stands still.
+    fn init(&self, cli: &Binary, dir: &Path, doing: &str) -> io::Result<Ended> {
+        let mut init = self.cli_command(&cli.path, dir);
+        // The CLI downloads to TMPDIR, where its progress can be seen and its remains are swept.
+        init.args(["init", "-backend=false", "-input=false", "-no-color"]).env("TMPDIR", dir);
+        let bar = self.progress.start(doing, None);
+        let (mut size, mut grew_at) = (0, Duration::ZERO);
+        command::run(&mut init, |output, elapsed| {
+            if !has_answered(output) {
+                return elapsed < self.settings.registry_patience;
+            }
+            let now = cache::size(dir);
+            if now != size {
+                (size, grew_at) = (now, elapsed);
+                bar.set_position(size);
+            }
+            elapsed - grew_at < download::READ_PATIENCE
+        })
+    }
+
+    fn explain(&self, ended: &Ended, lookup: &Lookup, wanted: &Constraints) -> Failure {
+        let said = ended.output.split_whitespace().collect::<Vec<_>>().join(" ");
+        if said.contains("no space left on device") {
+            return self.cache.error(&io::ErrorKind::StorageFull.into()).into();
+        }
+        if has_answered(&ended.output) {
+            let why = if ended.status.is_some() { ended.complaint() } else { "the download stalled".into() };
+            return Failure::Unavailable(why);
+        }
+        if ended.status.is_some() && !NETWORK_ERRORS.iter().any(|error| said.contains(error)) {
+            let versions = self.listed_versions(lookup);
+            if versions.is_empty() || versions.iter().any(|version| wanted.allows(version)) {
+                return Failure::Unavailable(ended.complaint());
+            }
+            return Failure::Lacks(versions);
+        }
+        let cause = match ended.status {
+            Some(_) => ended.complaint(),
+            None => format!("no answer in {}", humantime::format_duration(self.settings.registry_patience)),
+        };
+        let why = format!("cannot be reached ({cause})");
+        unreachable().insert(lookup.routes.clone(), why.clone());
+        Failure::Unavailable(why)
+    }
+}
+
+/// Whether `init` has chosen a version, which shows that the registry is there.
+fn has_answered(output: &str) -> bool {
+    output.contains("- Installing ") || output.contains("- Using ")
+}
+
+fn write_configuration(dir: &Path, source: &Source, wanted: &Constraints) -> io::Result<()> {
+    let mut requirement = json!({ "source": source.to_string() });
+    if *wanted != Constraints::default() {
+        requirement["version"] = wanted.to_string().into();
+    }
+    let configuration = json!({ "terraform": { "required_providers": { "wanted": requirement } } });
+    fs::write(dir.join("main.tf.json"), configuration.to_string())
+}
+
+/// The version and path of the executable in `.terraform/*/HOST/NAMESPACE/NAME/VERSION/PLATFORM`. The second
+/// folder is `plugins` in Terraform 0.13 and `providers` since, and the last may be a link into a mirror.
+fn installed(dir: &Path, tool: &Tool) -> Option<(String, PathBuf)> {
+    let files = WalkDir::new(dir.join(".terraform")).follow_links(true).min_depth(7).max_depth(7);
+    files.sort_by_file_name().into_iter().flatten().find_map(|file| {
+        let version = local::file_name(file.path().ancestors().nth(2)?);
+        let is_it =
+            file.file_type().is_file() && tool.is_program(&local::file_name(file.path()).to_lowercase());
+        (is_it && version::is_version(&version)).then(|| (version, file.into_path()))
+    })
+}
