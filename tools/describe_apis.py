@@ -176,7 +176,9 @@ def gke() -> Table:
         bodies = method.get("request"), method.get("response")
         request, reply = (kind([body], documents) if body else NO_BODY for body in bodies)
         api = "gke" if documents[0] is stable else documents[0]["name"]
-        name = ".".join([api, *method["id"].split(".")[-2:]])
+        name = ".".join([api, *method["id"].split(".")[-2:]]).replace(
+            "locations.getServerConfig", "getServerConfig"
+        )
         table.operation(name, method["httpMethod"], f"/{prefix}{method['flatPath']}", request, reply)
 
     def walk(resource: Any) -> Iterator[Any]:

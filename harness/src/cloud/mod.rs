@@ -1,6 +1,8 @@
 //! The mock clouds. Each is a stateful function from request to reply that knows nothing of sockets or
 //! faults, and that can be cloned to save a point.
 
+#[cfg(test)]
+mod checked_client;
 pub(crate) mod description;
 mod eks;
 mod gke;

@@ -14,6 +14,8 @@ mod node_group;
 mod pod_identity;
 mod protocol;
 mod tags;
+#[cfg(test)]
+mod tests;
 mod update;
 
 use super::Api;
