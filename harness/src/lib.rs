@@ -3,6 +3,7 @@
 mod cloud;
 mod error;
 mod http;
+mod kube;
 mod scenario;
 mod store;
 
