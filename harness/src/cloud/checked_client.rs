@@ -6,25 +6,32 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::{Api, Cloud, description};
-use crate::http::{Reply, Request};
+use crate::http::{Headers, Reply, Request};
 
+#[derive(Clone)]
 pub(super) struct Client {
     pub cloud: Cloud,
     pub base: &'static str,
+    /// Sent with every request.
+    pub headers: Headers,
     history: Vec<Request>,
 }
 
 impl Client {
     pub fn new(api: &'static Api, base: &'static str) -> Self {
-        Self { cloud: Cloud::new(api), base, history: Vec::new() }
+        Self { cloud: Cloud::new(api), base, headers: Vec::new(), history: Vec::new() }
     }
 
     /// `line` is a method and a path below the base, or a method and a URL.
     pub fn send(&mut self, line: &str, body: Value) -> Reply {
         let (method, path) = line.split_once(' ').unwrap();
         let url = if path.starts_with('/') { format!("{}{path}", self.base) } else { path.into() };
-        let request =
-            Request::new(method, &url, if body.is_null() { String::new() } else { body.to_string() });
+        let body = match body {
+            Value::Null => String::new(),
+            Value::String(form) => form,
+            json => json.to_string(),
+        };
+        let request = Request { headers: self.headers.clone(), ..Request::new(method, &url, body) };
         let reply =
             self.cloud.serve(&request, Duration::ZERO).unwrap_or_else(|| panic!("{line} is not served"));
         let shape = self.cloud.api.operation(&request).and_then(description::reply_shape);

@@ -8,7 +8,7 @@ use super::errors::invalid;
 use super::locations::Place;
 use super::message::{at, fields, fill, items, overlay, pruned, short_name, text};
 use super::node_pools::DEFAULT_SCOPES;
-use super::versions::DEFAULT_IMAGE;
+use super::versions::{DEFAULT_IMAGE, minor};
 use crate::cloud::pki;
 use crate::cloud::records::Id;
 use crate::http::Reply;
@@ -52,6 +52,7 @@ pub(super) fn complete(cluster: Value, place: Place) -> Result<Value, Reply> {
         autopilot(&mut cluster, place);
     }
     features(&mut cluster);
+    encryption(&mut cluster);
     network(&mut cluster, place);
     control_plane(&mut cluster, place);
     credentials(&mut cluster);
@@ -130,7 +131,6 @@ fn features(cluster: &mut Value) {
         json!({"managedPrometheusConfig": {"enabled": true}, "advancedDatapathObservabilityConfig": {}});
     fill(at(cluster, "monitoringConfig"), metrics);
     fill(at(cluster, "notificationConfig"), json!({"pubsub": {}}));
-    fill(at(cluster, "databaseEncryption"), json!({"state": "DECRYPTED"}));
     let node_logging = "nodePoolDefaults.nodeConfigDefaults.loggingConfig.variantConfig";
     fill(at(cluster, node_logging), json!({"variant": "DEFAULT"}));
     let tier = cluster["enterpriseConfig"].get("desiredTier").cloned();
@@ -146,6 +146,17 @@ fn features(cluster: &mut Value) {
             "imageType": DEFAULT_IMAGE,
         });
         fill(at(autoscaling, "autoprovisioningNodePoolDefaults"), defaults);
+    }
+}
+
+/// Newer clusters encrypt more than secrets, and say so whatever they were asked for. Google's description
+/// does not name the first such version: 1.35 is this mock's choice.
+fn encryption(cluster: &mut Value) {
+    let recent = minor(&cluster["currentMasterVersion"]) >= 35;
+    let encryption = at(cluster, "databaseEncryption");
+    fill(encryption, json!({"state": "DECRYPTED"}));
+    if recent && encryption["state"] == "ENCRYPTED" {
+        encryption["state"] = json!("ALL_OBJECTS_ENCRYPTION_ENABLED");
     }
 }
 

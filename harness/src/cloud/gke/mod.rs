@@ -59,7 +59,7 @@ macro_rules! in_both_versions {
 }
 
 const CONTAINER: &[Route] = in_both_versions! {
-    "getServerConfig" "GET" "/serverConfig" versions::server_config;
+    "locations.getServerConfig" "GET" "/serverConfig" versions::server_config;
     "operations.list" "GET" "/operations" operations::list;
     "operations.get" "GET" "/operations/{operation}" operations::get;
     "clusters.create" "POST" "/clusters" clusters::create;

@@ -10,14 +10,15 @@ use crate::cloud::route::{Answer, Call};
 use crate::http::Reply;
 
 /// Newest first.
-const VERSIONS: [&str; 5] = [
+const VERSIONS: [&str; 6] = [
+    "1.35.1-gke.1396002",
     "1.34.1-gke.1829001",
     "1.33.5-gke.1201000",
     "1.33.4-gke.1350000",
     "1.32.9-gke.1130000",
     "1.31.13-gke.1040000",
 ];
-pub(super) const DEFAULT: &str = VERSIONS[1];
+pub(super) const DEFAULT: &str = VERSIONS[2];
 pub(super) const DEFAULT_IMAGE: &str = "COS_CONTAINERD";
 
 /// The full version for an alias, where `-` or nothing means `default`. A version that is not on offer is
@@ -41,9 +42,13 @@ pub(super) fn resolve(alias: &Value, default: &str) -> Result<String, Reply> {
     }
 }
 
+pub(super) fn minor(version: &Value) -> u32 {
+    text(version).split('.').nth(1).and_then(|minor| minor.parse().ok()).unwrap_or(0)
+}
+
 pub(super) fn server_config(_: &mut Records, call: &Call) -> Answer {
     Place::of(call).check()?;
-    let channels = [("RAPID", 0), ("REGULAR", 1), ("STABLE", 3), ("EXTENDED", 1)].map(|(channel, newest)| {
+    let channels = [("RAPID", 0), ("REGULAR", 2), ("STABLE", 4), ("EXTENDED", 2)].map(|(channel, newest)| {
         json!({
             "channel": channel,
             "defaultVersion": VERSIONS[newest],

@@ -82,7 +82,7 @@ pub(super) fn regenerate(records: &mut Records, call: &Call) -> Answer {
 }
 
 pub(super) fn api_endpoints(records: &mut Records, call: &Call) -> Answer {
-    let host = host(&reachable(records, call, "API endpoints are")?);
+    let host = host(&reachable(records, call, "API Endpoints are")?);
     page(call, [json!({"endpoint": format!("https://{host}:443")})])
 }
 

@@ -72,7 +72,7 @@ pub(super) fn regions() -> impl Iterator<Item = Value> {
 }
 
 fn versions(call: &Call) -> Result<Vec<Value>, Reply> {
-    let standard = ["1.34", "1.33", "1.32"];
+    let standard = ["1.35", "1.34", "1.33"];
     let in_tier = |ids: &[&str], tier| ids.iter().map(|id| json!({"id": id, "tier": tier})).collect();
     match call.segment("tier") {
         "" => Ok(standard.map(|id| json!({"id": id})).into()),

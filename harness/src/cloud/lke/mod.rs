@@ -14,7 +14,7 @@ mod tests;
 
 use serde_json::{Value, json};
 
-use super::records::Records;
+use super::records::{Records, merge};
 use super::route::{Route, route};
 use super::{Api, ClusterEndpoint, Object};
 
@@ -78,11 +78,9 @@ const ROUTES: &[Route] = in_v4_and_beta! {
 
 /// A record as a client sees it. The field `mock` holds what only the mock knows.
 fn shown(record: &Value) -> Value {
-    record.as_object().into_iter().flatten().filter(|(name, _)| *name != "mock").map(clone_field).collect()
-}
-
-fn clone_field((name, value): (&String, &Value)) -> (String, Value) {
-    (name.clone(), value.clone())
+    let mut record = record.clone();
+    merge(&mut record, &json!({"mock": null}));
+    record
 }
 
 fn objects(records: &Records) -> Vec<Object> {

@@ -74,11 +74,10 @@ pub(super) fn add(records: &mut Records, cluster_key: &str, cluster: &Value, sen
     ensure(sent.is_object(), "node_pools", "Must be a list of objects")?;
     let mut defaults = json!({
         "id": null,
-        "label": null,
+        "label": "",
         "autoscaler": {"enabled": false},
         "disks": [],
         "disk_encryption": "enabled",
-        "firewall_id": null,
         "labels": {},
         "taints": [],
         "tags": [],

@@ -1,1 +1,188 @@
+use base64::prelude::*;
+use serde_json::{Value, json};
 
+use crate::cloud::checked_client::{Client, json_of};
+use crate::cloud::pki;
+
+fn client() -> Client {
+    Client::new(&super::API, "https://api.linode.com/v4")
+}
+
+fn cluster(label: &str) -> Value {
+    let pool = json!({"type": "g6-standard-1", "count": 2});
+    json!({"label": label, "region": "us-east", "k8s_version": "1.33", "node_pools": [pool]})
+}
+
+/// A client, and the paths of its one cluster and of that cluster's pool.
+fn running() -> (Client, String, String) {
+    let mut client = client();
+    let path = format!("/lke/clusters/{}", client.apply("POST /lke/clusters", cluster("a"))["id"]);
+    let pool = format!("{path}/pools/{}", client.get(&format!("{path}/pools"))["data"][0]["id"]);
+    (client, path, pool)
+}
+
+fn each(list: &Value, field: &str) -> Vec<Value> {
+    list.as_array().unwrap().iter().map(|item| item[field].clone()).collect()
+}
+
+#[test]
+fn the_kubeconfig_and_the_nodes_become_ready_after_a_few_polls() {
+    let mut client = client();
+    let path = format!("/lke/clusters/{}", client.ok("POST /lke/clusters", cluster("a"))["id"]);
+    assert_eq!(
+        [(); 3].map(|()| client.send(&format!("GET {path}/kubeconfig"), Value::Null).status),
+        [503, 503, 200]
+    );
+    let status = |()| client.get(&format!("{path}/pools"))["data"][0]["nodes"][1]["status"].take();
+    assert_eq!([(); 3].map(status), ["not_ready", "not_ready", "ready"]);
+}
+
+#[test]
+fn each_generation_has_its_own_host_which_the_kubeconfig_names() {
+    let (mut client, path, _) = running();
+    let first = client.cloud.clusters().remove(0);
+    assert_eq!((&first, first.nodes.len()), (&running().0.cloud.clusters()[0], 2));
+    let encoded = client.get(&format!("{path}/kubeconfig"))["kubeconfig"].take();
+    let yaml = String::from_utf8(BASE64_STANDARD.decode(encoded.as_str().unwrap()).unwrap()).unwrap();
+    let url = format!("https://{}:443", first.host);
+    assert!(yaml.contains(&format!("server: {url}")) && yaml.contains(&pki::cluster_ca_data(&first.host)));
+    assert_eq!(client.get(&format!("{path}/api-endpoints"))["data"][0]["endpoint"], url);
+
+    client.ok(&format!("DELETE {path}"), Value::Null);
+    let gone = client.send(&format!("GET {path}"), Value::Null);
+    assert_eq!((gone.status, json_of(&gone)), (404, json!({"errors": [{"reason": "Not found"}]})));
+    assert_eq!(client.cloud.objects(), []);
+    client.ok("POST /lke/clusters", cluster("a"));
+    assert_ne!(client.cloud.clusters()[0].host, first.host);
+}
+
+#[test]
+fn a_pool_is_imported_by_its_clusters_id_and_its_own() {
+    let (mut client, path, pool) = running();
+    let (cluster, pool) = (client.get(&path)["id"].to_string(), client.get(&pool)["id"].to_string());
+    let objects = client.cloud.objects();
+    assert_eq!([&objects[0].import_id, &objects[1].import_id], [&cluster, &format!("{cluster},{pool}")]);
+    assert_eq!(objects[1].identity["/id"], pool);
+}
+
+#[test]
+fn growing_a_pool_keeps_its_nodes_and_adds_some_that_are_not_ready() {
+    let (mut client, _, pool) = running();
+    let before = each(&client.get(&pool)["nodes"], "id");
+    let grown = client.ok(&format!("PUT {pool}"), json!({"count": 3}));
+    assert_eq!(each(&grown["nodes"], "id")[..2], before);
+    assert_eq!(each(&grown["nodes"], "status"), ["ready", "ready", "not_ready"]);
+    assert_eq!(grown["autoscaler"], json!({"enabled": false, "min": 3, "max": 3}));
+    let autoscaler = json!({"enabled": true, "min": 1, "max": 5});
+    assert_eq!(
+        client.ok(&format!("PUT {pool}"), json!({"autoscaler": autoscaler}))["autoscaler"],
+        autoscaler
+    );
+}
+
+#[test]
+fn recycling_replaces_the_nodes_and_tells_of_each_in_an_event() {
+    let (mut client, path, pool) = running();
+    let mut old = each(&client.get(&pool)["nodes"], "instance_id");
+    client.ok(&format!("POST {path}/recycle"), Value::Null);
+    assert!(each(&client.get(&pool)["nodes"], "instance_id").iter().all(|new| !old.contains(new)));
+    let filter =
+        json!({"entity.type": "linode", "action": "linode_delete", "+order_by": "created", "+order": "desc"});
+    client.headers.push(("x-filter".into(), filter.to_string()));
+    old.reverse();
+    assert_eq!(each(&json!(each(&client.get("/account/events")["data"], "entity")), "id"), old);
+}
+
+#[test]
+fn the_acl_is_set_through_the_cluster_and_shown_only_at_its_own_path() {
+    let (mut client, path, _) = running();
+    let acl = json!({"enabled": true, "addresses": {"ipv4": ["192.0.2.0/24"]}});
+    let cluster = client.ok(&format!("PUT {path}"), json!({"control_plane": {"acl": acl}}));
+    assert_eq!(cluster["control_plane"], json!({"high_availability": false}));
+    let path = format!("https://api.linode.com/v4beta{path}/control_plane_acl");
+    assert_eq!(client.get(&path)["acl"]["addresses"], json!({"ipv4": ["192.0.2.0/24"], "ipv6": []}));
+    client.ok(&format!("DELETE {path}"), Value::Null);
+    assert_eq!(client.get(&path)["acl"]["enabled"], false);
+}
+
+#[test]
+fn lists_come_in_pages() {
+    let mut client = client();
+    let all = each(&client.get("/regions")["data"], "id");
+    let last = client.get("/regions?page=2&page_size=25");
+    assert_eq!((each(&last["data"], "id"), &last["pages"]), (all[25..].to_vec(), &json!(2)));
+    assert_eq!(client.get("/linode/types?page=100")["data"], json!([]));
+    assert_eq!(client.send("GET /regions?page_size=1", Value::Null).status, 400);
+}
+
+#[test]
+fn a_filter_selects_and_orders() {
+    let mut client = client();
+    let small = json!({"+and": [{"vcpus": {"+lte": 2}}, {"id": {"+contains": "standard"}}]});
+    let filter = json!({"+or": [small, {"class": "nanode"}], "+order_by": "memory", "+order": "desc"});
+    client.headers.push(("x-filter".into(), filter.to_string()));
+    let found = each(&client.get("/linode/types")["data"], "id");
+    assert_eq!(found, ["g6-standard-2", "g6-standard-1", "g6-nanode-1"]);
+    for bad in ["{", r#"{"colour": "red"}"#, r#"{"+or": 1}"#] {
+        client.headers[0].1 = bad.into();
+        assert_eq!(client.send("GET /linode/types", Value::Null).status, 400, "{bad}");
+    }
+}
+
+#[test]
+fn a_refusal_names_the_field() {
+    let (mut client, path, pool) = running();
+    client.ok(&format!("PUT {path}"), json!({"control_plane": {"high_availability": true}}));
+    for (line, body, field) in [
+        ("POST /lke/clusters".into(), cluster("a"), "label"),
+        (format!("PUT {path}"), json!({"k8s_version": "1.32"}), "k8s_version"),
+        (
+            format!("PUT {path}"),
+            json!({"control_plane": {"high_availability": false}}),
+            "control_plane.high_availability",
+        ),
+        (format!("PUT {pool}"), json!({"count": 0}), "count"),
+        (format!("POST {path}/pools"), json!({"count": 1, "type": "g6-nanode-1"}), "type"),
+    ] {
+        let reply = client.send(&line, body);
+        assert_eq!((reply.status, &json_of(&reply)["errors"][0]["field"]), (400, &json!(field)));
+    }
+}
+
+#[test]
+fn single_nodes_are_recycled_and_deleted_down_to_the_last() {
+    let (mut client, path, pool) = running();
+    let first = |client: &mut Client| {
+        format!("{path}/nodes/{}", client.get(&pool)["nodes"][0]["id"].as_str().unwrap())
+    };
+    let node = first(&mut client);
+    assert_eq!(client.get(&node)["status"], "ready");
+    client.apply(&format!("POST {node}/recycle"), Value::Null);
+    assert_eq!(client.send(&format!("GET {node}"), Value::Null).status, 404);
+    for status in [200, 400] {
+        let node = first(&mut client);
+        assert_eq!(client.send(&format!("DELETE {node}"), Value::Null).status, status);
+    }
+    assert_eq!(client.get(&pool)["count"], 1);
+}
+
+#[test]
+fn junk_in_any_part_of_any_body_is_refused_or_kept_without_a_panic() {
+    let (mut client, path, pool) = running();
+    let plane = json!({"acl": {"enabled": true, "addresses": {"ipv6": ["2001:db8::/32"]}}});
+    let settings = json!({
+        "type": "g6-standard-1",
+        "count": 1,
+        "autoscaler": {"enabled": true, "min": 1, "max": 2},
+        "labels": {"a": "b"},
+        "taints": [{"key": "a", "effect": "NoSchedule"}],
+        "nodes": [],
+    });
+    client.apply(&format!("PUT {path}"), json!({"label": "b", "tags": ["c"], "control_plane": plane}));
+    client.apply(&format!("PUT {path}/control_plane_acl"), plane);
+    client.apply(&format!("POST {path}/pools"), settings.clone());
+    client.apply(&format!("PUT {pool}"), settings);
+    client.apply(&format!("POST {pool}/recycle"), Value::Null);
+    client.apply(&format!("DELETE {pool}"), Value::Null);
+    assert!(client.replay_with_junk() > 0);
+}
