@@ -10,7 +10,7 @@ const RELEASE: &str = "helm_release";
 
 /// Each API resource and its typed resources, without `kubernetes_` and without a version suffix.
 /// Certificate signing requests are absent because the provider deletes them once they are issued.
-const TYPED: [(&str, &str); 36] = [
+const TYPED: [(&str, &str); 37] = [
     ("apiservices.apiregistration.k8s.io", "api_service"),
     ("clusterrolebindings.rbac.authorization.k8s.io", "cluster_role_binding"),
     ("clusterroles.rbac.authorization.k8s.io", "cluster_role"),
@@ -46,6 +46,7 @@ const TYPED: [(&str, &str); 36] = [
     ("services", "service"),
     ("statefulsets.apps", "stateful_set"),
     ("storageclasses.storage.k8s.io", "storage_class"),
+    ("validatingadmissionpolicies.admissionregistration.k8s.io", "validating_admission_policy"),
     ("validatingwebhookconfigurations.admissionregistration.k8s.io", "validating_webhook_configuration"),
 ];
 
