@@ -11,6 +11,12 @@ pub(crate) fn header<'a>(headers: &'a Headers, name: &str) -> Option<&'a str> {
     headers.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
 }
 
+pub(crate) fn headers_of(map: &http::HeaderMap) -> Headers {
+    map.iter()
+        .map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into()))
+        .collect()
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Request {
     pub method: String,
@@ -69,6 +75,15 @@ impl Request {
         self.params(name).into_iter().next()
     }
 
+    /// A name for a request that no built-in cloud names: `iam.CreateRole` for AWS, else method and path.
+    pub fn describe(&self) -> String {
+        let target = || Some(self.header("x-amz-target")?.rsplit('.').next()?.to_string());
+        match target().or_else(|| self.action()).filter(|_| self.host().ends_with(".amazonaws.com")) {
+            Some(action) => format!("{}.{action}", self.host().split('.').next().unwrap_or_default()),
+            None => format!("{} {}", self.method, self.path),
+        }
+    }
+
     /// The `Action` of an AWS query request, from the URL or the form.
     pub fn action(&self) -> Option<String> {
         let in_form = || form_urlencoded::parse(&self.body).find(|(key, _)| key == "Action");
@@ -105,6 +120,15 @@ impl Reply {
     pub fn is_success(&self) -> bool {
         (200..300).contains(&self.status)
     }
+}
+
+/// The ciphers of every TLS connection that provoke makes or takes.
+#[expect(
+    deprecated,
+    reason = "ring has no post-quantum key exchange, which mocks and public files do not need"
+)]
+pub(crate) fn tls_crypto() -> std::sync::Arc<rustls::crypto::CryptoProvider> {
+    rustls::crypto::ring::default_provider().into()
 }
 
 /// Matches `text` against a pattern in which `*` stays between two slashes and `**` crosses them.

@@ -33,6 +33,8 @@ pub(crate) struct Api {
     routes: &'static [&'static [Route]],
     /// The body that the real service sends with an error status.
     error: fn(&Request, u16) -> Reply,
+    /// The resource types that stand for its objects.
+    pub resource_types: fn() -> Vec<&'static str>,
     objects: fn(&Records) -> Vec<Object>,
     /// The hosts of its live Kubernetes clusters: names, or addresses within 127.0.0.0/8.
     clusters: fn(&Records) -> Vec<ClusterEndpoint>,
@@ -97,6 +99,11 @@ impl Cloud {
         let (route, call) = self.api.route(request)?;
         self.records.advance(now);
         Some((route.handler)(&mut self.records, &call).unwrap_or_else(|refusal| refusal))
+    }
+
+    /// Carries on from a saved point at the virtual time `now`.
+    pub fn resume(&mut self, now: Duration) {
+        self.records.resume(now);
     }
 
     /// Finishes whatever is under way, as the time between two commands does.

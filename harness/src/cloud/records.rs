@@ -127,6 +127,12 @@ impl Records {
         self.finish(|pending| pending.due <= now);
     }
 
+    /// Carries on from a saved point as if no time had passed since.
+    pub fn resume(&mut self, now: Duration) {
+        let away = now.saturating_sub(std::mem::replace(&mut self.now, now));
+        self.pending.iter_mut().for_each(|pending| pending.due += away);
+    }
+
     pub fn settle(&mut self) {
         self.finish(|_| true);
     }

@@ -91,7 +91,11 @@ fn write_credentials(dir: &Path) -> Result<TlsConnector, Box<dyn std::error::Err
 
     let mut roots = RootCertStore::empty();
     roots.add(authority.der().clone())?;
-    let config = ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
+    let config = ClientConfig::builder_with_provider(crate::http::tls_crypto())
+        .with_safe_default_protocol_versions()
+        .or_internal("cannot set up TLS")?
+        .with_root_certificates(roots)
+        .with_no_client_auth();
     Ok(Arc::new(config).into())
 }
 

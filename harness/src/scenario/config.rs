@@ -22,6 +22,8 @@ pub(crate) struct Config {
     pub sensitive_variables: BTreeSet<String>,
     /// The source and version of each module that `init` has to install.
     pub remote_modules: Vec<(String, Option<String>)>,
+    /// The name and source of every module call, which together decide where `init` puts each module.
+    pub module_calls: Vec<(String, String)>,
     /// Canonical folders, which may lie outside the root module's.
     pub local_modules: Vec<PathBuf>,
     /// Whether the root module has a `backend` or `cloud` block.
@@ -66,6 +68,7 @@ impl Config {
     fn add(&mut self, module: &Module, dir: &Path) -> Result<()> {
         self.add_requirements(module)?;
         for (call, source) in module.of_kind("module").filter_map(|call| Some((call, call.get("source")?))) {
+            self.module_calls.push((call.name().into(), source.text.clone()));
             if let Some(local) = local_module(dir, source)? {
                 push_new(&mut self.local_modules, local);
             } else {

@@ -101,14 +101,9 @@ impl Client {
         self.agent.get_or_init(|| {
             let system = rustls_native_certs::load_native_certs().certs;
             let roots: Vec<_> = system.iter().map(|der| Certificate::from_der(der).to_owned()).collect();
-            #[expect(
-                deprecated,
-                reason = "ring has no post-quantum key exchange, which public files do not need"
-            )]
-            let crypto = rustls::crypto::ring::default_provider();
             let tls = TlsConfig::builder()
                 .root_certs(RootCerts::new_with_certs(&roots))
-                .unversioned_rustls_crypto_provider(Arc::new(crypto));
+                .unversioned_rustls_crypto_provider(crate::http::tls_crypto());
             Agent::config_builder()
                 .tls_config(tls.build())
                 .user_agent(concat!("provoke/", env!("CARGO_PKG_VERSION")))

@@ -44,6 +44,7 @@ pub(super) static API: Api = Api {
         account::ROUTES,
     ],
     error: protocol::error_for_status,
+    resource_types: || KINDS.iter().map(|kind| kind.resource_type).collect(),
     objects: |records| KINDS.iter().flat_map(|kind| kind.objects(records)).collect(),
     clusters: cluster::endpoints,
 };

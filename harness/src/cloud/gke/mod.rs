@@ -36,6 +36,7 @@ pub(super) static API: Api = Api {
     ],
     routes: &[CONTAINER, instance_groups::ROUTES, oauth::ROUTES],
     error: errors::for_status,
+    resource_types: || vec!["google_container_cluster", "google_container_node_pool"],
     objects,
     clusters: endpoints,
 };

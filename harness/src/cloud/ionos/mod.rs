@@ -18,6 +18,7 @@ pub(super) static API: Api = Api {
     hosts: &["api.ionos.com"],
     routes: &[datacenter::ROUTES, cluster::ROUTES, node_pool::ROUTES, request::ROUTES],
     error: |_, status| protocol::error_for_status(status),
+    resource_types: || KINDS.iter().filter_map(|kind| kind.resource_type).collect(),
     objects: |records| KINDS.iter().flat_map(|kind| kind.objects(records)).collect(),
     clusters: cluster::endpoints,
 };

@@ -26,6 +26,7 @@ pub(super) static API: Api = Api {
     hosts: &["api.linode.com"],
     routes: &[ROUTES],
     error: errors::for_status,
+    resource_types: || vec!["linode_lke_cluster", "linode_lke_node_pool"],
     objects,
     clusters: endpoints,
 };

@@ -1,0 +1,98 @@
+//! The `provoke` command: arguments, terminal output and exit codes.
+
+mod console;
+mod hidden;
+mod list;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::error::Result;
+use crate::run::{Options, Override};
+use console::Console;
+
+const EXAMPLES: &str = "\
+Examples:
+  provoke run scenarios/eks/cluster-without-created-at   Reproduce a crash
+  provoke run my/terraform/folder                        Apply, plan and destroy against the mocks
+  provoke run scenarios --fixed --provider aws=./build   Check a fix
+
+Exit status: 0 met, or nothing found; 1 unmet, or something found; 2 bad arguments or scenario;
+3 this machine cannot run it; 4 provoke itself failed.";
+
+/// Reproduces and finds crashes in Terraform and OpenTofu providers, against mock clouds that misbehave on
+/// purpose.
+#[derive(Parser)]
+#[command(name = "provoke", version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    console: Console,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Arguments),
+    List(list::Arguments),
+}
+
+/// The flags that replace a binary.
+#[derive(Args, Default)]
+struct Binaries {
+    /// Use another release of a provider, or a local build
+    #[arg(long = "provider", value_name = "NAME=VERSION|PATH")]
+    providers: Vec<Override>,
+    /// Use another CLI: opentofu or terraform
+    #[arg(long, value_name = "NAME=VERSION|PATH")]
+    cli: Option<Override>,
+}
+
+impl Binaries {
+    fn options(&self) -> Options {
+        Options { providers: self.providers.clone(), cli: self.cli.clone(), ..Options::default() }
+    }
+}
+
+/// How a command ends when it has said all that there is to say.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Fine = 0,
+    /// Unmet, or the fuzzer found something.
+    Found = 1,
+    BadInput = 2,
+    /// This machine cannot run it.
+    Skipped = 3,
+    /// provoke itself failed.
+    Broken = 4,
+}
+
+fn dispatch(Arguments { command, console }: &Arguments) -> Result<Exit> {
+    match command {
+        Command::Run(arguments) => run::main(arguments, console),
+        Command::List(arguments) => list::main(arguments, console),
+    }
+}
+
+/// The whole of the `provoke` command.
+pub fn main() -> ExitCode {
+    if let Some(code) = hidden::main() {
+        return code;
+    }
+    if let Ok(own) = std::env::current_exe() {
+        crate::sandbox::set_own_binary(&own);
+    }
+    let arguments = Arguments::parse();
+    arguments.console.install();
+    // A panic has printed its message by now, and is provoke's own failure.
+    match std::panic::catch_unwind(|| dispatch(&arguments)) {
+        Ok(Ok(exit)) => ExitCode::from(exit as u8),
+        Ok(Err(error)) => {
+            arguments.console.error(&error);
+            ExitCode::from(error.exit_code())
+        }
+        Err(_) => ExitCode::from(Exit::Broken as u8),
+    }
+}

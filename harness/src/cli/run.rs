@@ -1,0 +1,150 @@
+//! `provoke run`.
+
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use indicatif::ProgressBar;
+use serde_json::{Value, json};
+
+use super::console::{self, Console};
+use super::{Binaries, Exit};
+use crate::error::{Error, ErrorKind, Result};
+use crate::oracle::outcome::{Outcome, Progress};
+use crate::report::{json, terminal, text};
+use crate::run::Options;
+use crate::sandbox::clock;
+use crate::scenario::{Scenario, Step, discover};
+use crate::store::Store;
+
+/// Run scenarios, and say whether each does what it expects
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// Scenarios, folders to search for them, or plain Terraform folders
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Ask whether the bug is gone, on each `fixed_in` or on the build that --provider names
+    #[arg(long)]
+    fixed: bool,
+    /// Leave out the tap and the clock, to show that a finding is not provoke's doing
+    #[arg(long)]
+    plain: bool,
+    /// Wait out the providers' sleeps
+    #[arg(long)]
+    real_time: bool,
+    #[command(flatten)]
+    binaries: Binaries,
+    /// How many scenarios to run at once
+    #[arg(short, long, default_value = "1", value_name = "N")]
+    jobs: std::num::NonZeroUsize,
+}
+
+/// How one scenario went. Its trace is not kept.
+enum Ran {
+    Judged {
+        met: bool,
+        json: Value,
+    },
+    /// It has no fixed release for `--fixed` to run.
+    NotAsked,
+    Failed(Error),
+}
+
+const NO_FIX: &str = "it names no fixed release";
+
+struct Status<'a>(&'a ProgressBar, &'a str);
+
+impl Progress for Status<'_> {
+    fn step_begins(&self, step: &Step) {
+        console::show(self.0, &format!("{}: {}", self.1, step.name));
+    }
+}
+
+pub(super) fn load_all(paths: &[PathBuf]) -> Result<Vec<Scenario>> {
+    discover(paths)?.iter().map(|dir| Scenario::load(dir)).collect()
+}
+
+pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
+    let scenarios = load_all(&arguments.paths)?;
+    let Arguments { fixed, plain, real_time, .. } = *arguments;
+    let mut options = Options { fixed, plain, real_time, ..arguments.binaries.options() };
+    options.check(&scenarios)?;
+    console.warn_if_unsandboxed()?;
+    if let Some(reason) = clock::unavailable().filter(|_| !plain && !real_time) {
+        warn_of_real_time(console, &reason);
+        options.real_time = true;
+    }
+    let store = console.store()?;
+    let (queue, results) = (Mutex::new(scenarios.iter().enumerate()), Mutex::new(Vec::new()));
+    let status = console.status_line();
+    std::thread::scope(|scope| {
+        for _ in 0..arguments.jobs.get().min(scenarios.len()) {
+            scope.spawn(|| {
+                while let Some((index, scenario)) = queue.lock().ok().and_then(|mut queue| queue.next()) {
+                    let ran = run_one(scenario, &options, &store, console, &status);
+                    results.lock().expect("pushing does not panic").push((index, ran));
+                }
+            });
+        }
+    });
+    drop(status);
+    let mut results = results.into_inner().expect("pushing does not panic");
+    results.sort_by_key(|(index, _)| *index);
+    summarise(&scenarios, results.into_iter().map(|(_, ran)| ran).collect(), console)
+}
+
+fn warn_of_real_time(console: &Console, reason: &str) {
+    console.warn(&format!("running in real time, without the virtual clock: {reason}"));
+}
+
+fn run_one(
+    scenario: &Scenario,
+    options: &Options,
+    store: &Store,
+    console: &Console,
+    status: &ProgressBar,
+) -> Ran {
+    if options.fixed && !options.has_fix_for(scenario) {
+        return Ran::NotAsked;
+    }
+    let outcome = Outcome::of(scenario, options, store, &Status(status, &scenario.name));
+    status.disable_steady_tick();
+    status.suspend(|| match outcome {
+        Ok(outcome) => {
+            if let Some(reason) = outcome.trace.steps.iter().find_map(|step| step.clock_failure.as_ref()) {
+                warn_of_real_time(console, reason);
+            }
+            console.print(&terminal::render(&outcome, console.verbosity()));
+            Ran::Judged { met: outcome.is_met(), json: json::scenario(&outcome) }
+        }
+        Err(error) => {
+            console.print(&format!("{}: skipped\n", text::line(&scenario.name, 400)));
+            console.error(&error);
+            Ran::Failed(error)
+        }
+    })
+}
+
+fn summarise(scenarios: &[Scenario], results: Vec<Ran>, console: &Console) -> Result<Exit> {
+    let entry = |(scenario, ran): (&Scenario, &Ran)| match ran {
+        Ran::Judged { json, .. } => json.clone(),
+        Ran::NotAsked => json::skipped(&scenario.name, NO_FIX),
+        Ran::Failed(error) => json::skipped(&scenario.name, &error.summary()),
+    };
+    let entries: Vec<Value> = scenarios.iter().zip(&results).map(entry).collect();
+    console.json(&json!({"format": json::FORMAT, "scenarios": entries}));
+    let count = |wanted| {
+        results.iter().filter(|ran| matches!(ran, Ran::Judged { met, .. } if *met == wanted)).count()
+    };
+    let (met, unmet) = (count(true), count(false));
+    if scenarios.len() > 1 {
+        console.print(&format!("{met} met, {unmet} unmet, {} skipped\n", scenarios.len() - met - unmet));
+    }
+    let failed = |kind| results.iter().any(|ran| matches!(ran, Ran::Failed(error) if error.kind() == kind));
+    Ok(match () {
+        () if failed(ErrorKind::Internal) => Exit::Broken,
+        () if failed(ErrorKind::Input) => Exit::BadInput,
+        () if unmet > 0 => Exit::Found,
+        () if failed(ErrorKind::Machine) => Exit::Skipped,
+        () => Exit::Fine,
+    })
+}

@@ -1,0 +1,156 @@
+//! Decides who answers a request.
+
+use std::collections::BTreeSet;
+use std::net::Ipv4Addr;
+
+use serde_json::json;
+
+use super::{decoy, fault};
+use crate::cloud::{APIS, Cloud, ClusterEndpoint};
+use crate::http::{Reply, Request, glob};
+use crate::kube;
+use crate::scenario::{Answer, Scenario, Stub};
+use crate::trace::{Place, Server};
+
+/// The host of the cluster that a `cluster {}` block stands for.
+pub(crate) const CLUSTER_HOST: &str = "cluster.provoke.test";
+/// Where a pod finds the cluster that it runs in.
+pub(crate) const POD_ADDRESS: Ipv4Addr = Ipv4Addr::new(127, 96, 0, 1);
+/// The ports that Kubernetes clients fall back to.
+pub(super) const LOCALHOST_PORTS: [u16; 3] = [80, 443, 8080];
+
+pub(super) enum Backend {
+    /// By its position in [`APIS`].
+    Cloud(usize),
+    Cluster(Server, ClusterEndpoint),
+    Canned(Server, Reply),
+}
+
+impl Backend {
+    pub fn server(&self) -> Server {
+        match self {
+            Self::Cloud(index) => Server::Cloud(APIS[*index].name.into()),
+            Self::Cluster(server, _) | Self::Canned(server, _) => server.clone(),
+        }
+    }
+
+    /// The reply with which this service refuses a request.
+    pub fn error(&self, request: &Request, status: u16) -> Reply {
+        let api = match self {
+            Self::Cloud(index) => Some(&APIS[*index]),
+            Self::Cluster(..) | Self::Canned(Server::Decoy(_), _) => return kube::error(request, status),
+            Self::Canned(..) => APIS.iter().find(|api| api.answers_on(request.host())),
+        };
+        let reason = http::StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
+        api.map_or_else(|| Reply::json(status, &json!({"message": reason})), |api| api.error(request, status))
+    }
+}
+
+pub(super) struct Backends {
+    pub clouds: Vec<Cloud>,
+    pub clusters: Vec<ClusterEndpoint>,
+    /// Every host that has been a cluster's.
+    known_hosts: BTreeSet<String>,
+    has_own_cluster: bool,
+    stubs: Vec<Stub>,
+    localhost: Answer,
+    pod: Answer,
+}
+
+fn one_node_cluster(host: &str) -> ClusterEndpoint {
+    ClusterEndpoint { host: host.into(), nodes: vec!["node-1".into()] }
+}
+
+impl Backends {
+    pub fn new(scenario: &Scenario) -> Self {
+        let mut backends = Self {
+            clouds: APIS.iter().map(|api| Cloud::new(api)).collect(),
+            clusters: Vec::new(),
+            known_hosts: BTreeSet::new(),
+            has_own_cluster: scenario.cluster.is_some(),
+            stubs: scenario.stubs.clone(),
+            localhost: scenario.localhost.unwrap_or_default(),
+            pod: scenario.pod.unwrap_or_default(),
+        };
+        backends.find_clusters();
+        backends
+    }
+
+    pub fn find_clusters(&mut self) {
+        let own = self.has_own_cluster.then(|| one_node_cluster(CLUSTER_HOST));
+        self.clusters = self.clouds.iter().flat_map(Cloud::clusters).chain(own).collect();
+        for cluster in &self.clusters {
+            if !self.known_hosts.contains(&cluster.host) {
+                self.known_hosts.insert(cluster.host.clone());
+            }
+        }
+    }
+
+    /// The hosts whose API servers must keep running.
+    pub fn cluster_hosts(&self) -> Vec<String> {
+        let hosts = self.clusters.iter().map(|cluster| cluster.host.clone());
+        hosts.chain([decoy::host(Place::Localhost), decoy::host(Place::Pod)]).collect()
+    }
+
+    /// The live cluster at `host`. Host names are the same in any case.
+    pub fn cluster(&self, host: &str) -> Option<&ClusterEndpoint> {
+        self.clusters.iter().find(|cluster| cluster.host.eq_ignore_ascii_case(host))
+    }
+
+    pub fn is_deleted(&self, host: &str) -> bool {
+        self.cluster(host).is_none() && self.known_hosts.iter().any(|known| known.eq_ignore_ascii_case(host))
+    }
+
+    /// A decoy that refuses does not listen at all.
+    pub fn decoy_addresses(&self) -> Vec<(Ipv4Addr, u16)> {
+        let localhost = LOCALHOST_PORTS.map(|port| (self.localhost, (Ipv4Addr::LOCALHOST, port)));
+        let decoys = localhost.into_iter().chain([(self.pod, (POD_ADDRESS, 443))]);
+        decoys.filter(|(answer, _)| *answer != Answer::Refuse).map(|(_, address)| address).collect()
+    }
+
+    /// Who answers, and the name of the operation.
+    pub fn route(&self, request: &Request, at_localhost: bool) -> (Backend, String) {
+        let (backend, operation) = self.route_past_stubs(request, at_localhost);
+        let stub = self.stubs.iter().find(|stub| {
+            stub.host.as_ref().is_none_or(|host| glob(host, request.host()))
+                && fault::is_about(&stub.target, request, &operation)
+        });
+        let Some(stub) = stub else { return (backend, operation) };
+        let mut reply = Reply { status: stub.status, headers: Vec::new(), body: stub.body.clone().into() };
+        reply.headers.extend(stub.headers.iter().map(|(name, value)| (name.to_lowercase(), value.clone())));
+        if crate::http::header(&reply.headers, "content-type").is_none() {
+            let is_xml = stub.body.trim_start().starts_with('<');
+            reply = reply.with_header("content-type", if is_xml { "text/xml" } else { "application/json" });
+        }
+        (Backend::Canned(Server::Stub, reply), operation)
+    }
+
+    fn route_past_stubs(&self, request: &Request, at_localhost: bool) -> (Backend, String) {
+        let host = request.host();
+        let decoy = match host.parse() {
+            _ if at_localhost => Some((Place::Localhost, self.localhost)),
+            Ok(POD_ADDRESS) => Some((Place::Pod, self.pod)),
+            _ if self.is_deleted(host) => Some((Place::Deleted, Answer::Refuse)),
+            _ => None,
+        };
+        if let Some((place, answer)) = decoy {
+            let backend = match decoy::reply(answer, request) {
+                Some(reply) => Backend::Canned(Server::Decoy(place), reply),
+                None => Backend::Cluster(Server::Decoy(place), one_node_cluster(&decoy::host(place))),
+            };
+            return (backend, kube::operation(request));
+        }
+        if let Some(cluster) = self.cluster(host) {
+            return (Backend::Cluster(Server::Cluster, cluster.clone()), kube::operation(request));
+        }
+        let mut apis = APIS.iter().enumerate().filter(|(_, api)| api.answers_on(host));
+        if let Some((index, operation)) = apis.find_map(|(index, api)| Some((index, api.operation(request)?)))
+        {
+            return (Backend::Cloud(index), operation.into());
+        }
+        // 400 is the one status that no client retries.
+        let operation = request.describe();
+        let message = format!("provoke does not serve {operation} on {host}");
+        (Backend::Canned(Server::Nobody, Reply::json(400, &json!({"message": message}))), operation)
+    }
+}

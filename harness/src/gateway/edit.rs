@@ -1,0 +1,108 @@
+//! Changes what a JSONPath selects in a document.
+
+use serde_json::Value;
+use serde_json_path::JsonPath;
+
+use crate::scenario::{Change, Edit};
+
+/// Says whether the path selected anything.
+pub(crate) fn apply(edit: &Edit, document: &mut Value) -> bool {
+    let mut pointers = select(&edit.path, document);
+    if let (Change::Set(_), Some((parent, name))) = (&edit.change, split_last_name(&edit.path)) {
+        for parent in select(parent, document) {
+            if let Some(Value::Object(fields)) = document.pointer_mut(&parent) {
+                fields.entry(&name).or_insert(Value::Null);
+            }
+        }
+        pointers = select(&edit.path, document);
+    }
+    // Later elements go first, so that removing one does not move the others.
+    let index = |pointer: &str| pointer.rsplit('/').next().and_then(|last| last.parse::<usize>().ok());
+    pointers.sort_by_cached_key(|pointer| (pointer.matches('/').count(), index(pointer), pointer.clone()));
+    pointers.dedup();
+    for pointer in pointers.iter().rev() {
+        match (&edit.change, document.pointer_mut(pointer)) {
+            (_, None) => {}
+            (Change::Null, Some(node)) => *node = Value::Null,
+            (Change::Set(value), Some(node)) => *node = value.clone(),
+            (Change::Empty, Some(node)) => *node = emptied(node),
+            (Change::Remove, Some(_)) => remove(document, pointer),
+        }
+    }
+    !pointers.is_empty()
+}
+
+/// The zero value of the same type.
+pub(crate) fn emptied(value: &Value) -> Value {
+    match value {
+        Value::Null => Value::Null,
+        Value::Bool(_) => false.into(),
+        Value::Number(_) => 0.into(),
+        Value::String(_) => "".into(),
+        Value::Array(_) => Value::Array(Vec::new()),
+        Value::Object(_) => Value::Object(Default::default()),
+    }
+}
+
+fn select(path: &str, document: &Value) -> Vec<String> {
+    let Ok(path) = JsonPath::parse(path) else { return Vec::new() };
+    path.query_located(document).locations().map(|location| location.to_json_pointer()).collect()
+}
+
+fn remove(document: &mut Value, pointer: &str) {
+    let Some((parent, last)) = pointer.rsplit_once('/') else {
+        *document = Value::Null;
+        return;
+    };
+    match (document.pointer_mut(parent), last.parse::<usize>()) {
+        (Some(Value::Object(fields)), _) => {
+            drop(fields.shift_remove(&last.replace("~1", "/").replace("~0", "~")))
+        }
+        (Some(Value::Array(items)), Ok(index)) => drop(items.remove(index)),
+        _ => {}
+    }
+}
+
+/// Splits `$.a.b` or `$.a['b']` into `$.a` and `b`.
+fn split_last_name(path: &str) -> Option<(&str, String)> {
+    let quoted = |open: &str, close: &str| path.strip_suffix(close)?.rsplit_once(open);
+    let dotted =
+        || path.rsplit_once('.').filter(|(_, name)| name.chars().all(|c| c.is_alphanumeric() || c == '_'));
+    let (parent, name) = quoted("['", "']").or_else(|| quoted("[\"", "\"]")).or_else(dotted)?;
+    Some((parent, name.replace("\\'", "'").replace("\\\"", "\"").replace("\\\\", "\\")))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn each_change_does_what_it_says() {
+        let document = json!({"a": {"n": 5, "x/y": "s"}, "l": [{"k": 1}, {"k": 2}, {}]});
+        for (path, change, expected) in [
+            ("$.a.n", Change::Null, json!({"a": {"n": null, "x/y": "s"}})),
+            ("$.a['x/y']", Change::Remove, json!({"a": {"n": 5}})),
+            ("$.a.*", Change::Empty, json!({"a": {"n": 0, "x/y": ""}})),
+            ("$.l[?@.k]", Change::Remove, json!({"l": [{}]})),
+            ("$.l[0,0]", Change::Remove, json!({"l": [{"k": 2}, {}]})),
+            ("$.l[*].k", Change::Set(json!(9)), json!({"l": [{"k": 9}, {"k": 9}, {"k": 9}]})),
+            ("$.a['a.b']", Change::Set(json!([])), json!({"a": {"n": 5, "x/y": "s", "a.b": []}})),
+        ] {
+            let mut changed = document.clone();
+            assert!(apply(&Edit { path: path.into(), change }, &mut changed), "{path}");
+            let (key, value) = expected.as_object().unwrap().iter().next().unwrap();
+            assert_eq!(&changed[key], value, "{path}");
+        }
+    }
+
+    #[test]
+    fn a_set_adds_no_field_whose_parent_is_missing() {
+        let mut document = json!({"a": 1});
+        for path in ["$.b.c", "$.a.c", "$..c"] {
+            assert!(!apply(&Edit { path: path.into(), change: Change::Set(json!(1)) }, &mut document));
+        }
+        assert_eq!(document, json!({"a": 1}));
+    }
+}

@@ -1,0 +1,278 @@
+//! Where every request in the sandbox ends up: TLS, routing, faults and the journal.
+
+mod backends;
+mod decoy;
+mod dns;
+pub(crate) mod edit;
+pub(crate) mod fault;
+mod journal;
+mod refusals;
+mod server;
+mod tls;
+
+use std::collections::BTreeMap;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use hyper::body::Incoming;
+use tokio::sync::watch;
+use tokio::task::JoinHandle;
+
+use crate::cloud::{Cloud, Object};
+use crate::error::{Context, Error, Result};
+use crate::http::{Reply, Request};
+use crate::kube::{self, Kube, Served};
+use crate::sandbox::clock::Clock;
+use crate::scenario::{Fault, Scenario};
+use crate::trace::{Dial, Place, Traffic};
+use backends::{Backend, Backends};
+pub(crate) use backends::{CLUSTER_HOST, POD_ADDRESS};
+use fault::Faults;
+use journal::Journal;
+
+/// Where the sandbox's DNS sends every name.
+const ADDRESS: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 2);
+
+pub(crate) struct Gateway {
+    clock: Clock,
+    tls: tls::Certificates,
+    kube: Option<Kube>,
+    state: Mutex<State>,
+    alarm: watch::Sender<Option<Alarm>>,
+}
+
+struct State {
+    backends: Backends,
+    faults: Faults,
+    journal: Journal,
+    /// In a network namespace, the listeners of the clusters whose endpoint is an address.
+    cluster_listeners: Option<BTreeMap<Ipv4Addr, JoinHandle<()>>>,
+}
+
+/// A reason to end the step at once.
+#[derive(Debug, Clone)]
+pub(crate) enum Alarm {
+    /// One request came this many times.
+    Repeats(u64),
+    Failed(Error),
+}
+
+/// What to do with the connection.
+enum Delivery {
+    Whole(Reply),
+    Stream(Reply, Incoming),
+    /// Promise the whole body, send this many bytes of it, and hang up.
+    Cut(Reply, usize),
+    Reset,
+}
+
+/// The contents of the clouds and clusters at one moment.
+#[derive(Clone)]
+pub(crate) struct SavedPoint {
+    clouds: Vec<Cloud>,
+    kube: kube::Saved,
+}
+
+impl Gateway {
+    pub fn new(scenario: &Scenario, clock: Clock, kube: Option<Kube>) -> Result<Arc<Self>> {
+        let state = State {
+            backends: Backends::new(scenario),
+            faults: Faults::default(),
+            journal: Journal::new(u64::MAX),
+            cluster_listeners: None,
+        };
+        let alarm = watch::Sender::new(None);
+        Ok(Arc::new(Self { clock, tls: tls::Certificates::new()?, kube, state: state.into(), alarm }))
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().expect("nothing panics while it holds the gateway")
+    }
+
+    /// The certificate that clients must trust, in PEM.
+    pub fn authority(&self) -> String {
+        self.tls.authority()
+    }
+
+    /// Becomes the whole network of a namespace: its DNS, its HTTPS hosts and its decoys.
+    pub fn serve_namespace(self: &Arc<Self>) -> Result<SocketAddr> {
+        let mut addresses = vec![(ADDRESS, 80), (ADDRESS, 443)];
+        addresses.extend(self.state().backends.decoy_addresses());
+        for address in addresses {
+            server::listen(self, address.into())?;
+        }
+        self.state().cluster_listeners = Some(BTreeMap::new());
+        dns::serve(self).or_machine("cannot start the sandbox's DNS server")?;
+        refusals::record(self).or_machine("cannot watch for refused connections")?;
+        Ok((ADDRESS, 80).into())
+    }
+
+    /// Serves as an HTTP proxy on loopback. Port 0 takes any free one.
+    pub fn serve_proxy(self: &Arc<Self>, port: u16) -> Result<SocketAddr> {
+        server::listen(self, (Ipv4Addr::LOCALHOST, port).into()).map(|(address, _)| address)
+    }
+
+    /// Puts `faults` in force and starts an empty journal.
+    pub fn begin(&self, faults: &[Fault], most_repeats: u64) {
+        let mut state = self.state();
+        state.faults = Faults::new(faults);
+        state.journal = Journal::new(most_repeats);
+        self.alarm.send_replace(None);
+    }
+
+    /// Lifts the faults and hands over the journal.
+    pub fn end(&self) -> Traffic {
+        let now = self.clock.now();
+        let mut state = self.state();
+        let (exchanges, dials) = std::mem::replace(&mut state.journal, Journal::new(u64::MAX)).close(now);
+        Traffic { exchanges, dials, faults: std::mem::take(&mut state.faults).uses() }
+    }
+
+    /// Waits for the first alarm since [`Self::begin`].
+    pub async fn alarm(&self) -> Alarm {
+        let mut alarms = self.alarm.subscribe();
+        let raised = alarms.wait_for(Option::is_some).await.expect("the gateway holds the sender");
+        raised.clone().expect("waited for one")
+    }
+
+    fn raise(&self, alarm: Alarm) {
+        self.alarm.send_if_modified(|first| first.is_none() && first.replace(alarm).is_none());
+    }
+
+    /// Lets the time between two commands pass.
+    pub fn settle(self: &Arc<Self>) {
+        let mut state = self.state();
+        state.backends.clouds.iter_mut().for_each(Cloud::settle);
+        self.follow_clusters(&mut state);
+        if let Some(kube) = &self.kube {
+            kube.retain(&state.backends.cluster_hosts());
+        }
+    }
+
+    pub async fn objects(&self) -> Vec<Object> {
+        let mut objects: Vec<Object> = self.state().backends.clouds.iter().flat_map(Cloud::objects).collect();
+        if let Some(kube) = &self.kube {
+            objects.extend(kube.objects().await);
+        }
+        objects
+    }
+
+    pub async fn save(&self) -> Result<SavedPoint> {
+        let kube = match &self.kube {
+            Some(kube) => kube.save().await?,
+            None => kube::Saved::default(),
+        };
+        Ok(SavedPoint { clouds: self.state().backends.clouds.clone(), kube })
+    }
+
+    pub async fn restore(self: &Arc<Self>, point: &SavedPoint) -> Result<()> {
+        if let Some(kube) = &self.kube {
+            kube.restore(&point.kube).await?;
+        }
+        let now = self.clock.now();
+        let mut state = self.state();
+        state.backends.clouds.clone_from(&point.clouds);
+        state.backends.clouds.iter_mut().for_each(|cloud| cloud.resume(now));
+        self.follow_clusters(&mut state);
+        Ok(())
+    }
+
+    /// Listens at the address of each live cluster, and no longer at that of a deleted one.
+    fn follow_clusters(self: &Arc<Self>, state: &mut State) {
+        state.backends.find_clusters();
+        let Some(listeners) = &mut state.cluster_listeners else { return };
+        let live: Vec<Ipv4Addr> =
+            state.backends.clusters.iter().filter_map(|c| c.host.parse().ok()).collect();
+        // A listener closes only when its task next runs, so an address that comes back may be taken still.
+        listeners.extract_if(.., |address, _| !live.contains(address)).for_each(|(_, task)| task.abort());
+        for address in live {
+            if let std::collections::btree_map::Entry::Vacant(entry) = listeners.entry(address) {
+                match server::listen(self, (address, 443).into()) {
+                    Ok((_, task)) => drop(entry.insert(task)),
+                    Err(error) => self.raise(Alarm::Failed(error)),
+                }
+            }
+        }
+    }
+
+    fn record_dial(&self, place: Place, address: String) {
+        let at = self.clock.now();
+        self.state().journal.dial(Dial { place, address, at });
+    }
+
+    async fn respond(self: &Arc<Self>, request: Request, at_localhost: bool) -> Delivery {
+        let now = self.clock.now();
+        let (backend, firing, entry) = {
+            let mut state = self.state();
+            let (backend, operation) = state.backends.route(&request, at_localhost);
+            let firing = state.faults.fire(&request, &operation);
+            let (entry, alarm) =
+                state.journal.open(&request, operation, backend.server(), &firing.faults, now);
+            alarm.into_iter().for_each(|alarm| self.raise(alarm));
+            (backend, firing, entry)
+        };
+        if let Some(delay) = firing.delay {
+            self.clock.sleep(delay).await;
+        }
+        if firing.hang {
+            std::future::pending::<()>().await;
+        }
+        if firing.reset {
+            let now = self.clock.now();
+            self.state().journal.abandon(entry, now);
+            return Delivery::Reset;
+        }
+        // An error status means that the request was not carried out.
+        let served = match firing.refusal() {
+            Some(status) => Served::Whole(backend.error(&request, status)),
+            None => self.serve(&backend, &request).await,
+        };
+        let (mut reply, stream) = match served {
+            Served::Whole(reply) => (reply, None),
+            Served::Stream { head, body } => (head, Some(body)),
+        };
+        let now = self.clock.now();
+        let mut state = self.state();
+        let healthy = (!firing.faults.is_empty() && firing.refusal().is_none()).then(|| reply.clone());
+        state.faults.alter(&firing, &mut reply);
+        let cut = firing.truncate.filter(|length| *length < reply.body.len());
+        state.journal.finish(entry, &reply, healthy, cut, now);
+        match (cut, stream) {
+            (Some(length), _) => Delivery::Cut(reply, length),
+            (None, Some(body)) if reply.body.is_empty() => Delivery::Stream(reply, body),
+            (None, _) => Delivery::Whole(reply),
+        }
+    }
+
+    async fn serve(self: &Arc<Self>, backend: &Backend, request: &Request) -> Served {
+        Served::Whole(match backend {
+            Backend::Canned(_, reply) => reply.clone(),
+            Backend::Cloud(index) => {
+                let now = self.clock.now();
+                let mut state = self.state();
+                let reply = state.backends.clouds[*index].serve(request, now);
+                self.follow_clusters(&mut state);
+                reply.expect("the request was routed to an operation")
+            }
+            Backend::Cluster(_, cluster) => {
+                let _real_work = self.clock.hold();
+                let served = match &self.kube {
+                    Some(kube) => kube.serve(cluster, request).await,
+                    None => {
+                        Err(Error::input(format!("a provider calls the Kubernetes API at {}", cluster.host))
+                            .remedy(
+                                "add `cluster {}` to scenario.hcl, so that provoke fetches an API server",
+                            ))
+                    }
+                };
+                match served {
+                    Ok(served) => return served,
+                    Err(error) => {
+                        self.raise(Alarm::Failed(error));
+                        backend.error(request, 503)
+                    }
+                }
+            }
+        })
+    }
+}

@@ -1,0 +1,49 @@
+//! Makes a certificate for each host that a client asks for.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use rcgen::{CertificateParams, ExtendedKeyUsagePurpose, KeyPair};
+use rustls::ServerConfig;
+use rustls::pki_types::PrivateKeyDer;
+
+use crate::cloud::pki::{self, Authority};
+use crate::error::{Context, Result};
+
+pub(super) struct Certificates {
+    /// New for each gateway, so that trusting it once trusts nobody later.
+    authority: Authority,
+    key: KeyPair,
+    issued: Mutex<HashMap<(String, bool), Arc<ServerConfig>>>,
+}
+
+impl Certificates {
+    pub fn new() -> Result<Self> {
+        let key = || KeyPair::generate().or_internal("cannot make a key");
+        Ok(Self { authority: pki::authority("provoke", key()?), key: key()?, issued: Mutex::default() })
+    }
+
+    pub fn authority(&self) -> String {
+        self.authority.pem()
+    }
+
+    /// A cluster's certificate comes from its own CA.
+    pub fn config(&self, host: &str, is_cluster: bool) -> Option<Arc<ServerConfig>> {
+        let mut issued = self.issued.lock().ok()?;
+        if let Some(config) = issued.get(&(host.into(), is_cluster)) {
+            return Some(config.clone());
+        }
+        let mut params = CertificateParams::new([host.into()]).ok()?;
+        params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
+        params.use_authority_key_identifier_extension = true;
+        let own = is_cluster.then(|| pki::cluster_ca(host));
+        let certificate = params.signed_by(&self.key, own.as_ref().unwrap_or(&self.authority)).ok()?;
+        let key = PrivateKeyDer::Pkcs8(self.key.serialize_der().into());
+        let mut config = ServerConfig::builder_with_provider(crate::http::tls_crypto())
+            .with_safe_default_protocol_versions()
+            .and_then(|builder| builder.with_no_client_auth().with_single_cert(vec![certificate.into()], key))
+            .ok()?;
+        config.send_tls13_tickets = 0;
+        Some(issued.entry((host.into(), is_cluster)).or_insert(config.into()).clone())
+    }
+}

@@ -1,0 +1,208 @@
+//! Reads what the Go runtime prints when a program dies.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::plugin::crash_start;
+
+/// What the message contains, and the class of fault that it then is. The first match counts.
+const CLASSES: [(&str, &str); 11] = [
+    ("nil pointer dereference", "nil dereference"),
+    ("interface conversion", "failed type assertion"),
+    ("index out of range", "index out of range"),
+    ("slice bounds out of range", "slice bounds out of range"),
+    ("entry in nil map", "write to nil map"),
+    ("divide by zero", "division by zero"),
+    ("stack overflow", "stack overflow"),
+    ("goroutine stack exceeds", "stack overflow"),
+    ("concurrent map", "concurrent map access"),
+    ("out of memory", "out of memory"),
+    ("closed channel", "closed channel"),
+];
+
+/// Parts of the names of functions that any resource passes through, and that say nothing of the bug.
+const PLUMBING: [&str; 17] = [
+    "/vendor/",
+    "/internal/errs",
+    "/internal/tfresource.",
+    "/internal/retry.",
+    "/internal/backoff.",
+    "/internal/slices.",
+    "/internal/maps.",
+    "/internal/smerr.",
+    "/internal/sdkv2.",
+    "/internal/provider/sdkv2.",
+    "/internal/provider/framework.",
+    "/internal/provider/interceptors.",
+    "/internal/provider.intercept",
+    "/internal/provider.(*wrapped",
+    "/internal/provider.New.",
+    "/transport.Retry",
+    "/tpgresource.RetryWhile",
+];
+
+/// The libraries that carry every call, which stand in for a program's own code only when it shows none.
+const FRAMEWORKS: [&str; 3] =
+    ["google.golang.org/grpc", "github.com/hashicorp/terraform-plugin-", "github.com/hashicorp/go-plugin"];
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Frame {
+    /// With its whole package path.
+    pub function: String,
+    /// Such as `cluster.go:1234`.
+    pub place: String,
+}
+
+impl Frame {
+    /// Such as `eks.resourceClusterRead` or `provider.Waiter.Wait`: no path, no type arguments and no
+    /// numbers of closures, which all change from build to build.
+    pub fn name(&self) -> String {
+        static NOISE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"\[.*\]|\(\*?|\)|(\.(func|gowrap|deferwrap)?\d+|-range\d+|-fm)+$").expect("valid")
+        });
+        let name = NOISE.replace_all(&self.function, "");
+        name.rsplit('/').next().unwrap_or_default().into()
+    }
+
+    fn is_standard_library(&self) -> bool {
+        let root = self.function.split('/').next().unwrap_or_default();
+        if self.function.contains('/') { !root.contains('.') } else { !root.starts_with("main.") }
+    }
+
+    fn is_providers_own(&self) -> bool {
+        let is_plumbing = PLUMBING.iter().any(|part| self.function.contains(part));
+        (self.function.contains("terraform-provider-") || self.function.starts_with("main.")) && !is_plumbing
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Crash {
+    pub class: String,
+    /// The runtime's first line.
+    pub message: String,
+    /// Innermost first. The first is the goroutine that died.
+    pub goroutines: Vec<Vec<Frame>>,
+}
+
+impl Crash {
+    pub fn parse(text: &str) -> Option<Self> {
+        let text = &text[crash_start(text.as_bytes())?..];
+        let message = text.lines().next()?.trim().to_string();
+        let class = match CLASSES.iter().find(|(part, _)| message.contains(part)) {
+            Some((_, class)) => class,
+            None if message.starts_with("panic: runtime error") => "runtime error",
+            None if message.starts_with("panic: ") => "explicit panic",
+            None => message.split(':').next().unwrap_or_default(),
+        };
+        let mut goroutines: Vec<Vec<Frame>> = Vec::new();
+        let mut lines = text.lines().map(str::trim).peekable();
+        while let Some(line) = lines.next() {
+            if line.starts_with("goroutine ") && line.ends_with("]:") {
+                goroutines.push(Vec::new());
+            } else if let (Some(frames), Some(function)) = (goroutines.last_mut(), function_of(line))
+                && let Some(place) = lines.peek().and_then(|line| place_of(line))
+            {
+                // What lies above the last `panic` is deferred code that passed it on.
+                if function == "panic" {
+                    frames.clear();
+                }
+                frames.push(Frame { function: function.into(), place });
+            }
+        }
+        Some(Self { class: class.into(), message, goroutines })
+    }
+
+    /// The frames of the dying goroutine that belong to the provider, or failing that to its libraries.
+    pub fn own_frames(&self) -> Vec<&Frame> {
+        let dying =
+            self.goroutines.iter().find(|frames| frames.iter().any(|frame| !frame.is_standard_library()));
+        dying.map(|frames| telling(frames)).unwrap_or_default()
+    }
+
+    /// In a dump of every goroutine, the frames of the one that is deepest in the program's own work.
+    pub fn busiest_frames(&self) -> Vec<&Frame> {
+        let own = |frames: &&Vec<Frame>| frames.iter().filter(|frame| frame.is_providers_own()).count();
+        let busiest = self.goroutines.iter().max_by_key(|frames| (own(frames), frames.len()));
+        busiest.map(|frames| telling(frames)).unwrap_or_default()
+    }
+
+    pub fn signature(&self) -> String {
+        let mut names: Vec<String> = self.own_frames().into_iter().map(Frame::name).collect();
+        if self.class == "stack overflow" {
+            // The stack may run out anywhere in the cycle, or in a leaf that the cycle calls.
+            let all = names.clone();
+            names.retain(|name| all.iter().filter(|other| *other == name).count() > 2);
+            names.sort();
+        }
+        names.dedup();
+        names.truncate(3);
+        if names.is_empty() { self.class.clone() } else { format!("{} in {}", self.class, names.join(" < ")) }
+    }
+}
+
+fn telling(frames: &[Frame]) -> Vec<&Frame> {
+    let filters: [fn(&Frame) -> bool; 3] = [
+        |frame| {
+            frame.is_providers_own() && frame.function != "main.main" && frame.function != "main.realMain"
+        },
+        |frame| !frame.is_standard_library() && !FRAMEWORKS.iter().any(|root| frame.function.contains(root)),
+        |frame| !frame.is_standard_library(),
+    ];
+    let kept = |keep: &fn(&Frame) -> bool| frames.iter().filter(|frame| keep(frame)).collect::<Vec<_>>();
+    filters.iter().map(kept).find(|frames| !frames.is_empty()).unwrap_or_default()
+}
+
+/// `path/pkg.(*T).Method(0xc000, {0x1, 0x2})`
+fn function_of(line: &str) -> Option<&str> {
+    let (function, _) = line.strip_suffix(')')?.rsplit_once('(')?;
+    (!function.is_empty() && !function.contains(' ')).then_some(function)
+}
+
+/// `path/file.go:12 +0x1d`
+fn place_of(line: &str) -> Option<String> {
+    let place = line.split(" +0x").next()?.split(" fp=").next()?.rsplit('/').next()?;
+    place.rsplit_once(':')?.1.parse::<u32>().ok().map(|_| place.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// Each file is a real crash text, under a first line that gives its signature.
+    #[test]
+    fn every_kept_crash_gets_the_signature_at_its_head() {
+        let dir = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/crashes")).unwrap();
+        let files: Vec<_> = dir.map(|entry| entry.unwrap().path()).collect();
+        assert!(!files.is_empty());
+        for file in files {
+            let text = std::fs::read_to_string(&file).unwrap();
+            let (signature, crash) = text.split_once('\n').unwrap();
+            assert_eq!(Crash::parse(crash).unwrap().signature(), signature, "{}", file.display());
+        }
+    }
+
+    #[test]
+    fn a_name_leaves_out_what_changes_between_builds() {
+        for (function, name) in [
+            ("example.test/terraform-provider-x/v3/pkg.(*Waiter).Wait.func1.2", "pkg.Waiter.Wait"),
+            ("example.test/terraform-provider-x/pkg.find[...].func3", "pkg.find"),
+            ("example.test/terraform-provider-x/pkg.list-range1", "pkg.list"),
+            ("example.test/terraform-provider-x/pkg.expandV1", "pkg.expandV1"),
+        ] {
+            assert_eq!(Frame { function: function.into(), place: String::new() }.name(), name);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn any_text_after_a_panic_line_has_a_signature(rest in r"(goroutine 1 \[running\]:\n|[a-z./(*)é]{0,9}\(\)\n|\tx.go:[0-9]\n|\PC){0,30}") {
+            let crash = Crash::parse(&format!("panic: x\n{rest}")).unwrap();
+            prop_assert!(crash.signature().starts_with("explicit panic"));
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! `inconsistent`: the CLI rejects a provider's plan or result as a bug in the provider.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Finding;
+use super::output::{errors, split_address};
+use crate::scenario::Kind;
+use crate::trace::StepTrace;
+
+/// How the CLI's own complaints start.
+const SUMMARIES: [&str; 4] = [
+    "Provider produced inconsistent",
+    "Provider produced invalid",
+    "Provider produced null object",
+    "Provider returned invalid result object",
+];
+
+pub(super) fn find(trace: &StepTrace) -> Vec<Finding> {
+    errors(&trace.output).into_iter().filter_map(|error| of_error(&error)).collect()
+}
+
+fn of_error(error: &str) -> Option<Finding> {
+    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?:changes to|plan for|value for|object for|value during \w+ for|for) ((?:\w[\w-]*\.)+\w(?:[\w.-]|\["[^"]*"\]|\[[^\]]*\])*)"#)
+            .expect("valid")
+    });
+    static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"value(?::| for) (\.(?:[\w.-]|\["[^"]*"\]|\[[^\]]*\])+)"#).expect("valid")
+    });
+    SUMMARIES.iter().find(|summary| error.starts_with(*summary))?;
+    let address =
+        ADDRESS.captures(error).map_or("unknown", |found| found.get(1).map_or("", |it| it.as_str()));
+    let attribute = ATTRIBUTE.captures(error).map_or(String::new(), |found| found[1].into());
+    let (resource_type, attribute) = split_address(&format!("{}{attribute}", address.trim_end_matches('.')));
+    let signature = match attribute.trim_end_matches('.') {
+        "" => format!("{resource_type} (the whole resource)"),
+        attribute => format!("{resource_type}.{attribute}"),
+    };
+    let complaint = error.split(" This is a bug in the provider").next().unwrap_or(error);
+    Some(Finding::new(Kind::Inconsistent, signature, vec![complaint.into()], None))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_complaint_gives_the_resource_type_and_attribute() {
+        for (error, signature) in [
+            (
+                r#"Provider produced inconsistent result after apply: When applying changes to module.m.helm_release.r["a"], provider "provider[\"x/y/helm\"]" produced an unexpected new value: .metadata[0].version: was 1, but now 2."#,
+                "helm_release.metadata.version",
+            ),
+            (
+                r#"Provider produced inconsistent result after apply: When applying changes to a_b.c, provider "x" produced an unexpected new value: Root object was present, but now absent."#,
+                "a_b (the whole resource)",
+            ),
+            (
+                r#"Provider produced inconsistent final plan: When expanding the plan for a_b.c to include new values learned so far during apply, provider "x" produced an invalid new value for .tags["k"]: was null."#,
+                "a_b.tags",
+            ),
+            (
+                r#"Provider produced invalid plan: Provider "x" planned an invalid value for a_b.c.rule[0].size: planned value 1 does not match config value 2."#,
+                "a_b.rule.size",
+            ),
+            (
+                "Provider returned invalid result object after apply: After the apply operation, the provider still indicated an unknown value for a_b.c.arn. All values must be known after apply.",
+                "a_b.arn",
+            ),
+        ] {
+            assert_eq!(of_error(error).unwrap().signature, signature);
+        }
+        assert_eq!(of_error("creating a_b.c: refused"), None);
+    }
+}

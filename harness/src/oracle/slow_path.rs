@@ -1,0 +1,148 @@
+//! `slow-path`: a step ends, but reads the same thing for resource after resource, or is over its budget.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::{Evidence, Finding, show_time};
+use crate::gateway::fault::counting_key;
+use crate::plugin::protocol::{PLAN, READ};
+use crate::scenario::Kind;
+use crate::trace::{Exchange, StepTrace};
+
+/// With fewer repeats or resources than these, a provider's fixed costs look the same.
+const REPEATS: usize = 10;
+const RESOURCES: usize = 5;
+
+pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
+    if evidence.trace.stop.is_some() {
+        return Vec::new();
+    }
+    repeated_reads(evidence.trace).into_iter().chain(over_budget(evidence)).collect()
+}
+
+/// The most resources of one type that the step refreshed or planned.
+fn resources(trace: &StepTrace) -> usize {
+    let mut counts: HashMap<_, usize> = HashMap::new();
+    for call in trace.calls.iter().filter(|call| call.method == READ || call.method == PLAN) {
+        *counts.entry((call.instance, &call.method, &call.resource_type)).or_default() += 1;
+    }
+    counts.into_values().max().unwrap_or(0)
+}
+
+fn repeated_reads(trace: &StepTrace) -> Vec<Finding> {
+    let resources = resources(trace);
+    if resources < RESOURCES {
+        return Vec::new();
+    }
+    // A poll belongs to an apply, which waits for what it has changed.
+    let first_apply = trace.calls.iter().find(|call| call.action.is_some()).map(|call| call.start);
+    let planning =
+        trace.traffic.exchanges.iter().take_while(|it| first_apply.is_none_or(|start| it.start < start));
+    let mut runs: HashMap<String, (usize, usize)> = HashMap::new();
+    let mut worst: BTreeMap<&str, (usize, usize, usize)> = BTreeMap::new();
+    for (index, exchange) in planning.enumerate() {
+        if is_write(exchange) {
+            runs.clear();
+        } else if exchange.is_read() && exchange.faults.is_empty() && exchange.status() == Some(200) {
+            let (count, bytes) =
+                runs.entry(counting_key(&exchange.request, &exchange.operation)).or_default();
+            (*count, *bytes) = (*count + 1, *bytes + exchange.size);
+            let most = worst.entry(&exchange.operation).or_default();
+            *most = (*count, *bytes, index).max(*most);
+        }
+    }
+    let found = |(operation, (count, bytes, index)): (&str, (usize, usize, usize))| {
+        let path = &trace.traffic.exchanges[index].request.path;
+        let seen = format!(
+            "GET {path} came {count} times for {resources} resources with no write between ({bytes} bytes)"
+        );
+        Finding::new(
+            Kind::SlowPath,
+            format!("{operation} repeats for each resource"),
+            vec![seen],
+            Some(index),
+        )
+    };
+    worst.into_iter().filter(|(_, (count, ..))| *count >= REPEATS.max(resources)).map(found).collect()
+}
+
+fn is_write(exchange: &Exchange) -> bool {
+    !exchange.is_read() && exchange.request.param("dryRun").is_none()
+}
+
+fn over_budget(evidence: &Evidence) -> Vec<Finding> {
+    let (budget, trace) = (&evidence.step.budget, evidence.trace);
+    let exchanges = &trace.traffic.exchanges;
+    let over = |what: &str, seen: String, weight: fn(&Exchange) -> usize| {
+        let mut totals: BTreeMap<&str, usize> = BTreeMap::new();
+        exchanges
+            .iter()
+            .for_each(|exchange| *totals.entry(&exchange.operation).or_default() += weight(exchange));
+        let most = totals.into_iter().max_by_key(|(_, total)| *total).map(|(operation, _)| operation);
+        let signature = format!("over its budget of {what}, mostly in {}", most.unwrap_or("no request"));
+        Finding::new(
+            Kind::SlowPath,
+            signature,
+            vec![seen],
+            exchanges.iter().rposition(|it| Some(&*it.operation) == most),
+        )
+    };
+    let (count, bytes) =
+        (exchanges.len() as u64, exchanges.iter().map(|exchange| exchange.size as u64).sum::<u64>());
+    let time = trace.virtual_time;
+    [
+        budget
+            .requests
+            .filter(|most| count > *most)
+            .map(|most| over("requests", format!("{count} requests, of {most} allowed"), |_| 1)),
+        budget
+            .bytes
+            .filter(|most| bytes > *most)
+            .map(|most| over("bytes", format!("{bytes} bytes, of {most} allowed"), |it| it.size)),
+        budget
+            .time
+            .filter(|most| time > *most)
+            .map(|most| over("time", format!("{}, of {} allowed", show_time(time), show_time(most)), |_| 1)),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::oracle::testing::{call, exchange, judge, trace};
+    use crate::scenario::{Budget, Step};
+
+    fn reading(resources: u64, write_at: Option<u64>) -> StepTrace {
+        let calls = (0..resources).map(|n| call(READ, "a_b", n, n + 1)).collect();
+        trace(
+            calls,
+            (0..12).map(|n| exchange(if Some(n) == write_at { "PUT" } else { "GET" }, "list", n)).collect(),
+        )
+    }
+
+    #[test]
+    fn one_read_for_resource_after_resource_is_a_slow_path() {
+        assert_eq!(judge(find, &[(Step::default(), reading(6, None))]), ["list repeats for each resource"]);
+    }
+
+    #[test]
+    fn a_write_between_or_few_resources_excuse_it() {
+        assert!(judge(find, &[(Step::default(), reading(6, Some(6)))]).is_empty());
+        assert!(judge(find, &[(Step::default(), reading(2, None))]).is_empty());
+    }
+
+    #[test]
+    fn a_step_may_use_its_whole_budget_and_no_more() {
+        let step = |requests| Step {
+            budget: Budget { requests: Some(requests), ..Budget::default() },
+            ..Step::default()
+        };
+        assert!(judge(find, &[(step(12), reading(1, None))]).is_empty());
+        assert_eq!(
+            judge(find, &[(step(11), reading(1, None))]),
+            ["over its budget of requests, mostly in list"]
+        );
+    }
+}

@@ -1,0 +1,140 @@
+//! `state-mismatch`: state and the cloud disagree on whether an object exists.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Evidence, Finding};
+use crate::cloud::{APIS, Object};
+use crate::kube;
+use crate::scenario::Kind;
+use crate::trace::{Action, Instance, Server, StepTrace};
+
+/// Which objects state holds, and which of its resources stand for none.
+#[derive(Default)]
+struct Tally<'a> {
+    /// By the object's key.
+    held: HashMap<&'a str, &'a Instance>,
+    ghosts: Vec<&'a Instance>,
+}
+
+fn tally(trace: &StepTrace) -> Tally<'_> {
+    let mut by_type: HashMap<&str, Vec<&Object>> = HashMap::new();
+    trace.objects.iter().for_each(|object| by_type.entry(&object.resource_type).or_default().push(object));
+    let mut tally = Tally::default();
+    for instance in &trace.state {
+        let candidates = by_type.get(&*instance.resource_type).into_iter().flatten();
+        let objects: Vec<_> = candidates.filter(|object| instance.is(object)).collect();
+        tally.held.extend(objects.iter().map(|object| (object.key.as_str(), instance)));
+        let name = instance.resource_type.as_str();
+        if objects.is_empty()
+            && (kube::tracks(name) || APIS.iter().any(|api| (api.resource_types)().contains(&name)))
+        {
+            tally.ghosts.push(instance);
+        }
+    }
+    tally
+}
+
+pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
+    let (scenario, trace) = (evidence.scenario, evidence.trace);
+    // A provider that provoke stopped had no chance to record its work, and what a recording holds is unknown.
+    if trace.stop.is_some() || scenario.recording.is_some() {
+        return Vec::new();
+    }
+    let previous = evidence.previous.map(|(_, previous)| previous);
+    let (before, now) = (previous.map(tally).unwrap_or_default(), tally(trace));
+    let existed: HashSet<&str> =
+        previous.iter().flat_map(|it| &it.objects).map(|object| &*object.key).collect();
+    let failed_create = |object: &Object| {
+        let mut creates = trace.calls.iter().filter(|call| call.action == Some(Action::Create));
+        creates.any(|call| {
+            call.resource_type.as_ref() == Some(&object.resource_type)
+                && (!call.answered || !call.errors.is_empty())
+        })
+    };
+    let mut findings = Vec::new();
+    let mut report = |resource_type: &str, direction: &str, seen: String| {
+        findings.push(Finding::new(
+            Kind::StateMismatch,
+            format!("{resource_type} {direction}"),
+            vec![seen],
+            None,
+        ));
+    };
+    for object in trace.objects.iter().filter(|object| !now.held.contains_key(&*object.key)) {
+        let key = &object.key;
+        match before.held.get(&**key) {
+            // A failed import has forgotten its resource on purpose.
+            Some(was) if Some(&was.address) == evidence.step.address.as_ref() => {}
+            Some(was) => report(
+                &was.resource_type,
+                "lost from state",
+                format!("{key} exists, and is no longer {}", was.address),
+            ),
+            None if !existed.contains(&**key) && failed_create(object) => {
+                report(
+                    &object.resource_type,
+                    "lost from state",
+                    format!("{key} was created, and state does not hold it"),
+                );
+            }
+            None => {}
+        }
+    }
+    let stubbed = trace.traffic.exchanges.iter().any(|it| it.served_by == Server::Stub && !it.is_read());
+    let started_with_state = previous.is_none() && scenario.state.is_some();
+    for ghost in now.ghosts.iter().filter(|_| !stubbed && !started_with_state) {
+        if before.ghosts.iter().all(|known| known.address != ghost.address) {
+            report(
+                &ghost.resource_type,
+                "missing from the cloud",
+                format!("state holds {}, which does not exist", ghost.address),
+            );
+        }
+    }
+    findings
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::oracle::testing::{call, judge};
+    use crate::scenario::Step;
+    use crate::trace::Call;
+
+    const TYPE: &str = "aws_eks_cluster";
+
+    fn step(in_state: bool, in_cloud: bool) -> (Step, StepTrace) {
+        let instance =
+            Instance { resource_type: TYPE.into(), attributes: json!({"name": "a"}), ..Instance::default() };
+        let identity = [("/name".into(), "a".into())].into();
+        let object =
+            Object { key: "clusters/a".into(), resource_type: TYPE.into(), identity, import_id: "a".into() };
+        let (state, objects) =
+            (Vec::from_iter(in_state.then_some(instance)), Vec::from_iter(in_cloud.then_some(object)));
+        (Step::default(), StepTrace { state, objects, ..StepTrace::default() })
+    }
+
+    #[test]
+    fn each_direction_is_found_in_the_step_where_it_arises() {
+        assert_eq!(judge(find, &[step(true, true), step(false, true)]), ["aws_eks_cluster lost from state"]);
+        assert_eq!(
+            judge(find, &[step(true, true), step(true, false)]),
+            ["aws_eks_cluster missing from the cloud"]
+        );
+        for unchanged in [step(true, true), step(false, true), step(true, false)] {
+            assert!(judge(find, &[unchanged.clone(), unchanged]).is_empty());
+        }
+    }
+
+    #[test]
+    fn a_new_object_is_lost_only_if_a_create_of_its_type_failed() {
+        let mut orphaned = step(false, true);
+        assert!(judge(find, &[orphaned.clone()]).is_empty());
+        let crashed =
+            Call { action: Some(Action::Create), answered: false, ..call("ApplyResourceChange", TYPE, 0, 1) };
+        orphaned.1.calls.push(crashed);
+        assert_eq!(judge(find, &[orphaned]), ["aws_eks_cluster lost from state"]);
+    }
+}

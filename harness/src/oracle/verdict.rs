@@ -1,0 +1,205 @@
+//! Compares what a step did with what the scenario expects of it.
+
+use std::collections::BTreeSet;
+
+use regex::Regex;
+
+use super::{Finding, findings, output};
+use crate::scenario::{Expect, Kind, Scenario, Step};
+use crate::trace::{Server, StepTrace};
+
+/// How the CLIs report a provider that has died, which is no ordinary diagnostic.
+const SIGNS_OF_DEATH: [&str; 4] = ["Plugin did not respond", "rpc error", "plugin crashed", "Plugin error"];
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct StepVerdict {
+    pub findings: Vec<Finding>,
+    /// Findings that do not count, because the step was expected to go wrong.
+    pub notes: Vec<Finding>,
+    /// The ordinary diagnostics.
+    pub errors: Vec<String>,
+    /// The requests that nothing in provoke serves.
+    pub gaps: BTreeSet<String>,
+    /// Why the step is unmet. Empty if it is met.
+    pub problems: Vec<String>,
+    /// Whether the later steps are still worth running.
+    pub go_on: bool,
+}
+
+impl Expect {
+    fn accepts(&self, text: &str) -> bool {
+        self.matches
+            .as_ref()
+            .is_none_or(|pattern| Regex::new(pattern).is_ok_and(|regex| regex.is_match(text)))
+    }
+
+    pub(crate) fn is_finding(&self, finding: &Finding) -> bool {
+        self.kind == Some(finding.kind) && self.accepts(&finding.signature)
+    }
+
+    fn is_met(&self, verdict: &StepVerdict) -> bool {
+        match self.kind {
+            Some(_) => verdict.findings.iter().any(|finding| self.is_finding(finding)),
+            None => verdict.errors.iter().any(|error| self.accepts(error)),
+        }
+    }
+
+    fn describe(&self) -> String {
+        let kind = self.kind.map_or("error".into(), |kind| kind.to_string());
+        self.matches.as_ref().map_or(kind.clone(), |pattern| format!("{kind} that matches /{pattern}/"))
+    }
+}
+
+/// Judges the last step in `traces`. With `fixed`, the question is whether the bug is gone.
+pub(crate) fn judge(scenario: &Scenario, traces: &[StepTrace], fixed: bool) -> StepVerdict {
+    let (steps, trace) = (&scenario.steps[..traces.len()], &traces[traces.len() - 1]);
+    let step = &steps[steps.len() - 1];
+    let unserved = trace.traffic.exchanges.iter().filter(|exchange| exchange.served_by == Server::Nobody);
+    let mut verdict = StepVerdict {
+        findings: findings(scenario, traces),
+        errors: output::errors(&trace.output),
+        gaps: unserved
+            .map(|exchange| format!("{} on {}", exchange.operation, exchange.request.host()))
+            .collect(),
+        ..StepVerdict::default()
+    };
+    if !trace.deaths.is_empty() {
+        verdict.errors.retain(|error| !SIGNS_OF_DEATH.iter().any(|sign| error.contains(sign)));
+    }
+    let bug_is_due = steps.iter().flat_map(|step| &step.expects).any(|expect| expect.kind.is_some());
+    let expected: Vec<&Expect> = match fixed {
+        true => scenario.steps.iter().flat_map(|step| &step.expects).collect(),
+        false => step.expects.iter().collect(),
+    };
+    let is_expected = |finding: &Finding| expected.iter().any(|expect| expect.is_finding(finding));
+    let blamed_on_gap = !verdict.gaps.is_empty() && !trace.succeeded;
+
+    let as_expected = !step.expects.is_empty() && step.expects.iter().all(|expect| expect.is_met(&verdict));
+    if fixed && bug_is_due {
+        verdict.go_on = true;
+    } else {
+        let unmatched = step.expects.iter().filter(|expect| !expect.is_met(&verdict));
+        verdict.problems = unmatched.map(|expect| format!("found no {}", expect.describe())).collect();
+        verdict.problems.extend(idle_faults(step, trace));
+        verdict.go_on = trace.succeeded || as_expected;
+    }
+    let counts = |finding: &Finding| match () {
+        () if is_expected(finding) => true,
+        // What follows from a request that provoke could not answer is not the provider's fault.
+        () if blamed_on_gap => false,
+        () if fixed => finding.kind == Kind::Panic,
+        () => !as_expected,
+    };
+    (verdict.findings, verdict.notes) = std::mem::take(&mut verdict.findings).into_iter().partition(counts);
+    for finding in verdict.findings.iter().filter(|finding| fixed || !is_expected(finding)) {
+        let how = if fixed && is_expected(finding) { "still has the" } else { "has an unexpected" };
+        verdict.problems.push(format!("{how} {}: {}", finding.kind, finding.signature));
+    }
+    if blamed_on_gap && (fixed || !as_expected) {
+        let gaps = Vec::from_iter(verdict.gaps.iter().map(String::as_str)).join(", ");
+        verdict
+            .problems
+            .insert(0, format!("needs what provoke does not serve (its own gap; a `stub` fills it): {gaps}"));
+    } else if !verdict.go_on && verdict.findings.is_empty() {
+        verdict.problems.insert(0, "failed".into());
+    }
+    verdict
+}
+
+fn idle_faults(step: &Step, trace: &StepTrace) -> Vec<String> {
+    let idle = step.faults.iter().zip(&trace.traffic.faults).filter_map(|(fault, used)| match used.fired {
+        0 => Some(format!("has a fault that never fired: {fault}")),
+        _ if used.idle_paths.is_empty() => None,
+        _ => Some(format!("has a fault whose path {} selected nothing: {fault}", used.idle_paths.join(", "))),
+    });
+    idle.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::oracle::testing::exchange;
+    use crate::scenario::parse_faults;
+    use crate::trace::{Death, Dial, Exchange, FaultUse, Place};
+
+    fn expecting(kind: Option<Kind>, matches: &str) -> Scenario {
+        let expects = vec![Expect { kind, matches: Some(matches.into()) }];
+        Scenario { steps: vec![Step { expects, ..Step::default() }], ..Scenario::default() }
+    }
+
+    fn crashed() -> StepTrace {
+        let death = Death { provider: "aws".into(), status: "SIGSEGV".into(), ..Death::default() };
+        StepTrace {
+            deaths: vec![death],
+            output: "Error: Plugin did not respond\n".into(),
+            ..StepTrace::default()
+        }
+    }
+
+    fn failed() -> StepTrace {
+        StepTrace { output: "Error: it is refused\n".into(), ..StepTrace::default() }
+    }
+
+    #[test]
+    fn a_step_whose_expect_matches_may_fail_and_its_other_findings_are_notes() {
+        let mut trace = crashed();
+        trace.traffic.dials.push(Dial {
+            place: Place::Localhost,
+            address: "a".into(),
+            at: Default::default(),
+        });
+        let verdict = judge(&expecting(Some(Kind::Panic), "SIGSEGV"), &[trace], false);
+        assert_eq!(verdict.problems, [""; 0]);
+        assert_eq!((verdict.findings[0].kind, verdict.notes[0].kind), (Kind::Panic, Kind::Misdirected));
+    }
+
+    #[test]
+    fn a_crash_is_no_ordinary_error() {
+        assert_eq!(judge(&expecting(None, "refused"), &[failed()], false).problems, [""; 0]);
+        assert_eq!(
+            judge(&expecting(None, "."), &[crashed()], false).problems[0],
+            "found no error that matches /./"
+        );
+    }
+
+    #[test]
+    fn a_fixed_provider_may_give_an_error_but_no_panic_of_any_kind() {
+        let scenario = expecting(Some(Kind::Panic), "somewhereElse");
+        assert_eq!(judge(&scenario, &[failed()], true).problems, [""; 0]);
+        assert_eq!(
+            judge(&scenario, &[crashed()], true).problems,
+            ["has an unexpected panic: aws ended: SIGSEGV"]
+        );
+    }
+
+    #[test]
+    fn a_fixed_provider_must_get_through_the_steps_before_the_bug() {
+        let mut scenario = expecting(Some(Kind::Panic), ".");
+        scenario.steps.insert(0, Step::default());
+        assert_eq!(judge(&scenario, &[failed()], true).problems, ["failed"]);
+    }
+
+    #[test]
+    fn a_fault_that_never_fires_fails_the_scenario() {
+        let faults = parse_faults("test", "fault {\nrequest = \"GET /a\"\nstatus = 500\n}").unwrap();
+        let scenario = Scenario { steps: vec![Step { faults, ..Step::default() }], ..Scenario::default() };
+        let mut trace = StepTrace { succeeded: true, ..StepTrace::default() };
+        trace.traffic.faults.push(FaultUse::default());
+        assert!(
+            judge(&scenario, &[trace], false).problems[0].starts_with("has a fault that never fired: GET /a")
+        );
+    }
+
+    #[test]
+    fn a_crash_after_an_unserved_request_is_reported_as_a_gap() {
+        let mut trace = crashed();
+        trace
+            .traffic
+            .exchanges
+            .push(Exchange { served_by: Server::Nobody, ..exchange("GET", "iam.GetRole", 0) });
+        let verdict =
+            judge(&Scenario { steps: vec![Step::default()], ..Scenario::default() }, &[trace], false);
+        assert_eq!(verdict.findings, []);
+        assert!(verdict.problems[0].ends_with("iam.GetRole on api.test"), "{:?}", verdict.problems);
+    }
+}

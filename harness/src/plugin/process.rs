@@ -1,0 +1,216 @@
+//! One provider process, from its handshake to its end.
+
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::Duration;
+
+use http_body_util::BodyExt;
+use nix::sys::signal::Signal;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::net::unix::pipe;
+use tokio::sync::{mpsc, oneshot, watch};
+
+use super::grpc::{self, Client};
+use super::stderr::{Tail, crash_start};
+use crate::error::{Context, Error};
+use crate::sandbox::clock::{Clock, Role};
+use crate::sandbox::processes::{private_memory, signal};
+
+/// Not a secret: it tells a provider that it was not started by hand.
+const MAGIC_COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
+/// As long as the CLIs wait, less a margin in which provoke's own message gets through.
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(50);
+/// Above the 2 GiB that Go needs to detect a stack overflow.
+const MOST_MEMORY: u64 = 4 << 30;
+
+/// How to start a provider.
+#[derive(Clone)]
+pub(crate) struct Launch {
+    pub path: PathBuf,
+    pub dir: PathBuf,
+    pub env: Vec<(String, String)>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Ended {
+    pub status: String,
+    pub stderr: String,
+}
+
+pub(crate) enum StartFailure {
+    Crashed(Ended),
+    Unusable(Error),
+}
+
+impl From<Error> for StartFailure {
+    fn from(error: Error) -> Self {
+        Self::Unusable(error)
+    }
+}
+
+/// Dropping it kills the process.
+pub(crate) struct Process {
+    pub protocol: u8,
+    pub client: Client,
+    pub life: Life,
+}
+
+pub(crate) struct Life {
+    pub pid: u32,
+    ended: watch::Receiver<Option<Ended>>,
+}
+
+impl Life {
+    pub fn has_ended(&self) -> bool {
+        self.ended.borrow().is_some()
+    }
+
+    pub async fn ended(&self) -> Ended {
+        let mut ended = self.ended.clone();
+        let known = ended.wait_for(Option::is_some).await.ok().and_then(|ended| ended.clone());
+        known.unwrap_or(Ended { status: "unknown".into(), stderr: String::new() })
+    }
+
+    pub fn signal(&self, which: Signal) {
+        if !self.has_ended() {
+            signal(self.pid, which);
+        }
+    }
+
+    /// Waits for the end that a broken connection announces, and brings it about if it does not come.
+    pub async fn await_end(&self) -> Ended {
+        if tokio::time::timeout(Duration::from_secs(10), self.ended()).await.is_err() {
+            self.signal(Signal::SIGKILL);
+        }
+        self.ended().await
+    }
+}
+
+impl Drop for Life {
+    fn drop(&mut self) {
+        self.signal(Signal::SIGKILL);
+    }
+}
+
+pub(crate) fn describe(status: ExitStatus) -> String {
+    match (status.code(), status.signal().and_then(|number| Signal::try_from(number).ok())) {
+        (Some(code), _) => format!("exit status {code}"),
+        (None, Some(signal)) => signal.to_string(),
+        (None, None) => status.to_string(),
+    }
+}
+
+impl Process {
+    /// `log` gets a copy of the provider's standard error.
+    pub async fn start(
+        launch: &Launch,
+        clock: &Clock,
+        log: Option<mpsc::Sender<Vec<u8>>>,
+    ) -> Result<Self, StartFailure> {
+        let _starting = clock.hold();
+        let name = launch.path.file_name().unwrap_or_default().display();
+        let (life, stdout) = spawn(launch, log).or_machine(format!("cannot start {name}"))?;
+        clock.watch(life.pid, Role::Provider);
+        let (mut stdout, mut line) = (BufReader::new(stdout), String::new());
+        let greeting =
+            tokio::time::timeout(HANDSHAKE_TIMEOUT, (&mut stdout).take(4096).read_line(&mut line)).await;
+        let Some((protocol, socket)) = parse_handshake(&line) else {
+            if greeting.is_err() || !line.is_empty() {
+                life.signal(Signal::SIGKILL);
+            }
+            let ended = life.await_end().await;
+            if crash_start(ended.stderr.as_bytes()).is_some() {
+                return Err(StartFailure::Crashed(ended));
+            }
+            let what = match greeting {
+                Err(_) => format!("it said nothing for {} s", HANDSHAKE_TIMEOUT.as_secs()),
+                Ok(_) if line.is_empty() => format!("it ended with {}", ended.status),
+                Ok(_) => format!("it said {:?}", line.trim()),
+            };
+            let error =
+                Error::machine(format!("{name} did not shake hands: {what}\n{}", ended.stderr).trim());
+            return Err(error
+                .remedy("it must be a provider for this machine, of plugin protocol 5 or 6")
+                .into());
+        };
+        let client = Client::connect(socket).await.or_machine(format!("cannot connect to {name}"))?;
+        tokio::spawn(async move { tokio::io::copy(&mut stdout, &mut tokio::io::sink()).await });
+        tokio::spawn(drain_stdio(client.clone()));
+        Ok(Self { protocol, client, life })
+    }
+}
+
+/// `CORE|PROTOCOL|unix|SOCKET|grpc|`
+fn parse_handshake(line: &str) -> Option<(u8, &Path)> {
+    match line.trim().split('|').collect::<Vec<_>>()[..] {
+        ["1", protocol @ ("5" | "6"), "unix", socket, "grpc", ..] => {
+            Some((protocol.parse().ok()?, Path::new(socket)))
+        }
+        _ => None,
+    }
+}
+
+/// A provider's `os.Stdout` and `os.Stderr` lead to this stream, and block when nobody reads it.
+async fn drain_stdio(client: Client) {
+    if let Some(mut response) = client.open("/plugin.GRPCStdio/StreamStdio", grpc::frame(&[])).await {
+        while let Some(Ok(_)) = response.frame().await {}
+    }
+}
+
+fn spawn(launch: &Launch, log: Option<mpsc::Sender<Vec<u8>>>) -> std::io::Result<(Life, pipe::Receiver)> {
+    let mut child = Command::new(&launch.path)
+        .current_dir(&launch.dir)
+        .env_clear()
+        .envs(launch.env.iter().cloned())
+        .envs([("TF_PLUGIN_MAGIC_COOKIE", MAGIC_COOKIE), ("PLUGIN_PROTOCOL_VERSIONS", "6,5")])
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()?;
+    let pid = child.id();
+    let stdout = pipe::Receiver::from_owned_fd(child.stdout.take().expect("stdout is piped").into())?;
+    let stderr = pipe::Receiver::from_owned_fd(child.stderr.take().expect("stderr is piped").into())?;
+    let (exited, exit) = oneshot::channel();
+    std::thread::spawn(move || exited.send(child.wait().map_or_else(|cause| cause.to_string(), describe)));
+    let (announce, ended) = watch::channel(None);
+    tokio::spawn(async move { announce.send_replace(Some(follow(pid, stderr, exit, log).await)) });
+    Ok((Life { pid, ended }, stdout))
+}
+
+/// Reads standard error until the process has ended. A child of its own may hold the pipe open for longer.
+async fn follow(
+    pid: u32,
+    mut stderr: pipe::Receiver,
+    mut exit: oneshot::Receiver<String>,
+    log: Option<mpsc::Sender<Vec<u8>>>,
+) -> Ended {
+    let (mut tail, mut chunk) = (Tail::default(), vec![0; 64 << 10]);
+    let mut weighing = tokio::time::interval(Duration::from_millis(250));
+    let (mut open, mut too_large) = (true, false);
+    let mut keep = async |bytes: &[u8]| {
+        tail.push(bytes);
+        if let Some(log) = &log {
+            let _ = log.send(bytes.into()).await;
+        }
+    };
+    let status = loop {
+        tokio::select! {
+            read = stderr.read(&mut chunk), if open => match read {
+                Ok(length @ 1..) => keep(&chunk[..length]).await,
+                _ => open = false,
+            },
+            _ = weighing.tick() => if private_memory(pid).is_some_and(|bytes| bytes > MOST_MEMORY) {
+                too_large = true;
+                signal(pid, Signal::SIGKILL);
+            },
+            status = &mut exit => break status.unwrap_or_default(),
+        }
+    };
+    // All that it wrote is in the pipe by now, whether or not the runtime has heard so.
+    while let Ok(length @ 1..) = nix::unistd::read(&stderr, &mut chunk) {
+        keep(&chunk[..length]).await;
+    }
+    let status = if too_large { format!("killed at {} GiB of memory", MOST_MEMORY >> 30) } else { status };
+    Ended { status, stderr: tail.explanation() }
+}

@@ -1,0 +1,203 @@
+//! One provider instance that the CLI asked for. Its process starts with the first call that needs one, and
+//! a dead one stays dead.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http_body_util::BodyExt;
+use hyper::body::Incoming;
+use hyper::server::conn::http2;
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use nix::sys::signal::Signal;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::UnixStream;
+use tokio::sync::{Notify, OnceCell, mpsc};
+
+use super::{IN_FLIGHT, Plugin, Tap, bind, give};
+use crate::error::Result;
+use crate::plugin::grpc::{self, Answer};
+use crate::plugin::launcher::Order;
+use crate::plugin::memory::{self, Memory};
+use crate::plugin::process::{Process, StartFailure};
+use crate::plugin::protocol;
+use crate::trace::Call;
+
+struct Instance {
+    tap: Arc<Tap>,
+    plugin: usize,
+    number: usize,
+    /// `None` inside once it has failed to start, or may no longer.
+    process: OnceCell<Option<Process>>,
+    log: mpsc::Sender<Vec<u8>>,
+    shutdown: Notify,
+    /// Whether the process is being ended on purpose.
+    closing: OnceCell<()>,
+}
+
+pub(super) async fn host(
+    tap: Arc<Tap>,
+    plugin: usize,
+    number: usize,
+    mut launcher: UnixStream,
+) -> Result<()> {
+    let socket = tap.settings.socket.with_extension(number.to_string());
+    let listener = bind(&socket)?;
+    let (log, mut logged) = mpsc::channel(16);
+    let (process, closing) = (OnceCell::new(), OnceCell::new());
+    let instance = Arc::new(Instance { tap, plugin, number, process, log, shutdown: Notify::new(), closing });
+    let protocol = match instance.plugin().memory.protocol() {
+        Some(protocol) => protocol,
+        None => {
+            let Some(process) = instance.process().await else { return Ok(()) };
+            instance.plugin().memory.set_protocol(process.protocol);
+            process.protocol
+        }
+    };
+    give(&mut launcher, Order::Announce(format!("1|{protocol}|unix|{}|grpc|", socket.display()))).await;
+    let (mut from_launcher, mut to_launcher) = launcher.split();
+    loop {
+        tokio::select! {
+            biased;
+            Some(text) = logged.recv() => drop(to_launcher.write_all(&text).await),
+            Ok((stream, _)) = listener.accept() => {
+                let instance = instance.clone();
+                // A task of its own sees a call through, even when the CLI no longer waits for it.
+                let service = service_fn(move |request| {
+                    let answering = tokio::spawn(instance.clone().answer(request));
+                    async { Ok::<_, Infallible>(answering.await.unwrap_or_else(|_| gone()).into_response()) }
+                });
+                tokio::spawn(http2::Builder::new(TokioExecutor::new()).serve_connection(TokioIo::new(stream), service));
+            }
+            () = instance.shutdown.notified() => break,
+            _ = from_launcher.read_u8() => break,
+        }
+    }
+    drop((logged, launcher));
+    instance.close().await;
+    Ok(())
+}
+
+fn gone() -> Answer {
+    Answer::status(grpc::UNAVAILABLE, "the provider's process has ended")
+}
+
+impl Instance {
+    fn plugin(&self) -> &Plugin {
+        &self.tap.settings.plugins[self.plugin]
+    }
+
+    async fn process(&self) -> Option<&Process> {
+        self.process.get_or_init(|| self.start()).await.as_ref()
+    }
+
+    async fn start(&self) -> Option<Process> {
+        if self.tap.record().stopped {
+            return None;
+        }
+        let log = self.tap.settings.logs.then(|| self.log.clone());
+        let process = match Process::start(&self.plugin().launch, &self.tap.clock, log).await {
+            Ok(process) => process,
+            Err(failure) => {
+                match failure {
+                    StartFailure::Crashed(ended) => self.tap.died(self.plugin, self.number, ended),
+                    StartFailure::Unusable(error) => self.tap.fail(error),
+                }
+                return None;
+            }
+        };
+        self.tap.record().pids[self.number] = Some(process.life.pid);
+        memory::prime(&process, &self.plugin().memory).await;
+        Some(process)
+    }
+
+    async fn close(&self) {
+        let Some(process) = self.process.get_or_init(async || None).await else { return };
+        let died_between_calls = process.life.has_ended();
+        let _ = self.closing.set(());
+        process.life.signal(Signal::SIGKILL);
+        let ended = process.life.ended().await;
+        self.tap.record().pids[self.number] = None;
+        if died_between_calls || ended.status != "SIGKILL" {
+            self.tap.died(self.plugin, self.number, ended);
+        }
+    }
+
+    async fn answer(self: Arc<Self>, request: http::Request<Incoming>) -> Answer {
+        let path = request.uri().path().to_string();
+        let Some(method) = protocol::method(&path) else {
+            if path != "/plugin.GRPCController/Shutdown" {
+                return Answer::status(grpc::UNIMPLEMENTED, "");
+            }
+            self.shutdown.notify_one();
+            return Answer::ok(&[]);
+        };
+        let Ok(body) = request.into_body().collect().await.map(|body| body.to_bytes()) else { return gone() };
+        let (message, tap) = (grpc::unframe(&body), &self.tap);
+        let call = Call {
+            provider: self.plugin().name.clone(),
+            instance: self.number,
+            method: method.into(),
+            resource_type: protocol::resource_type(method, &message),
+            action: protocol::action(method, &message),
+            start: tap.clock.now(),
+            end: IN_FLIGHT,
+            ..Call::default()
+        };
+        let index = {
+            let calls = &mut tap.record().calls;
+            calls.push(call);
+            calls.len() - 1
+        };
+        if let Some(observer) = &tap.settings.observer {
+            observer.before(index, self.plugin, message.clone()).await;
+        }
+        let answer = match Memory::key(method, &message, &self.plugin().launch.env) {
+            Some(key) => self.recall(&key, method, &path, body).await,
+            None if method == protocol::STOP && !self.process.initialized() => Some(Answer::ok(&[])),
+            None => self.forward(&path, body).await,
+        };
+        let response = answer.as_ref().map(Answer::message).unwrap_or_default();
+        let errors = protocol::errors(method, &response).iter().map(protocol::Diagnostic::text).collect();
+        if let Some(observer) = &tap.settings.observer {
+            observer.after(index, response);
+        }
+        let now = tap.clock.now();
+        let call = &mut tap.record().calls[index];
+        (call.end, call.answered, call.errors) = (now, answer.is_some(), errors);
+        answer.unwrap_or_else(gone)
+    }
+
+    async fn recall(&self, key: &str, method: &str, path: &str, body: Bytes) -> Option<Answer> {
+        let memory = &self.plugin().memory;
+        let message = match memory.get(key) {
+            Some(message) => message,
+            None => {
+                let answer = self.forward(path, body).await?;
+                let message = match answer.code() {
+                    Some(0) if protocol::errors(method, &answer.message()).is_empty() => answer.message(),
+                    // To the CLI, a provider that predates identities is one that has none.
+                    Some(grpc::UNIMPLEMENTED) if method == protocol::IDENTITY_SCHEMAS => Bytes::new(),
+                    _ => return Some(answer),
+                };
+                memory.put(key, &message);
+                message
+            }
+        };
+        Some(Answer::ok(&memory::trim(method, &message, &self.tap.settings.words)))
+    }
+
+    async fn forward(&self, path: &str, body: Bytes) -> Option<Answer> {
+        let process = self.process().await?;
+        let in_flight = self.tap.clock.call();
+        let answer = process.client.call(path, body).await;
+        drop(in_flight);
+        if answer.is_none() && !self.closing.initialized() {
+            let _real_wait = self.tap.clock.hold();
+            let ended = process.life.await_end().await;
+            self.tap.died(self.plugin, self.number, ended);
+        }
+        answer
+    }
+}

@@ -1,0 +1,7 @@
+//! An outcome, in the forms that people and programs read.
+
+pub(crate) mod json;
+pub(crate) mod reply_diff;
+mod snapshot;
+pub(crate) mod terminal;
+pub(crate) mod text;

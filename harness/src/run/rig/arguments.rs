@@ -1,0 +1,60 @@
+//! The CLI commands that make up a step. They use only what Terraform 0.13 and every later CLI share,
+//! unless the step asks for more.
+
+use std::path::Path;
+
+use crate::cloud::Object;
+use crate::error::{Error, Result};
+use crate::scenario::{Command, Step};
+use crate::trace::Instance;
+
+/// Paths inside the sandbox.
+pub(super) struct Files<'a> {
+    /// The scenario's folder, which `var_files` are relative to.
+    pub scenario: &'a Path,
+    pub variables: &'a Path,
+    pub plan: &'a Path,
+}
+
+pub(super) fn of(
+    step: &Step,
+    files: &Files,
+    state: &[Instance],
+    objects: &[Object],
+) -> Result<Vec<Vec<String>>> {
+    let words = |words: &[&str]| words.iter().map(|word| word.to_string()).collect::<Vec<_>>();
+    let plan = files.plan.display().to_string();
+    let mut main = match step.command {
+        Command::Apply => words(&["apply", "-auto-approve"]),
+        Command::Plan => words(&["plan"]),
+        Command::Refresh => words(&["refresh"]),
+        Command::Destroy => words(&["destroy", "-auto-approve"]),
+        Command::Import => words(&["import"]),
+        Command::Show => words(&["plan", "-out", &plan]),
+    };
+    main.extend(words(&["-no-color", "-input=false"]));
+    let var_files =
+        step.var_files.iter().map(|file| files.scenario.join(file)).chain([files.variables.into()]);
+    main.extend(var_files.map(|file| format!("-var-file={}", file.display())));
+    main.extend(step.targets.iter().map(|target| format!("-target={target}")));
+    main.extend(step.replace.iter().map(|address| format!("-replace={address}")));
+    main.extend(step.skip_refresh.then(|| "-refresh=false".into()));
+    Ok(match (step.command, &step.address) {
+        (Command::Show, _) => vec![main, words(&["show", "-json", &plan])],
+        (Command::Import, Some(address)) => {
+            let held = state.iter().find(|instance| instance.address == *address);
+            let id = step.id.clone().or_else(|| import_id(held?, objects)).ok_or_else(|| {
+                Error::input(format!("step {:?} imports {address}, which is not in state", step.name))
+                    .remedy("give the step an `id`")
+            })?;
+            main.extend([address.clone(), id]);
+            held.map(|_| words(&["state", "rm", address])).into_iter().chain([main]).collect()
+        }
+        _ => vec![main],
+    })
+}
+
+fn import_id(instance: &Instance, objects: &[Object]) -> Option<String> {
+    let known = objects.iter().find(|object| instance.is(object)).map(|object| object.import_id.clone());
+    known.or_else(|| instance.attributes["id"].as_str().map(String::from))
+}

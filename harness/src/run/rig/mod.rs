@@ -1,0 +1,74 @@
+//! The inside of a sandbox: the gateway, the clock and the CLI's folder, and the steps that run on them.
+
+mod arguments;
+mod environment;
+mod state;
+mod step;
+mod workspace;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::Job;
+use crate::error::{Context, Result};
+use crate::gateway::Gateway;
+use crate::kube::{Kube, Servers};
+use crate::plugin::Memory;
+use crate::plugin::process::Launch;
+use crate::plugin::tap::Plugin;
+use crate::sandbox::clock::{Clock, Role};
+use crate::sandbox::{Inside, Isolation};
+use crate::scenario::Step;
+pub(super) use workspace::STAGED_MODULES;
+use workspace::Workspace;
+
+pub(crate) struct Rig {
+    pub job: Job,
+    pub clock: Clock,
+    pub gateway: Arc<Gateway>,
+    root: PathBuf,
+    env: Vec<(String, String)>,
+    workspace: Workspace,
+    /// The configuration folder for which `init` has run.
+    stage: Option<PathBuf>,
+}
+
+impl Rig {
+    pub fn new(inside: &Inside, job: Job) -> Result<Self> {
+        let root = inside.root.clone();
+        let clock = if job.real_time { Clock::real() } else { Clock::jumping() };
+        let kube = job.kubernetes.clone().map(|version| {
+            let (etcd, api_server) = (root.join("bin/etcd"), root.join("bin/kube-apiserver"));
+            let clock = clock.clone();
+            let watch = Box::new(move |pid| clock.watch(pid, Role::Bystander));
+            Kube::new(Servers { etcd, api_server, version, dir: root.join("kube") }, watch)
+        });
+        let gateway = Gateway::new(&job.scenario, clock.clone(), kube)?;
+        let address = match inside.isolation {
+            Isolation::Namespaces => gateway.serve_namespace()?,
+            Isolation::Proxy => gateway.serve_proxy(0)?,
+        };
+        let env = environment::build(inside, &job.scenario, &gateway.authority(), address)
+            .or_machine("cannot write the sandbox's files")?;
+        let workspace = Workspace::new(&root, &job).or_machine("cannot write the sandbox's files")?;
+        Ok(Self { job, clock, gateway, root, env, workspace, stage: None })
+    }
+
+    fn env(&self, step: &Step) -> Vec<(String, String)> {
+        self.env.iter().cloned().chain(step.env.clone()).collect()
+    }
+
+    /// The providers, as they are started for `step`.
+    pub fn plugins(&self, step: &Step) -> Vec<Plugin> {
+        let plugin = |(index, provider): (usize, &super::prepare::ProviderJob)| Plugin {
+            name: provider.source.name.clone(),
+            launch: Launch {
+                path: self.root.join("bin").join(provider.file_name(index)),
+                dir: self.workspace.dir.clone(),
+                env: self.env(step),
+            },
+            memory: Memory(self.root.join("memory").join(index.to_string())),
+        };
+        self.job.providers.iter().enumerate().map(plugin).collect()
+    }
+}

@@ -1,0 +1,230 @@
+//! Runs one step, within its budget.
+
+use std::fs::{self, File};
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use nix::sys::resource::UsageWho;
+use nix::sys::signal::Signal;
+use tokio::process::{Child, Command};
+use tokio::time::{sleep, timeout};
+
+use super::{Rig, arguments, state};
+use crate::error::{Context, Error, Result};
+use crate::gateway::Alarm;
+use crate::plugin::crash_start;
+use crate::plugin::tap::{Observer, Settings, Tap};
+use crate::sandbox::clock::Role;
+use crate::sandbox::processes::{cpu_time, descendants, signal};
+use crate::scenario::Step;
+use crate::trace::{Limit, StepTrace, Stop};
+
+const VIRTUAL_TIME: Duration = Duration::from_secs(2 * 3600);
+const REAL_TIME: Duration = Duration::from_secs(5 * 60);
+const REPEATS: u64 = 2000;
+/// How long a process has to end once it has been told to.
+const GRACE: Duration = Duration::from_secs(10);
+const LONGEST_OUTPUT: u64 = 8 << 20;
+const LONGEST_LOG: u64 = 48 << 20;
+
+fn all_cpu_time() -> Duration {
+    cpu_time(UsageWho::RUSAGE_SELF) + cpu_time(UsageWho::RUSAGE_CHILDREN)
+}
+
+/// Removes a file, and returns up to `most` bytes of its end.
+fn take_end(path: &Path, most: u64) -> String {
+    let mut bytes = Vec::new();
+    if let Ok(mut file) = File::open(path) {
+        let length = file.metadata().map_or(0, |metadata| metadata.len());
+        let _ = file
+            .seek(SeekFrom::Start(length.saturating_sub(most)))
+            .and_then(|_| file.read_to_end(&mut bytes));
+    }
+    let _ = fs::remove_file(path);
+    String::from_utf8_lossy(&bytes).into()
+}
+
+impl Rig {
+    /// With an observer, the CLI makes one call at a time.
+    pub async fn step(&mut self, index: usize, observer: Option<Arc<dyn Observer>>) -> Result<StepTrace> {
+        let step = self.job.scenario.steps[index].clone();
+        self.enter_stage(&step).await?;
+        let mut env = self.env(&step);
+        if self.job.debug_log {
+            let path = self.root.join("debug.log").display().to_string();
+            env.extend([("TF_LOG".into(), "DEBUG".into()), ("TF_LOG_PATH".into(), path)]);
+        }
+        let logs = env.iter().any(|(name, _)| name.starts_with("TF_LOG"));
+        if !self.job.plain {
+            env.push(("TF_DISABLE_PLUGIN_TLS".into(), "1".into()));
+        }
+        if observer.is_some() {
+            for command in ["apply", "plan", "refresh", "destroy", "import"] {
+                env.push((format!("TF_CLI_ARGS_{command}"), "-parallelism=1".into()));
+            }
+        }
+        let commands = self.commands(&step).await?;
+        let (socket, words) = (self.workspace.socket.clone(), self.workspace.words());
+        let settings =
+            Settings { plugins: self.plugins(&step), socket, words, plain: self.job.plain, logs, observer };
+        let tap = Tap::new(settings, self.clock.clone());
+        let accepting = tap.open()?;
+        self.gateway.begin(&step.faults, step.budget.stop_after_repeats.unwrap_or(REPEATS));
+        let (start, started, cpu_before) = (self.clock.now(), Instant::now(), all_cpu_time());
+
+        let ran = self.run_commands(&step, &commands, &env, &tap).await;
+        let (virtual_time, wall_time) = (self.clock.now() - start, started.elapsed());
+        let closed = tap.close(accepting).await;
+        let traffic = self.gateway.end();
+        self.gateway.settle();
+        let output = self.take_output();
+        let ((calls, deaths), (succeeded, mut stop)) = (closed?, ran?);
+        if output.contains("no space left on device") {
+            return Err(Error::machine("the run has no space left for its files")
+                .remedy("free some memory, or without the sandbox some room in TMPDIR"));
+        }
+        if let Some(stop) = &mut stop {
+            let dump = crash_start(output.as_bytes()).filter(|_| deaths.is_empty());
+            stop.cli_dump = dump.map(|start| output[start..].into());
+        }
+        Ok(StepTrace {
+            succeeded,
+            output,
+            debug_log: take_end(&self.root.join("debug.log"), LONGEST_LOG),
+            stop,
+            calls,
+            deaths,
+            traffic,
+            start,
+            virtual_time,
+            wall_time,
+            cpu_time: all_cpu_time() - cpu_before,
+            clock_failure: self.clock.failure(),
+            state: state::read(&self.workspace.state_file()),
+            objects: self.gateway.objects().await,
+        })
+    }
+
+    async fn enter_stage(&mut self, step: &Step) -> Result<()> {
+        let stage = step.config.clone().or(self.stage.clone()).unwrap_or_default();
+        if self.stage.as_ref() == Some(&stage) {
+            return Ok(());
+        }
+        self.workspace.install(&self.job.stages[&stage])?;
+        self.stage = Some(stage);
+        let mut init =
+            self.spawn(&["init", "-no-color", "-input=false"].map(String::from), &self.env(step))?;
+        let status = timeout(REAL_TIME, init.wait()).await.or_machine("`init` does not end")?;
+        let output = self.take_output();
+        if status.or_internal("cannot wait for the CLI")?.success() {
+            return Ok(());
+        }
+        let errors = output.find("Error").map_or(&*output, |start| &output[start..]);
+        let cli = &self.job.cli;
+        Err(Error::input(format!(
+            "{} {} cannot initialise the configuration:\n{}",
+            cli.name,
+            cli.version,
+            errors.trim()
+        )))
+    }
+
+    async fn commands(&self, step: &Step) -> Result<Vec<Vec<String>>> {
+        let variables = self.root.join("step.tfvars.json");
+        fs::write(&variables, serde_json::json!(step.variables).to_string())
+            .or_machine("cannot write variables")?;
+        let scenario = self.root.join(&self.job.stages[&PathBuf::new()].dir).join(&self.job.work);
+        let files =
+            arguments::Files { scenario: &scenario, variables: &variables, plan: &self.root.join("plan") };
+        let (state, objects) = match step.address {
+            Some(_) => (state::read(&self.workspace.state_file()), self.gateway.objects().await),
+            None => Default::default(),
+        };
+        arguments::of(step, &files, &state, &objects)
+    }
+
+    fn spawn(&self, arguments: &[String], env: &[(String, String)]) -> Result<Child> {
+        let append = |name| File::options().create(true).append(true).open(self.root.join(name));
+        let spawn = || {
+            // `show -json` prints the plan a second time.
+            let stdout = if arguments[0] == "show" { Stdio::null() } else { append("stdout")?.into() };
+            Command::new(self.root.join("bin").join(&self.job.cli.name))
+                .args(arguments)
+                .current_dir(&self.workspace.dir)
+                .env_clear()
+                .envs(env.iter().cloned())
+                .stdin(Stdio::null())
+                .stdout(stdout)
+                .stderr(append("stderr")?)
+                .kill_on_drop(true)
+                .spawn()
+        };
+        spawn().or_machine(format!("cannot start {}", self.job.cli.name))
+    }
+
+    fn take_output(&self) -> String {
+        ["stdout", "stderr"].map(|name| take_end(&self.root.join(name), LONGEST_OUTPUT)).concat()
+    }
+
+    /// Says whether they all succeeded, and whether they had to be stopped.
+    async fn run_commands(
+        &self,
+        step: &Step,
+        commands: &[Vec<String>],
+        env: &[(String, String)],
+        tap: &Tap,
+    ) -> Result<(bool, Option<Stop>)> {
+        let virtual_time = step.budget.stop_after_time.unwrap_or(VIRTUAL_TIME);
+        let real_time = step.budget.stop_after_real_time.unwrap_or(REAL_TIME);
+        let mut exhausted = std::pin::pin!(async {
+            tokio::select! {
+                () = self.clock.sleep(virtual_time) => Ok(Limit::VirtualTime(virtual_time)),
+                () = sleep(real_time) => Ok(Limit::RealTime(real_time)),
+                alarm = self.gateway.alarm() => match alarm {
+                    Alarm::Repeats(count) => Ok(Limit::Repeats(count)),
+                    Alarm::Failed(error) => Err(error),
+                },
+                () = tap.failure() => Err(Error::internal("the tap failed")),
+            }
+        });
+        for arguments in commands {
+            let mut cli = self.spawn(arguments, env)?;
+            self.clock.watch(cli.id().unwrap_or_default(), Role::Bystander);
+            tokio::select! {
+                biased;
+                limit = &mut exhausted => {
+                    let at = self.clock.now();
+                    let _real_wait = self.clock.hold();
+                    stop(&mut cli, tap).await;
+                    return Ok((false, Some(Stop { limit: limit?, at, cli_dump: None })));
+                }
+                status = cli.wait() => if !status.or_internal("cannot wait for the CLI")?.success() {
+                    return Ok((false, None));
+                },
+            }
+        }
+        Ok((true, None))
+    }
+}
+
+/// Ends the providers first, so that the CLI can still write its state. Whatever has to be ended is made to
+/// dump its goroutines.
+async fn stop(cli: &mut Child, tap: &Tap) {
+    let Some(pid) = cli.id() else { return };
+    if tap.stop() && timeout(GRACE, cli.wait()).await.is_ok() {
+        return;
+    }
+    // Before 1.1, Terraform does its work in a child of itself.
+    let program = |pid: u32| fs::read_link(format!("/proc/{pid}/exe")).ok();
+    let family = descendants(pid);
+    signal(
+        family.iter().copied().find(|child| program(*child) == program(pid)).unwrap_or(pid),
+        Signal::SIGQUIT,
+    );
+    let _ = timeout(GRACE, cli.wait()).await;
+    family.into_iter().for_each(|member| signal(member, Signal::SIGKILL));
+    let _ = cli.kill().await;
+}

@@ -1,0 +1,96 @@
+//! The copy of the configuration in which the CLI runs, and the mirror in which it finds its providers.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::environment::{write, write_script};
+use crate::error::{Context, Result};
+use crate::plugin::launcher;
+use crate::run::Job;
+use crate::run::prepare::Stage;
+use crate::scenario::copy_folder;
+
+/// Where a stage holds its installed modules, since no `.terraform` is ever copied.
+pub(crate) const STAGED_MODULES: &str = ".provoke-modules";
+/// Override files apply in the order of their names.
+const LOCAL_BACKEND: (&str, &str) = ("zzz_provoke_override.tf", "terraform {\n  backend \"local\" {}\n}\n");
+/// Each CLI looks providers up under the name of its own registry.
+const DEFAULT_REGISTRIES: [&str; 2] = ["registry.opentofu.org", "registry.terraform.io"];
+
+pub(super) struct Workspace {
+    root: PathBuf,
+    /// Where the CLI runs.
+    pub dir: PathBuf,
+    /// Where the launchers find the tap.
+    pub socket: PathBuf,
+}
+
+fn is_configuration(path: &Path) -> bool {
+    [".tf", ".tf.json", ".tofu", ".tofu.json"].iter().any(|suffix| path.to_string_lossy().ends_with(suffix))
+}
+
+impl Workspace {
+    pub fn new(root: &Path, job: &Job) -> std::io::Result<Self> {
+        let workspace =
+            Self { root: root.into(), dir: root.join("tree").join(&job.work), socket: root.join("tap") };
+        let mirror = root.join("mirror");
+        fs::create_dir_all(&mirror)?;
+        let installation =
+            format!("provider_installation {{\n  filesystem_mirror {{ path = {mirror:?} }}\n}}\n");
+        write(&root.join("cli.tfrc"), installation)?;
+        let platform = if cfg!(target_arch = "aarch64") { "linux_arm64" } else { "linux_amd64" };
+        for (index, provider) in job.providers.iter().enumerate() {
+            let script = launcher::script(&root.join("bin/provoke"), &workspace.socket, index);
+            let source = &provider.source;
+            for host in source.host.as_deref().map_or(DEFAULT_REGISTRIES.into(), |host| vec![host]) {
+                for version in &provider.published_as {
+                    let dir = mirror.join(host).join(&source.namespace).join(&source.name).join(version);
+                    let file = format!("terraform-provider-{}_v{version}", source.name);
+                    write_script(&dir.join(platform).join(file), &script)?;
+                }
+            }
+        }
+        if let Some(state) = &job.initial_state {
+            write(&workspace.state_file(), state)?;
+        }
+        Ok(workspace)
+    }
+
+    pub fn state_file(&self) -> PathBuf {
+        self.dir.join("terraform.tfstate")
+    }
+
+    /// Replaces the configuration. State, and files that earlier steps wrote, stay.
+    pub fn install(&self, stage: &Stage) -> Result<()> {
+        let failed = "cannot copy the configuration";
+        let old = fs::read_dir(&self.dir).into_iter().flatten().flatten().map(|entry| entry.path());
+        old.filter(|path| is_configuration(path)).try_for_each(fs::remove_file).or_machine(failed)?;
+        let _ = fs::remove_file(self.dir.join(".terraform.lock.hcl"));
+        let _ = fs::remove_dir_all(self.dir.join(".terraform"));
+        copy_folder(&self.root.join(&stage.dir), &self.root.join("tree"))?;
+        if self.dir.join(STAGED_MODULES).exists() {
+            fs::create_dir(self.dir.join(".terraform"))
+                .and_then(|()| fs::rename(self.dir.join(STAGED_MODULES), self.dir.join(".terraform/modules")))
+                .or_machine(failed)?;
+        }
+        if stage.has_backend {
+            write(&self.dir.join(LOCAL_BACKEND.0), LOCAL_BACKEND.1).or_machine(failed)?;
+        }
+        Ok(())
+    }
+
+    /// Every word of the configuration, its modules and the state that could be the name of a type.
+    pub fn words(&self) -> BTreeSet<String> {
+        let files = WalkDir::new(self.root.join("tree")).into_iter().flatten().map(|entry| entry.into_path());
+        let mut words = BTreeSet::new();
+        for file in files.filter(|path| is_configuration(path)).chain([self.state_file()]) {
+            let text = fs::read_to_string(file).unwrap_or_default();
+            let found = text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-');
+            words.extend(found.filter(|word| word.len() < 200).map(String::from));
+        }
+        words
+    }
+}

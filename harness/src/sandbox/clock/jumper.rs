@@ -1,0 +1,207 @@
+//! The thread that decides when the clock may jump, and how far.
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::{Duration, Instant};
+
+use nix::unistd::gettid;
+
+use super::threads::{self, Threads, Wait};
+use super::vdso::{Shifted, Site};
+use super::{Clock, Role};
+use crate::sandbox::processes::{ids_in, parent, status_field};
+
+/// The pause between looks grows from the first to the second while there is nothing to skip.
+const PAUSE: (Duration, Duration) = (Duration::from_micros(50), Duration::from_millis(8));
+/// A jump may land this far past a timer, which spares a round of waking for the remainder.
+const SLACK: Duration = Duration::from_millis(5);
+
+struct Process {
+    role: Role,
+    threads: Threads,
+    shifted: Option<Shifted>,
+}
+
+struct Jumper {
+    site: Site,
+    processes: BTreeMap<u32, Process>,
+    /// For each other process seen, whether a watched one started it.
+    strangers: HashMap<u32, bool>,
+    /// The thread that was last found busy, which is likely to be so still.
+    suspect: Option<(u32, u32)>,
+    /// Every timed wait began after this, because the waiters were woken then.
+    woken: Instant,
+    own_thread: u32,
+}
+
+/// Runs until the clock cannot go on, and says why.
+pub(super) fn drive(clock: &Clock) -> String {
+    let site = match threads::check_support().and_then(|()| Site::find()) {
+        Ok(site) => site,
+        Err(reason) => return reason,
+    };
+    let mut jumper = Jumper {
+        site,
+        processes: BTreeMap::new(),
+        strangers: HashMap::new(),
+        suspect: None,
+        woken: Instant::now(),
+        own_thread: gettid().as_raw() as u32,
+    };
+    clock.watch(std::process::id(), Role::Bystander);
+    let mut pause = PAUSE.0;
+    loop {
+        std::thread::sleep(pause);
+        let mut state = clock.state();
+        while state.calls == 0 {
+            state.jumper_asleep = true;
+            state = clock.0.call_began.wait(state).expect("nothing panics while it holds the clock");
+            state.jumper_asleep = false;
+        }
+        let held = state.holds > 0;
+        drop(state);
+        match if held { Ok(false) } else { jumper.step(clock) } {
+            Ok(true) => pause = PAUSE.0,
+            Ok(false) => pause = (pause + pause / 2).min(PAUSE.1),
+            Err(reason) => return reason,
+        }
+    }
+}
+
+/// Wakes a thread with the signal that Go uses for preemption, and otherwise ignores.
+fn wake(pid: u32, tid: u32) {
+    // SAFETY: the call takes only numbers, and fails harmlessly if the thread has ended.
+    unsafe { libc::syscall(libc::SYS_tgkill, pid, tid, libc::SIGURG) };
+}
+
+fn is_go(pid: u32) -> bool {
+    let caught = status_field(pid, "SigCgt:").and_then(|mask| u64::from_str_radix(&mask, 16).ok());
+    caught.is_some_and(|mask| mask & 1 << (libc::SIGURG - 1) != 0)
+}
+
+impl Jumper {
+    /// Jumps if it may. Says whether it got nearer to doing so.
+    fn step(&mut self, clock: &Clock) -> Result<bool, String> {
+        let suspect = self.suspect.and_then(|(pid, tid)| self.processes.get(&pid)?.threads.0.get(&tid));
+        if suspect.is_some_and(|thread| thread.wait().is_ok_and(|wait| wait == Wait::Busy)) {
+            return Ok(false);
+        }
+        for (&pid, &role) in &clock.state().processes {
+            self.processes.entry(pid).or_insert(Process { role, threads: Threads::default(), shifted: None });
+        }
+        // Each thread's count of runs is read before and after its wait. If none changed, there was an
+        // instant at which all were waiting, and so nothing was on its way from one to another.
+        let (mut progress, mut timed) = (Vec::new(), Vec::new());
+        for (&pid, process) in &self.processes {
+            for (&tid, thread) in process.threads.0.iter().filter(|(tid, _)| **tid != self.own_thread) {
+                progress.push((thread, thread.progress()));
+                match thread.wait() {
+                    Ok(Wait::Untimed) => {}
+                    Ok(wait @ (Wait::Futex(_) | Wait::Poll(_))) => {
+                        timed.extend((process.role == Role::Provider).then_some((pid, tid, wait)));
+                    }
+                    Ok(Wait::Napping) if process.shifted.is_some() => {
+                        wake(pid, tid);
+                        return Ok(true);
+                    }
+                    Ok(Wait::Busy | Wait::Napping) => {
+                        self.suspect = Some((pid, tid));
+                        return Ok(self.forget_ended(clock, pid));
+                    }
+                    Err(cause)
+                        if cause.kind() == std::io::ErrorKind::PermissionDenied && parent(pid).is_some() =>
+                    {
+                        return Err(format!("this machine forbids looking into child processes ({cause})"));
+                    }
+                    Err(_) => return Ok(self.refresh(clock)),
+                }
+            }
+        }
+        let unchanged = progress.iter().all(|(thread, before)| thread.progress() == *before);
+        self.suspect = None;
+        if !unchanged || self.refresh(clock) || self.a_child_runs() || clock.state().holds > 0 {
+            return Ok(false);
+        }
+        self.jump(clock, &timed)
+    }
+
+    fn jump(&mut self, clock: &Clock, timed: &[(u32, u32, Wait)]) -> Result<bool, String> {
+        for (&pid, process) in &mut self.processes {
+            if process.role == Role::Provider && process.shifted.is_none() {
+                let patch = if is_go(pid) {
+                    Shifted::install(pid, self.site)
+                        .map_err(|cause| format!("cannot patch a provider ({cause})"))
+                } else {
+                    Err("a provider is not a Go program".into())
+                };
+                match patch {
+                    Ok(shifted) => process.shifted = Some(shifted),
+                    Err(_) if parent(pid).is_none() => return Ok(false),
+                    Err(reason) => return Err(reason),
+                }
+            }
+        }
+        let timeout = |&(pid, _, wait): &(u32, u32, Wait)| match (wait, &self.processes[&pid].shifted) {
+            (Wait::Futex(address), Some(shifted)) => shifted.timespec(address).unwrap_or_default(),
+            (Wait::Poll(timeout), _) => timeout,
+            _ => Duration::ZERO,
+        };
+        // /proc shows how long a wait was to be, not how much of it is left.
+        let already_waited = self.woken.elapsed().saturating_sub(SLACK);
+        let providers = timed.iter().map(timeout).min().map(|timeout| timeout.saturating_sub(already_waited));
+        let now = clock.now();
+        let own = clock.state().timers.first().map(|(deadline, _)| deadline.saturating_sub(now));
+        let Some(by) = providers.into_iter().chain(own).min() else { return Ok(false) };
+
+        for shifted in self.processes.values_mut().filter_map(|process| process.shifted.as_mut()) {
+            // This fails only for a process that has just ended.
+            let _ = shifted.advance(by);
+        }
+        clock.state().skipped += by;
+        self.woken = Instant::now();
+        timed.iter().for_each(|&(pid, tid, _)| wake(pid, tid));
+        clock.0.jumped.notify_waiters();
+        Ok(true)
+    }
+
+    /// A process that has ended but is not yet reaped looks busy for ever. Its sockets close only with its
+    /// last thread.
+    fn forget_ended(&mut self, clock: &Clock, pid: u32) -> bool {
+        let ended = parent(pid).is_none() && ids_in(&format!("/proc/{pid}/task")).len() <= 1;
+        if ended {
+            self.processes.remove(&pid);
+            clock.state().processes.remove(&pid);
+        }
+        ended
+    }
+
+    /// Catches up with threads and processes that have begun or ended, and says whether there were any.
+    fn refresh(&mut self, clock: &Clock) -> bool {
+        let mut changed = false;
+        self.processes.retain(|pid, process| {
+            changed |= process.threads.refresh(*pid);
+            if process.threads.0.is_empty() {
+                clock.state().processes.remove(pid);
+            }
+            !process.threads.0.is_empty()
+        });
+        changed || clock.state().processes.len() != self.processes.len()
+    }
+
+    /// Whether a provider or the CLI has a child that is not watched, such as a credential plugin or a
+    /// provisioner. Such a child lives in real time, whatever it waits for.
+    fn a_child_runs(&mut self) -> bool {
+        let pids = ids_in("/proc");
+        self.strangers.retain(|pid, _| pids.contains(pid));
+        let own = std::process::id();
+        let watched = |pid: &u32| self.processes.contains_key(pid);
+        let is_child = |pid| parent(pid).is_some_and(|parent| parent != own && watched(&parent));
+        pids.iter().filter(|pid| !watched(pid)).any(|&pid| {
+            // One that was no child when first seen never becomes one.
+            *self
+                .strangers
+                .entry(pid)
+                .and_modify(|was| *was = *was && is_child(pid))
+                .or_insert_with(|| is_child(pid))
+        })
+    }
+}
