@@ -1,0 +1,27 @@
+terraform {
+  required_providers {
+    ionoscloud = { source = "ionos-cloud/ionoscloud" }
+  }
+}
+
+resource "ionoscloud_datacenter" "main" {
+  name     = "main"
+  location = "de/txl"
+}
+
+resource "ionoscloud_k8s_cluster" "main" {
+  name = "main"
+}
+
+resource "ionoscloud_k8s_node_pool" "workers" {
+  name              = "workers"
+  datacenter_id     = ionoscloud_datacenter.main.id
+  k8s_cluster_id    = ionoscloud_k8s_cluster.main.id
+  k8s_version       = ionoscloud_k8s_cluster.main.k8s_version
+  availability_zone = "AUTO"
+  storage_type      = "SSD"
+  storage_size      = 40
+  cores_count       = 1
+  ram_size          = 2048
+  node_count        = 1
+}
