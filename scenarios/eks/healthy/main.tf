@@ -102,6 +102,32 @@ resource "aws_eks_addon" "cni" {
   }
 }
 
+resource "aws_eks_capability" "argo" {
+  cluster_name              = aws_eks_cluster.main.name
+  capability_name           = "argo"
+  type                      = "ARGOCD"
+  role_arn                  = "${local.roles}/${var.changed ? "deployer" : "argo"}"
+  delete_propagation_policy = "RETAIN"
+  tags                      = local.tags
+
+  configuration {
+    argo_cd {
+      aws_idc {
+        idc_instance_arn = "arn:aws:sso:::instance/ssoins-0123456789abcdef"
+      }
+
+      rbac_role_mapping {
+        role = var.changed ? "VIEWER" : "ADMIN"
+
+        identity {
+          id   = "operators"
+          type = "SSO_GROUP"
+        }
+      }
+    }
+  }
+}
+
 resource "aws_eks_fargate_profile" "jobs" {
   cluster_name           = aws_eks_cluster.main.name
   fargate_profile_name   = "jobs"

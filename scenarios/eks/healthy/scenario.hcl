@@ -28,6 +28,12 @@ step "import-addon" {
   variables = { changed = true }
 }
 
+step "import-capability" {
+  command   = "import"
+  address   = "aws_eks_capability.argo"
+  variables = { changed = true }
+}
+
 step "import-fargate-profile" {
   command   = "import"
   address   = "aws_eks_fargate_profile.jobs"

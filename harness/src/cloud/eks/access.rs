@@ -19,6 +19,7 @@ pub(super) static ENTRY: Kind = Kind {
     arn: "accessEntryArn",
     resource_type: "aws_eks_access_entry",
     separator: ":",
+    name_attribute: None,
 };
 
 pub(super) static ASSOCIATION: Kind = Kind {
@@ -30,6 +31,7 @@ pub(super) static ASSOCIATION: Kind = Kind {
     arn: "",
     resource_type: "aws_eks_access_policy_association",
     separator: "#",
+    name_attribute: None,
 };
 
 pub(super) const ROUTES: &[Route] = &[

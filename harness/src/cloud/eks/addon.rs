@@ -19,6 +19,7 @@ pub(super) static ADDON: Kind = Kind {
     arn: "addonArn",
     resource_type: "aws_eks_addon",
     separator: ":",
+    name_attribute: None,
 };
 
 pub(super) const ROUTES: &[Route] = &[

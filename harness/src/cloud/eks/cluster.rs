@@ -22,6 +22,7 @@ pub(super) static CLUSTER: Kind = Kind {
     arn: "arn",
     resource_type: "aws_eks_cluster",
     separator: "",
+    name_attribute: None,
 };
 
 pub(super) const ROUTES: &[Route] = &[

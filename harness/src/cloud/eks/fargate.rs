@@ -17,6 +17,7 @@ pub(super) static PROFILE: Kind = Kind {
     arn: "fargateProfileArn",
     resource_type: "aws_eks_fargate_profile",
     separator: ":",
+    name_attribute: None,
 };
 
 pub(super) const ROUTES: &[Route] = &[

@@ -19,6 +19,7 @@ pub(super) static CONFIG: Kind = Kind {
     arn: "identityProviderConfigArn",
     resource_type: "aws_eks_identity_provider_config",
     separator: ":",
+    name_attribute: None,
 };
 
 pub(super) const ROUTES: &[Route] = &[

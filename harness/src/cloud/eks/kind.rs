@@ -24,6 +24,8 @@ pub(super) struct Kind {
     pub resource_type: &'static str,
     /// What stands between the names of its ancestors and its own in an import id.
     pub separator: &'static str,
+    /// The attribute that holds its name, if its resource type has no `id`.
+    pub name_attribute: Option<&'static str>,
 }
 
 /// A record's key must not gain segments from a name such as an ARN.
@@ -177,12 +179,13 @@ impl Kind {
             let import_id = names.join(self.separator);
             // The provider takes the id that the service gives, if it gives one.
             let id = document["associationId"].as_str().unwrap_or(&import_id);
-            Object {
-                key: key.into(),
-                resource_type: self.resource_type.into(),
-                identity: [("/id".into(), id.into())].into(),
-                import_id,
-            }
+            let identity = match self.name_attribute {
+                Some(name) => [("/cluster_name", "clusterName"), (name, self.name)]
+                    .map(|(attribute, field)| (attribute.into(), document[field].clone()))
+                    .into(),
+                None => [("/id".into(), id.into())].into(),
+            };
+            Object { key: key.into(), resource_type: self.resource_type.into(), identity, import_id }
         };
         // An add-on's own associations are part of the add-on.
         self.everywhere(records).filter(|(_, document)| document["ownerArn"].is_null()).map(object).collect()

@@ -5,6 +5,7 @@
 mod access;
 mod account;
 mod addon;
+mod capability;
 mod catalogue;
 mod cluster;
 mod fargate;
@@ -34,6 +35,7 @@ pub(super) static API: Api = Api {
         cluster::ROUTES,
         node_group::ROUTES,
         addon::ROUTES,
+        capability::ROUTES,
         fargate::ROUTES,
         access::ROUTES,
         pod_identity::ROUTES,
@@ -49,10 +51,11 @@ pub(super) static API: Api = Api {
     clusters: cluster::endpoints,
 };
 
-static KINDS: [&kind::Kind; 8] = [
+static KINDS: [&kind::Kind; 9] = [
     &cluster::CLUSTER,
     &node_group::NODE_GROUP,
     &addon::ADDON,
+    &capability::CAPABILITY,
     &fargate::PROFILE,
     &access::ENTRY,
     &access::ASSOCIATION,

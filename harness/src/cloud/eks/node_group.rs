@@ -19,6 +19,7 @@ pub(super) static NODE_GROUP: Kind = Kind {
     arn: "nodegroupArn",
     resource_type: "aws_eks_node_group",
     separator: ":",
+    name_attribute: None,
 };
 
 pub(super) const ROUTES: &[Route] = &[

@@ -18,6 +18,7 @@ pub(super) static ASSOCIATION: Kind = Kind {
     arn: "associationArn",
     resource_type: "aws_eks_pod_identity_association",
     separator: ",",
+    name_attribute: None,
 };
 
 pub(super) const ROUTES: &[Route] = &[

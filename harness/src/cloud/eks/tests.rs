@@ -114,6 +114,24 @@ fn addon_life(eks: &mut Client) {
     assert_eq!(eks.get("/clusters/a/pod-identity-associations")["associations"], json!([]));
 }
 
+fn capability_life(eks: &mut Client) {
+    let all = "/clusters/a/capabilities";
+    let mapping = |role| json!([{"role": role, "identities": [{"id": "u", "type": "SSO_USER"}]}]);
+    let argo = json!({"argoCd": {"awsIdc": {"idcInstanceArn": "i"}, "rbacRoleMappings": mapping("ADMIN")}});
+    eks.apply(
+        &format!("POST {all}"),
+        json!({"capabilityName": "c", "type": "ARGOCD", "roleArn": ROLE, "configuration": argo}),
+    );
+    let change =
+        json!({"addOrUpdateRoleMappings": mapping("VIEWER"), "removeRoleMappings": mapping("ADMIN")});
+    eks.apply(&format!("POST {all}/c"), json!({"configuration": {"argoCd": {"rbacRoleMappings": change}}}));
+    let configuration = eks.get(&format!("{all}/c"))["capability"]["configuration"].take();
+    assert_eq!(configuration["argoCd"]["rbacRoleMappings"], mapping("VIEWER"));
+    assert_eq!(eks.get(all)["capabilities"][0]["status"], "ACTIVE");
+    assert_eq!(eks.imports()[1..], ["aws_eks_capability a,c"]);
+    eks.apply(&format!("DELETE {all}/c"), Null);
+}
+
 fn fargate_life(eks: &mut Client) {
     let profiles = "/clusters/a/fargate-profiles";
     eks.apply(&format!("POST {profiles}"), json!({"fargateProfileName": "f", "podExecutionRoleArn": ROLE}));
@@ -178,10 +196,11 @@ fn identity_provider_life(eks: &mut Client) {
     assert_eq!(eks.get(configs)["identityProviderConfigs"], json!([]));
 }
 
-const LIVES: [fn(&mut Client); 7] = [
+const LIVES: [fn(&mut Client); 8] = [
     cluster_life,
     node_group_life,
     addon_life,
+    capability_life,
     fargate_life,
     access_life,
     pod_identity_life,

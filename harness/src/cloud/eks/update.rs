@@ -1,8 +1,9 @@
-//! Updates: the changes to a cluster, a node group or an add-on that a client follows by their id.
+//! Updates: the changes to a cluster, or to a part of one, that a client follows by their id.
 
 use serde_json::{Value, json};
 
 use super::addon::ADDON;
+use super::capability::CAPABILITY;
 use super::cluster::CLUSTER;
 use super::kind::Kind;
 use super::node_group::NODE_GROUP;
@@ -85,10 +86,11 @@ pub(super) fn record(
     update
 }
 
-/// The collection of the node group or add-on that the query names, or else of the cluster.
+/// The collection of the node group, add-on or capability that the query names, or else of the cluster.
 fn collection(records: &Records, call: &Call) -> Result<String, Reply> {
-    let named =
-        [&NODE_GROUP, &ADDON].into_iter().find_map(|kind| Some((kind, call.request.param(kind.name)?)));
+    let named = [&NODE_GROUP, &ADDON, &CAPABILITY]
+        .into_iter()
+        .find_map(|kind| Some((kind, call.request.param(kind.name)?)));
     let (owner, _) = match named {
         Some((kind, name)) => kind.find_named(records, call, &name)?,
         None => CLUSTER.find(records, call)?,
