@@ -16,6 +16,12 @@ const LARGEST_PAGE: usize = 500;
 pub(super) const ROUTES: &[Route] = &[
     route(GET, "GET /compute/{version}/projects/{project}/zones/{zone}/instanceGroupManagers/{name}", get),
     route(LIST, "GET /compute/{version}/projects/{project}/zones/{zone}/instanceGroupManagers", list),
+    // Providers from around 3.51 say `projects` twice, and Compute Engine lets them.
+    route(
+        GET,
+        "GET /compute/{version}/projects/projects/{project}/zones/{zone}/instanceGroupManagers/{name}",
+        get,
+    ),
 ];
 
 pub(super) struct Group<'a> {

@@ -33,6 +33,8 @@ pub(super) static API: Api = Api {
         "oauth2.googleapis.com",
         "openidconnect.googleapis.com",
         "accounts.google.com",
+        // The gateway, where a run tells providers to look for a metadata server.
+        "127.0.0.2",
     ],
     routes: &[CONTAINER, instance_groups::ROUTES, oauth::ROUTES],
     error: errors::for_status,

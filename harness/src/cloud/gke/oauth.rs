@@ -14,6 +14,7 @@ pub(super) const ROUTES: &[Route] = &[
     route("oauth2.token", "POST /oauth2/v4/token", token),
     route("oauth2.userinfo", "GET /v1/userinfo", userinfo),
     route("oauth2.userinfo", "GET /oauth2/{version}/userinfo", userinfo),
+    route("compute.metadata.projectId", "GET /computeMetadata/v1/project/project-id", no_metadata),
 ];
 
 /// A token is this and its owner's address, so that issuing one changes nothing in the cloud.
@@ -42,6 +43,11 @@ fn token(_: &mut Records, call: &Call) -> Answer {
 fn issuer(assertion: &str) -> Option<String> {
     let claims = BASE64_URL_SAFE_NO_PAD.decode(assertion.split('.').nth(1)?.trim_end_matches('=')).ok()?;
     Some(serde_json::from_slice::<Value>(&claims).ok()?["iss"].as_str()?.into())
+}
+
+/// Providers ask even when they have a token. A run is not on a Google machine, so there is nothing to tell.
+fn no_metadata(_: &mut Records, _: &Call) -> Answer {
+    Err(Reply::text(404, "text/plain", "Not Found"))
 }
 
 fn userinfo(_: &mut Records, call: &Call) -> Answer {

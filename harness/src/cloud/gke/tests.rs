@@ -143,6 +143,8 @@ fn instance_groups_follow_a_pools_size_and_come_in_pages() {
     let last = client.get(&format!("{GROUPS}?pageToken={}", first["nextPageToken"].as_str().unwrap()));
     assert_eq!([&first["items"][0]["targetSize"], &last["items"][0]["targetSize"]], [5, 1]);
     assert_eq!(last.get("nextPageToken"), None);
+    let doubled = pool["instanceGroupUrls"][0].as_str().unwrap().replace("/projects/", "/projects/projects/");
+    assert_eq!(client.get(&doubled)["targetSize"], 5);
     client.apply("DELETE /clusters/a/nodePools/b", Value::Null);
     assert_eq!(client.cloud.clusters()[0].nodes.len(), 3);
 }
