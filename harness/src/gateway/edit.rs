@@ -3,7 +3,22 @@
 use serde_json::Value;
 use serde_json_path::JsonPath;
 
+use super::xml;
 use crate::scenario::{Change, Edit};
+
+/// The view of a JSON or XML body in which paths select.
+pub(crate) fn document(body: &[u8]) -> Option<Value> {
+    if is_xml(body) { xml::read(body) } else { serde_json::from_slice(body).ok() }
+}
+
+/// Writes a [`document`] in the language of the body that it came from.
+pub(crate) fn body(document: &Value, original: &[u8]) -> Vec<u8> {
+    if is_xml(original) { xml::write(document) } else { document.to_string().into_bytes() }
+}
+
+pub(crate) fn is_xml(body: &[u8]) -> bool {
+    body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body).trim_ascii_start().starts_with(b"<")
+}
 
 /// Says whether the path selected anything.
 pub(crate) fn apply(edit: &Edit, document: &mut Value) -> bool {

@@ -3,8 +3,6 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use serde_json::Value;
-
 use super::edit;
 use crate::http::{Reply, Request, glob};
 use crate::scenario::{Fault, Target};
@@ -103,11 +101,11 @@ impl Faults {
         if edits.peek().is_none() {
             return;
         }
-        let Ok(mut document) = serde_json::from_slice::<Value>(&reply.body) else { return };
+        let Some(mut document) = edit::document(&reply.body) else { return };
         for (edit, selected) in edits {
             *selected |= edit::apply(edit, &mut document);
         }
-        reply.body = serde_json::to_vec(&document).expect("a JSON value serialises").into();
+        reply.body = edit::body(&document, &reply.body).into();
     }
 
     pub fn uses(&self) -> Vec<FaultUse> {
@@ -142,6 +140,15 @@ mod tests {
         let fired = paths.map(|path| faults.fire(&get(path), "op").refusal().is_some());
         assert_eq!(fired, [false, false, false, false, true, false, false, true]);
         assert_eq!(faults.uses()[0].fired, 2);
+    }
+
+    #[test]
+    fn an_xml_reply_is_edited_and_stays_xml() {
+        let mut faults = faults("fault {\nrequest = \"* /**\"\nremove = \"$..item[*].id\"\n}");
+        let mut reply = Reply::text(200, "text/xml", "<R><item><id>1</id><n>a</n></item></R>");
+        let firing = faults.fire(&get("/"), "op");
+        faults.alter(&firing, &mut reply);
+        assert_eq!(reply.body, "<R><item><n>a</n></item></R>");
     }
 
     #[test]

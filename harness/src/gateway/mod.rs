@@ -9,6 +9,7 @@ mod journal;
 mod refusals;
 mod server;
 mod tls;
+mod xml;
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
