@@ -26,6 +26,8 @@ pub(crate) struct StepTrace {
     pub output: String,
     /// The `TF_LOG` debug log, if the run asked for one.
     pub debug_log: String,
+    /// With a debug log, the state file as the step found it.
+    pub state_before: String,
     pub stop: Option<Stop>,
     pub calls: Vec<Call>,
     pub deaths: Vec<Death>,

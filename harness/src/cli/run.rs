@@ -1,6 +1,6 @@
 //! `provoke run`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use indicatif::ProgressBar;
@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::console::{self, Console};
 use super::{Binaries, Exit};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Context, Error, ErrorKind, Result};
 use crate::oracle::outcome::{Outcome, Progress};
 use crate::report::{json, terminal, text};
 use crate::run::Options;
@@ -31,6 +31,9 @@ pub(super) struct Arguments {
     /// Wait out the providers' sleeps
     #[arg(long)]
     real_time: bool,
+    /// Write each step's TF_LOG debug log, and the state from before it, to this folder
+    #[arg(long, value_name = "DIR")]
+    debug_log: Option<PathBuf>,
     #[command(flatten)]
     binaries: Binaries,
     /// How many scenarios to run at once
@@ -66,7 +69,12 @@ pub(super) fn load_all(paths: &[PathBuf]) -> Result<Vec<Scenario>> {
 pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
     let scenarios = load_all(&arguments.paths)?;
     let Arguments { fixed, plain, real_time, .. } = *arguments;
-    let mut options = Options { fixed, plain, real_time, ..arguments.binaries.options() };
+    let logs = arguments.debug_log.as_deref();
+    if logs.is_some() && scenarios.len() > 1 {
+        return Err(Error::input("--debug-log keeps the logs of one scenario").remedy("name only one"));
+    }
+    let mut options =
+        Options { fixed, plain, real_time, debug_log: logs.is_some(), ..arguments.binaries.options() };
     options.check(&scenarios)?;
     console.warn_if_unsandboxed()?;
     if let Some(reason) = clock::unavailable().filter(|_| !plain && !real_time) {
@@ -80,7 +88,7 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
         for _ in 0..arguments.jobs.get().min(scenarios.len()) {
             scope.spawn(|| {
                 while let Some((index, scenario)) = queue.lock().ok().and_then(|mut queue| queue.next()) {
-                    let ran = run_one(scenario, &options, &store, console, &status);
+                    let ran = run_one(scenario, &options, &store, console, &status, logs);
                     results.lock().expect("pushing does not panic").push((index, ran));
                 }
             });
@@ -102,11 +110,13 @@ fn run_one(
     store: &Store,
     console: &Console,
     status: &ProgressBar,
+    logs: Option<&Path>,
 ) -> Ran {
     if options.fixed && !options.has_fix_for(scenario) {
         return Ran::NotAsked;
     }
-    let outcome = Outcome::of(scenario, options, store, &Status(status, &scenario.name));
+    let outcome = Outcome::of(scenario, options, store, &Status(status, &scenario.name))
+        .and_then(|outcome| logs.map_or(Ok(()), |dir| write_logs(&outcome, dir)).map(|()| outcome));
     status.disable_steady_tick();
     status.suspend(|| match outcome {
         Ok(outcome) => {
@@ -122,6 +132,22 @@ fn run_one(
             Ran::Failed(error)
         }
     })
+}
+
+/// Writes `1-create.log`, `2-resize.log` with `2-resize.tfstate`, and so on.
+fn write_logs(outcome: &Outcome, dir: &Path) -> Result<()> {
+    let failed = format!("cannot write the debug logs to {}", dir.display());
+    std::fs::create_dir_all(dir).or_machine(&failed)?;
+    for (index, (step, trace, _)) in outcome.steps().enumerate() {
+        let name = step.name.replace(|c: char| !c.is_alphanumeric(), "-");
+        for (ending, text) in [("log", &trace.debug_log), ("tfstate", &trace.state_before)] {
+            if !text.is_empty() {
+                std::fs::write(dir.join(format!("{}-{name}.{ending}", index + 1)), text)
+                    .or_machine(&failed)?;
+            }
+        }
+    }
+    Ok(())
 }
 
 fn summarise(scenarios: &[Scenario], results: Vec<Ran>, console: &Console) -> Result<Exit> {
