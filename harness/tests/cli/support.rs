@@ -1,0 +1,175 @@
+//! A folder to work in, and the `provoke` command run as a user runs it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+pub const PROVOKE: &str = env!("CARGO_BIN_EXE_provoke");
+
+/// The start of a `scenario.hcl` on a small aws provider, which was built with Go 1.13.
+pub const ON_AWS: &str = "title = \"A test\"\nprovider \"hashicorp/aws\" { version = \"3.22.0\" }\n";
+/// The start of a `scenario.hcl` on the null provider.
+pub const ON_NULL: &str = "title = \"A test\"\nprovider \"hashicorp/null\" { version = \"3.3.0\" }\n";
+pub const CREATE: &str = "step \"create\" { command = \"apply\" }\n";
+
+/// A `main.tf` for any version of the aws provider.
+pub const EKS_CLUSTER: &str = r#"
+provider "aws" { region = "us-east-1" }
+
+resource "aws_eks_cluster" "main" {
+  name     = "main"
+  role_arn = "arn:aws:iam::123456789012:role/eks"
+  vpc_config { subnet_ids = ["subnet-1", "subnet-2"] }
+}
+"#;
+
+/// A path within the repository, such as `scenarios/eks/healthy`.
+pub fn in_repository(path: &str) -> String {
+    format!("{}/../{path}", env!("CARGO_MANIFEST_DIR"))
+}
+
+/// A step with one fault. `rest` may hold `expect` and `budget` blocks.
+pub fn step_with_fault(name: &str, command: &str, fault: &str, rest: &str) -> String {
+    format!("step {name:?} {{\ncommand = {command:?}\nfault {{\n{fault}\n}}\n{rest}\n}}\n")
+}
+
+/// A temporary folder, in which commands run.
+pub struct Folder(TempDir);
+
+impl Folder {
+    /// Holds these paths and contents.
+    pub fn with(files: &[(&str, &str)]) -> Self {
+        let folder = Self(tempfile::Builder::new().prefix("test-").tempdir().unwrap());
+        files.iter().for_each(|(path, text)| folder.write(path, text));
+        folder
+    }
+
+    /// Holds a `main.tf`, and a `scenario.hcl` made of the parts.
+    pub fn scenario(main: &str, parts: &[&str]) -> Self {
+        Self::with(&[("main.tf", main), ("scenario.hcl", &parts.join("\n"))])
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) {
+        let path = self.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
+    }
+
+    pub fn write_script(&self, path: &str, body: &str) {
+        self.write(path, format!("#!/bin/sh\n{body}\n"));
+        fs::set_permissions(self.path().join(path), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path().join(path)).unwrap_or_else(|cause| panic!("{path}: {cause}"))
+    }
+
+    /// Every path in it, and for a file the contents.
+    pub fn contents(&self) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
+        let paths = WalkDir::new(self.path()).into_iter().map(|entry| entry.unwrap().into_path());
+        paths.map(|path| (path.clone(), fs::read(path).ok())).collect()
+    }
+
+    /// `provoke` with these arguments, for a test that changes more before [`Ran::of`].
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(PROVOKE);
+        command.args(arguments).current_dir(self.path()).env("NO_COLOR", "1").stdin(Stdio::null());
+        command
+    }
+
+    pub fn provoke(&self, arguments: &[&str]) -> Ran {
+        Ran::of(&mut self.command(arguments))
+    }
+
+    /// `provoke run . --json`, with more flags.
+    pub fn run(&self, flags: &[&str]) -> Ran {
+        self.provoke(&[&["run", ".", "--json"], flags].concat())
+    }
+}
+
+/// A command that has ended. A failed assertion shows all that it printed.
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    }
+
+    /// Standard error, then standard output.
+    pub fn text(&self) -> String {
+        format!("{}{}", self.stderr, self.stdout)
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{}", self.text());
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, part: &str) -> Self {
+        assert!(self.text().contains(part), "{part:?} is not in:\n{}", self.text());
+        self
+    }
+
+    #[track_caller]
+    pub fn never_says(self, part: &str) -> Self {
+        assert!(!self.text().contains(part), "{part:?} is in:\n{}", self.text());
+        self
+    }
+
+    /// Standard output, which must be one JSON value and nothing else.
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|cause| panic!("{cause}:\n{}", self.text()))
+    }
+
+    /// The first scenario in the JSON of `provoke run`.
+    #[track_caller]
+    pub fn scenario(&self) -> Value {
+        self.json()["scenarios"][0].take()
+    }
+
+    /// The named step of the first scenario.
+    #[track_caller]
+    pub fn step(&self, name: &str) -> Value {
+        let steps = self.scenario()["steps"].take();
+        let step = steps.as_array().into_iter().flatten().find(|step| step["name"] == name);
+        step.unwrap_or_else(|| panic!("step {name:?} did not run:\n{}", self.text())).clone()
+    }
+
+    /// The findings of the first scenario, each as `kind: signature`.
+    #[track_caller]
+    pub fn findings(&self) -> Vec<String> {
+        let line =
+            |it: &Value| format!("{}: {}", it["kind"].as_str().unwrap(), it["signature"].as_str().unwrap());
+        self.scenario()["findings"].as_array().unwrap().iter().map(line).collect()
+    }
+}
+
+/// Waits for something that must happen, with a limit that only a hang reaches.
+#[track_caller]
+pub fn wait_until(what: &str, mut happened: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !happened() {
+        assert!(started.elapsed() < Duration::from_secs(600), "still waiting until {what}");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}
