@@ -1,0 +1,87 @@
+//! Which names hold a secret, and which values cannot be one.
+
+/// How the name of a secret ends, in lower case and without separators.
+const SECRET: [&str; 32] = [
+    "accesskey",
+    "accesskeyid",
+    "accountkey",
+    "apikey",
+    "assertion",
+    "authkey",
+    "authorization",
+    "clientkey",
+    "connectionstring",
+    "cookie",
+    "credential",
+    "credentials",
+    "encryptionkey",
+    "keydata",
+    "keypem",
+    "kubeconfig",
+    "licensekey",
+    "masterkey",
+    "passphrase",
+    "passwd",
+    "password",
+    "passwordwo",
+    "privatekey",
+    "privatekeyid",
+    "rootpass",
+    "secret",
+    "secretkey",
+    "secretstring",
+    "sharedkey",
+    "signingkey",
+    "token",
+    "xamzsignature",
+];
+/// Tokens that grant nothing.
+const HARMLESS: [&str; 7] = [
+    "clienttoken",
+    "continuationtoken",
+    "continuetoken",
+    "idempotencytoken",
+    "nexttoken",
+    "pagetoken",
+    "requesttoken",
+];
+const KEYWORDS: [&str; 12] = [
+    "true",
+    "false",
+    "null",
+    "none",
+    "string",
+    "number",
+    "bool",
+    "default",
+    "required",
+    "optional",
+    "sensitive",
+    "enabled",
+];
+const FILE_STARTS: [&str; 7] = ["./", "../", "~/", "/etc/", "/home/", "/tmp/", "/var/"];
+const FILE_ENDS: [&str; 5] = [".json", ".key", ".pem", ".yaml", ".yml"];
+
+/// Whether a header, field, variable or attribute of this name holds a secret.
+pub(crate) fn is_secret_name(name: &str) -> bool {
+    let letters = name.replace(|it: char| !it.is_ascii_alphanumeric(), "").to_lowercase();
+    let ends = |endings: &[&str]| endings.iter().any(|ending| letters.ends_with(ending));
+    ends(&SECRET) && !ends(&HARMLESS)
+}
+
+/// Whether replacing `value` everywhere would hide nothing, and break the text around it.
+pub(super) fn is_no_secret(value: &str) -> bool {
+    let lower = value.to_lowercase();
+    let is_word = lower.chars().all(|it| it.is_ascii_alphabetic());
+    value.chars().filter(|it| it.is_alphanumeric()).count() < 4
+        || KEYWORDS.contains(&&*lower)
+        || (is_word && SECRET.contains(&&*lower))
+        || ["redacted", "(sensitive", "(known after", "<sensitive"].iter().any(|mask| lower.starts_with(mask))
+}
+
+/// Whether `value` says where a secret is, as a template or a path does.
+pub(super) fn is_reference(value: &str) -> bool {
+    ["${", "%{", "{{"].iter().any(|mark| value.contains(mark))
+        || FILE_STARTS.iter().any(|start| value.starts_with(start))
+        || FILE_ENDS.iter().any(|end| value.ends_with(end))
+}
