@@ -1,6 +1,7 @@
 //! Runs real Terraform and OpenTofu providers against mock clouds that misbehave on purpose.
 //!
 //! [`Run`] runs a scenario and gives an [`Outcome`], whose [`Finding`]s a test can assert on.
+//! [`MockCloud`] puts one of the clouds, with its faults, on a `wiremock` server.
 
 #![warn(missing_docs)]
 
@@ -12,6 +13,8 @@ mod gateway;
 mod har;
 mod http;
 mod kube;
+mod mock_cloud;
+mod moto;
 mod oracle;
 mod plugin;
 mod redact;
@@ -19,6 +22,7 @@ mod report;
 mod run;
 mod sandbox;
 mod scenario;
+mod sidecar;
 mod store;
 mod trace;
 
@@ -26,6 +30,7 @@ pub use api::{Run, use_command};
 #[doc(hidden)]
 pub use cli::main;
 pub use error::{Error, ErrorKind, Result};
+pub use mock_cloud::MockCloud;
 pub use oracle::Finding;
 pub use oracle::outcome::Outcome;
 pub use scenario::Kind;

@@ -166,6 +166,7 @@ pub(crate) enum Server {
     Cloud(String),
     Cluster,
     Decoy(Place),
+    Moto,
     Stub,
     Recording,
     /// Nothing in provoke serves it.

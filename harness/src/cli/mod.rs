@@ -4,6 +4,7 @@ mod console;
 mod hidden;
 mod list;
 mod run;
+mod serve;
 
 use std::process::ExitCode;
 
@@ -37,6 +38,7 @@ struct Arguments {
 enum Command {
     Run(run::Arguments),
     List(list::Arguments),
+    Serve(serve::Arguments),
 }
 
 /// The flags that replace a binary.
@@ -73,6 +75,7 @@ fn dispatch(Arguments { command, console }: &Arguments) -> Result<Exit> {
     match command {
         Command::Run(arguments) => run::main(arguments, console),
         Command::List(arguments) => list::main(arguments, console),
+        Command::Serve(arguments) => serve::main(arguments, console),
     }
 }
 

@@ -25,6 +25,19 @@ use route::{Call, Route};
 /// Every API that provoke models.
 pub(crate) static APIS: [&Api; 4] = [&eks::API, &ionos::API, &gke::API, &lke::API];
 
+/// The variables that give each provider a fake account, and keep it from looking for a real one.
+pub(crate) const CREDENTIALS: [(&str, &str); 9] = [
+    ("AWS_ACCESS_KEY_ID", "PROVOKEFAKEACCESSKEY"),
+    ("AWS_SECRET_ACCESS_KEY", "provoke-fake-secret"),
+    ("AWS_DEFAULT_REGION", "us-east-1"),
+    ("AWS_EC2_METADATA_DISABLED", "true"),
+    ("GOOGLE_OAUTH_ACCESS_TOKEN", "provoke-fake-token"),
+    ("GOOGLE_PROJECT", "provoke"),
+    ("IONOS_TOKEN", "provoke-fake-token"),
+    ("LINODE_TOKEN", "provoke-fake-token"),
+    ("DIGITALOCEAN_TOKEN", "provoke-fake-token"),
+];
+
 /// One cloud's behaviour. Its contents are in [`Records`].
 pub(crate) struct Api {
     pub name: &'static str,

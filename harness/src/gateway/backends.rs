@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::net::Ipv4Addr;
+use std::sync::Arc;
 
 use serde_json::json;
 
-use super::{decoy, fault};
+use super::{alone, decoy, fault};
 use crate::cloud::{APIS, Cloud, ClusterEndpoint};
 use crate::http::{Reply, Request, glob};
 use crate::kube;
+use crate::moto::{self, Moto};
 use crate::scenario::{Answer, Scenario, Stub};
 use crate::trace::{Place, Server};
 
@@ -24,6 +26,7 @@ pub(super) enum Backend {
     Cloud(usize),
     Cluster(Server, ClusterEndpoint),
     Canned(Server, Reply),
+    Moto(Arc<Moto>),
 }
 
 impl Backend {
@@ -31,6 +34,7 @@ impl Backend {
         match self {
             Self::Cloud(index) => Server::Cloud(APIS[*index].name.into()),
             Self::Cluster(server, _) | Self::Canned(server, _) => server.clone(),
+            Self::Moto(_) => Server::Moto,
         }
     }
 
@@ -39,6 +43,7 @@ impl Backend {
         let api = match self {
             Self::Cloud(index) => Some(&APIS[*index]),
             Self::Cluster(..) | Self::Canned(Server::Decoy(_), _) => return kube::error(request, status),
+            Self::Moto(_) => return moto::error(request, status),
             Self::Canned(..) => APIS.iter().find(|api| api.answers_on(request.host())),
         };
         let reason = http::StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
@@ -55,6 +60,9 @@ pub(super) struct Backends {
     stubs: Vec<Stub>,
     localhost: Answer,
     pod: Answer,
+    pub moto: Option<Arc<Moto>>,
+    /// Whether the gateway's own address stands for every cloud.
+    pub alone: bool,
 }
 
 fn one_node_cluster(host: &str) -> ClusterEndpoint {
@@ -71,6 +79,8 @@ impl Backends {
             stubs: scenario.stubs.clone(),
             localhost: scenario.localhost.unwrap_or_default(),
             pod: scenario.pod.unwrap_or_default(),
+            moto: None,
+            alone: false,
         };
         backends.find_clusters();
         backends
@@ -143,10 +153,14 @@ impl Backends {
         if let Some(cluster) = self.cluster(host) {
             return (Backend::Cluster(Server::Cluster, cluster.clone()), kube::operation(request));
         }
-        let mut apis = APIS.iter().enumerate().filter(|(_, api)| api.answers_on(host));
+        let direct = self.alone && alone::is_direct(request);
+        let mut apis = APIS.iter().enumerate().filter(|(_, api)| direct || api.answers_on(host));
         if let Some((index, operation)) = apis.find_map(|(index, api)| Some((index, api.operation(request)?)))
         {
             return (Backend::Cloud(index), operation.into());
+        }
+        if let Some(moto) = self.moto.as_ref().filter(|_| moto::takes(request)) {
+            return (Backend::Moto(moto.clone()), request.describe());
         }
         // 400 is the one status that no client retries.
         let operation = request.describe();

@@ -108,6 +108,10 @@ impl Faults {
         reply.body = edit::body(&document, &reply.body).into();
     }
 
+    pub fn all(&self) -> impl Iterator<Item = &Fault> {
+        self.0.iter().map(|armed| &armed.fault)
+    }
+
     pub fn uses(&self) -> Vec<FaultUse> {
         let used = |armed: &Armed| {
             let idle =

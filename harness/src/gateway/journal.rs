@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
@@ -21,6 +22,8 @@ const ALL_BODIES: usize = 16 << 20;
 pub(super) struct Journal {
     id: u64,
     exchanges: Vec<Exchange>,
+    /// How many exchanges came before these, and are forgotten.
+    forgotten: usize,
     dials: Vec<Dial>,
     /// How often each request has come.
     repeats: HashMap<u64, u64>,
@@ -45,7 +48,15 @@ impl Journal {
     pub fn new(most_repeats: u64) -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let id = NEXT.fetch_add(1, Ordering::Relaxed);
-        Self { id, exchanges: Vec::new(), dials: Vec::new(), repeats: HashMap::new(), most_repeats, kept: 0 }
+        Self {
+            id,
+            exchanges: Vec::new(),
+            forgotten: 0,
+            dials: Vec::new(),
+            repeats: HashMap::new(),
+            most_repeats,
+            kept: 0,
+        }
     }
 
     pub fn open(
@@ -56,8 +67,8 @@ impl Journal {
         faults: &[usize],
         now: Duration,
     ) -> (Entry, Option<Alarm>) {
-        let entry = Entry { journal: self.id, index: self.exchanges.len() };
-        if entry.index == MOST_EXCHANGES {
+        let entry = Entry { journal: self.id, index: self.numbers().end };
+        if self.exchanges.len() == MOST_EXCHANGES {
             let error = Error::machine(format!("the step made more than {MOST_EXCHANGES} requests"));
             return (entry, Some(Alarm::Failed(error.remedy("split it with `targets`"))));
         }
@@ -86,7 +97,7 @@ impl Journal {
     }
 
     fn exchange(&mut self, entry: Entry) -> Option<&mut Exchange> {
-        self.exchanges.get_mut(entry.index).filter(|_| entry.journal == self.id)
+        self.exchanges.get_mut(entry.index.checked_sub(self.forgotten)?).filter(|_| entry.journal == self.id)
     }
 
     /// Ends an exchange that gets no reply.
@@ -113,6 +124,33 @@ impl Journal {
             (exchange.reply, exchange.healthy) = (Some(reply), healthy);
             (exchange.size, exchange.digest, exchange.end) = (size, digest, now);
         }
+    }
+
+    /// The numbers of the exchanges that it holds.
+    pub fn numbers(&self) -> Range<usize> {
+        self.forgotten..self.forgotten + self.exchanges.len()
+    }
+
+    pub fn since(&self, number: usize) -> impl Iterator<Item = (usize, &Exchange)> {
+        self.numbers().zip(&self.exchanges).skip(number.saturating_sub(self.forgotten))
+    }
+
+    /// Forgets the older half while there are `most` exchanges, or too many bodies to keep the next.
+    pub fn make_room(&mut self, most: usize) {
+        while self.exchanges.len() >= most || self.kept + 3 * LONGEST_BODY > ALL_BODIES {
+            self.forget(self.exchanges.len().div_ceil(2));
+        }
+    }
+
+    /// Forgets up to `count` of the oldest exchanges.
+    pub fn forget(&mut self, count: usize) {
+        self.forgotten += self.exchanges.drain(..count.min(self.exchanges.len())).count();
+        let bodies = |it: &Exchange| {
+            it.request.body.len()
+                + it.reply.iter().chain(&it.healthy).map(|reply| reply.body.len()).sum::<usize>()
+        };
+        self.kept = self.exchanges.iter().map(bodies).sum();
+        self.repeats.clear();
     }
 
     pub fn dial(&mut self, dial: Dial) {

@@ -1,5 +1,6 @@
 //! Where every request in the sandbox ends up: TLS, routing, faults and the journal.
 
+mod alone;
 mod backends;
 mod decoy;
 mod dns;
@@ -23,6 +24,7 @@ use crate::cloud::{Cloud, Object};
 use crate::error::{Context, Error, Result};
 use crate::http::{Reply, Request};
 use crate::kube::{self, Kube, Served};
+use crate::moto::Moto;
 use crate::sandbox::clock::Clock;
 use crate::scenario::{Fault, Scenario};
 use crate::trace::{Dial, Place, Traffic};
@@ -88,6 +90,11 @@ impl Gateway {
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().expect("nothing panics while it holds the gateway")
+    }
+
+    /// Hands moto the AWS services that no cloud serves. No saved point holds what it does.
+    pub fn use_moto(&self, moto: Moto) {
+        self.state().backends.moto = Some(moto.into());
     }
 
     /// The certificate that clients must trust, in PEM.
@@ -201,7 +208,11 @@ impl Gateway {
         self.state().journal.dial(Dial { place, address, at });
     }
 
-    async fn respond(self: &Arc<Self>, request: Request, at_localhost: bool) -> Delivery {
+    async fn respond(self: &Arc<Self>, mut request: Request, at_localhost: bool) -> Delivery {
+        let alone = self.state().backends.alone;
+        if alone && let Some(reply) = self.receive_alone(&mut request) {
+            return Delivery::Whole(reply);
+        }
         let now = self.clock.now();
         let (backend, firing, entry) = {
             let mut state = self.state();
@@ -254,6 +265,13 @@ impl Gateway {
                 let reply = state.backends.clouds[*index].serve(request, now);
                 self.follow_clusters(&mut state);
                 reply.expect("the request was routed to an operation")
+            }
+            Backend::Moto(moto) => {
+                let _real_work = self.clock.hold();
+                moto.serve(request).await.unwrap_or_else(|error| {
+                    self.raise(Alarm::Failed(error));
+                    backend.error(request, 503)
+                })
             }
             Backend::Cluster(_, cluster) => {
                 let _real_work = self.clock.hold();

@@ -1,13 +1,11 @@
 //! Kubernetes: one real `kube-apiserver` for each cluster, all on one `etcd`, started on first use.
 
 mod api;
-mod client;
 mod controllers;
 mod etcd;
 mod launch;
 mod ledger;
 mod objects;
-mod process;
 mod server;
 mod target;
 mod wire;
@@ -22,6 +20,7 @@ use tokio::sync::OnceCell;
 use crate::cloud::{ClusterEndpoint, Object};
 use crate::error::Result;
 use crate::http::{Reply, Request};
+use crate::sidecar::{client, process};
 use etcd::Etcd;
 pub(crate) use objects::tracks;
 use process::OnSpawn;

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use regex::Regex;
 
 use super::{Finding, findings, output};
+use crate::moto;
 use crate::scenario::{Expect, Kind, Scenario, Step};
 use crate::trace::{Server, StepTrace};
 
@@ -54,11 +55,12 @@ impl Expect {
 pub(crate) fn judge(scenario: &Scenario, traces: &[StepTrace], fixed: bool) -> StepVerdict {
     let (steps, trace) = (&scenario.steps[..traces.len()], &traces[traces.len() - 1]);
     let step = &steps[steps.len() - 1];
-    let unserved = trace.traffic.exchanges.iter().filter(|exchange| exchange.served_by == Server::Nobody);
+    let mut unserved = trace.traffic.exchanges.iter().filter(|exchange| exchange.served_by == Server::Nobody);
     let mut verdict = StepVerdict {
         findings: findings(scenario, traces),
         errors: output::errors(&trace.output),
         gaps: unserved
+            .clone()
             .map(|exchange| format!("{} on {}", exchange.operation, exchange.request.host()))
             .collect(),
         ..StepVerdict::default()
@@ -97,9 +99,12 @@ pub(crate) fn judge(scenario: &Scenario, traces: &[StepTrace], fixed: bool) -> S
     }
     if blamed_on_gap && (fixed || !as_expected) {
         let gaps = Vec::from_iter(verdict.gaps.iter().map(String::as_str)).join(", ");
-        verdict
-            .problems
-            .insert(0, format!("needs what provoke does not serve (its own gap; a `stub` fills it): {gaps}"));
+        let mut problem =
+            format!("needs what provoke does not serve (its own gap; a `stub` fills it): {gaps}");
+        if scenario.recording.is_none() && unserved.any(|exchange| moto::takes(&exchange.request)) {
+            problem += &format!(". For AWS services other than EKS, {}", moto::HOW_TO_GET);
+        }
+        verdict.problems.insert(0, problem);
     } else if !verdict.go_on && verdict.findings.is_empty() {
         verdict.problems.insert(0, "failed".into());
     }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Choice, Options};
 use crate::error::{Context, Error, Result};
+use crate::moto::Installation;
 use crate::sandbox::{self, HOW_TO_GET_NAMESPACES, Isolation, Layout};
 use crate::scenario::{CliName, Config, Constraints, Scenario, Source, copy_folder, read_text};
 use crate::store::{Binary, Store, Tool};
@@ -27,6 +28,7 @@ pub(crate) struct Job {
     pub providers: Vec<ProviderJob>,
     /// The version of the API server, if there is one to start.
     pub kubernetes: Option<String>,
+    pub moto: Option<Installation>,
     /// The configuration folders: the scenario's own under the empty path, then the steps'.
     pub stages: BTreeMap<PathBuf, Stage>,
     /// Where the CLI runs, within each stage and within the tree that they are copied to.
@@ -194,6 +196,12 @@ impl Wanted {
         Ok(wanted)
     }
 
+    /// The default etcd and API server.
+    pub fn fetch_servers(store: &Store) -> Result<[Binary; 2]> {
+        let fetch = |tool, version| exactly(version).fetch(store, &tool, None);
+        Ok([fetch(Tool::Etcd, ETCD)?, fetch(Tool::ApiServer, KUBERNETES)?])
+    }
+
     fn uses(&self, names: &[&str]) -> Option<&Source> {
         self.providers.iter().map(|(source, _)| source).find(|source| names.contains(&source.name.as_str()))
     }
@@ -307,6 +315,11 @@ impl Prepared {
             kubernetes = Some(server.version.clone());
             binaries.push(server);
         }
+        let moto = match wanted.uses(&["aws"]) {
+            Some(_) if scenario.recording.is_none() => Installation::find()?,
+            _ => None,
+        };
+        layout.lent.extend(moto.iter().flat_map(Installation::paths));
         let mut stages = BTreeMap::new();
         for (index, folder) in folders.iter().enumerate() {
             let dir = Path::new("stages").join(index.to_string());
@@ -318,6 +331,7 @@ impl Prepared {
             cli,
             providers,
             kubernetes,
+            moto,
             stages,
             work,
             initial_state: scenario

@@ -47,6 +47,8 @@ pub(crate) struct Layout {
     pub copies: Vec<(PathBuf, PathBuf)>,
     /// Folders of the cache that the sandbox may write to.
     pub shared: Vec<(PathBuf, PathBuf)>,
+    /// Files and folders that appear read-only at their own absolute paths.
+    pub lent: Vec<PathBuf>,
 }
 
 /// A running sandbox. Dropping it ends everything inside.

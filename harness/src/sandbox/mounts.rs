@@ -50,6 +50,13 @@ pub(super) fn build(layout: &Layout) -> Result<PathBuf> {
     for (name, path) in &layout.binaries {
         lend(path, &root.join("bin").join(name)).or_machine(format!("cannot mount {}", path.display()))?;
     }
+    for path in &layout.lent {
+        let to = new.join(path.strip_prefix("/").unwrap_or(path));
+        // It may lie within the system's folders, or within one that is lent already.
+        if !to.exists() {
+            lend(path, &to).or_machine(format!("cannot mount {}", path.display()))?;
+        }
+    }
     for (from, to) in &layout.shared {
         bind(from, &root.join(to)).or_machine(format!("cannot mount {}", from.display()))?;
     }

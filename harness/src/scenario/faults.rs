@@ -102,7 +102,9 @@ fn operation(field: &Field) -> Result<Target> {
     // An API that provoke does not model may still be stubbed or recorded, so any name goes there.
     let prefix = format!("{}.", api.to_lowercase());
     let siblings: Vec<&str> = known.into_iter().filter(|known| known.starts_with(&prefix)).collect();
-    if !siblings.is_empty() && !siblings.contains(&name.as_str()) {
+    // Of EC2 and the like it serves a call or two, and the others are moto's or a stub's.
+    let is_modelled = APIS.iter().any(|modelled| modelled.name.eq_ignore_ascii_case(api));
+    if is_modelled && !siblings.contains(&name.as_str()) {
         return Err(unknown().remedy(suggestion(&name, siblings)));
     }
     Ok(Target::Operation(name))

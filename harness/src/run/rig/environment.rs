@@ -5,26 +5,17 @@ use std::net::SocketAddr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use crate::cloud::pki;
+use crate::cloud::{CREDENTIALS, pki};
 use crate::gateway::{CLUSTER_HOST, POD_ADDRESS};
 use crate::sandbox::{Inside, Isolation};
 use crate::scenario::Scenario;
 
-const FIXED: [(&str, &str); 15] = [
+const FIXED: [(&str, &str); 6] = [
     ("CHECKPOINT_DISABLE", "1"),
     ("TF_IN_AUTOMATION", "1"),
     ("TF_INPUT", "0"),
     ("USER", "provoke"),
     ("TZ", "UTC"),
-    ("AWS_ACCESS_KEY_ID", "PROVOKEFAKEACCESSKEY"),
-    ("AWS_SECRET_ACCESS_KEY", "provoke-fake-secret"),
-    ("AWS_DEFAULT_REGION", "us-east-1"),
-    ("AWS_EC2_METADATA_DISABLED", "true"),
-    ("GOOGLE_OAUTH_ACCESS_TOKEN", "provoke-fake-token"),
-    ("GOOGLE_PROJECT", "provoke"),
-    ("IONOS_TOKEN", "provoke-fake-token"),
-    ("LINODE_TOKEN", "provoke-fake-token"),
-    ("DIGITALOCEAN_TOKEN", "provoke-fake-token"),
     ("SSL_CERT_DIR", "/nonexistent"),
 ];
 
@@ -68,7 +59,7 @@ pub(super) fn build(
         write_script(&root.join("stand-ins").join(name), CREDENTIAL_PLUGIN)?;
     }
     let mut env: Vec<(String, String)> =
-        FIXED.iter().map(|&(name, value)| (name.into(), value.into())).collect();
+        FIXED.iter().chain(&CREDENTIALS).map(|&(name, value)| (name.into(), value.into())).collect();
     let mut set = |name: &str, value: String| env.push((name.into(), value));
     let inside_root = |name: &str| root.join(name).display().to_string();
     set("PATH", format!("{}:/usr/local/bin:/usr/bin:/bin", inside_root("stand-ins")));

@@ -13,6 +13,7 @@ use super::Job;
 use crate::error::{Context, Result};
 use crate::gateway::Gateway;
 use crate::kube::{Kube, Servers};
+use crate::moto::Moto;
 use crate::plugin::Memory;
 use crate::plugin::process::Launch;
 use crate::plugin::tap::Plugin;
@@ -44,6 +45,9 @@ impl Rig {
             Kube::new(Servers { etcd, api_server, version, dir: root.join("kube") }, watch)
         });
         let gateway = Gateway::new(&job.scenario, clock.clone(), kube)?;
+        if let Some(installation) = job.moto.clone() {
+            gateway.use_moto(Moto::new(installation, root.join("moto"), Box::new(drop)));
+        }
         let address = match inside.isolation {
             Isolation::Namespaces => gateway.serve_namespace()?,
             Isolation::Proxy => gateway.serve_proxy(0)?,

@@ -21,21 +21,31 @@ type Connection = SendRequest<Full<Bytes>>;
 const PER_HOP: [&str; 7] =
     ["connection", "content-length", "expect", "host", "keep-alive", "transfer-encoding", "upgrade"];
 
-pub(super) struct Client {
+pub(crate) struct Client {
     port: u16,
     tls: Option<TlsConnector>,
+    keeps_hosts: bool,
     idle: Mutex<Vec<Connection>>,
 }
 
 impl Client {
     pub fn new(port: u16, tls: Option<TlsConnector>) -> Self {
-        Self { port, tls, idle: Mutex::default() }
+        Self { port, tls, keeps_hosts: false, idle: Mutex::default() }
+    }
+
+    /// Tells the server which host each request was for, in place of `localhost`.
+    pub fn keeping_hosts(self) -> Self {
+        Self { keeps_hosts: true, ..self }
+    }
+
+    fn host<'a>(&self, request: &'a Request) -> &'a str {
+        request.origin.split_once("://").filter(|_| self.keeps_hosts).map_or("localhost", |(_, host)| host)
     }
 
     /// Sends `request` to this server, whatever its origin, and reads the whole reply.
     pub async fn send(&self, request: &Request) -> Result<Reply, Failure> {
         let mut connection = self.connection().await?;
-        let (head, body) = exchange(&mut connection, request).await?;
+        let (head, body) = exchange(&mut connection, request, self.host(request)).await?;
         let reply = finish(head, body).await?;
         if let Ok(mut idle) = self.idle.lock() {
             idle.push(connection);
@@ -45,7 +55,7 @@ impl Client {
 
     /// Returns as soon as the head of the reply is in. The connection ends with the body.
     pub async fn open(&self, request: &Request) -> Result<(Reply, Incoming), Failure> {
-        exchange(&mut self.connection().await?, request).await
+        exchange(&mut self.connection().await?, request, self.host(request)).await
     }
 
     async fn connection(&self) -> Result<Connection, Failure> {
@@ -64,7 +74,7 @@ impl Client {
 }
 
 /// Reads the body that belongs to `head`.
-pub(super) async fn finish(head: Reply, body: Incoming) -> Result<Reply, Failure> {
+pub(crate) async fn finish(head: Reply, body: Incoming) -> Result<Reply, Failure> {
     Ok(Reply { body: body.collect().await?.to_bytes(), ..head })
 }
 
@@ -76,13 +86,17 @@ async fn handshake(
     Ok(connection)
 }
 
-async fn exchange(connection: &mut Connection, request: &Request) -> Result<(Reply, Incoming), Failure> {
+async fn exchange(
+    connection: &mut Connection,
+    request: &Request,
+    host: &str,
+) -> Result<(Reply, Incoming), Failure> {
     let url = request.url();
     let mut builder = http::Request::builder().method(&*request.method).uri(&url[request.origin.len()..]);
     for (name, value) in request.headers.iter().filter(|(name, _)| !PER_HOP.contains(&name.as_str())) {
         builder = builder.header(name, value);
     }
-    let message = builder.header("host", "localhost").body(Full::new(request.body.clone()))?;
+    let message = builder.header("host", host).body(Full::new(request.body.clone()))?;
     let (head, body) = connection.send_request(message).await?.into_parts();
     let headers = head.headers.iter().filter(|(name, _)| !PER_HOP.contains(&name.as_str()));
     let headers =

@@ -9,19 +9,21 @@ use std::process::{ExitStatus, Stdio};
 use std::sync::Mutex;
 use std::time::Duration;
 
+use nix::sys::prctl::set_pdeathsig;
+use nix::sys::signal::Signal;
 use tokio::process::{Child, Command};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::error::{Context, Error, Result};
 
-pub(super) type OnSpawn = Box<dyn Fn(u32) + Send + Sync>;
+pub(crate) type OnSpawn = Box<dyn Fn(u32) + Send + Sync>;
 
 const START_LIMIT: Duration = Duration::from_secs(120);
 const TAIL_LINES: usize = 12;
 const TAIL_WIDTH: usize = 400;
 
 /// Dropping it kills the process.
-pub(super) struct Process {
+pub(crate) struct Process {
     name: &'static str,
     child: Mutex<Child>,
     log: File,
@@ -44,6 +46,8 @@ impl Process {
             let mut command = Command::new(std::path::absolute(binary)?);
             command.args(args).current_dir(dir).env_clear().kill_on_drop(true);
             command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
+            // SAFETY: `prctl` is safe between fork and exec. It ends the server when provoke is killed outright.
+            unsafe { command.pre_exec(|| Ok(set_pdeathsig(Signal::SIGKILL)?)) };
             command.spawn().map(|child| (child, log))
         };
         let (child, log) = start().or_machine(format_args!("cannot start {name} ({})", binary.display()))?;
@@ -92,7 +96,7 @@ impl Process {
 }
 
 /// Distinct loopback ports that nothing listens on.
-pub(super) fn free_ports<const N: usize>() -> Result<[u16; N]> {
+pub(crate) fn free_ports<const N: usize>() -> Result<[u16; N]> {
     let (mut ports, mut held) = ([0; N], Vec::new());
     for port in &mut ports {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).or_machine("cannot listen on loopback")?;
