@@ -1,0 +1,10 @@
+provider "helm" {
+  kubernetes { config_path = "~/.kube/config" }
+}
+
+resource "helm_release" "r" {
+  name    = "r"
+  chart   = "./chart"
+  wait    = false
+  version = "0.1.0"
+}

@@ -1,0 +1,3 @@
+apiVersion: v2
+name: app
+version: 0.2.0
