@@ -10,6 +10,7 @@ use super::console::{self, Console};
 use super::{Binaries, Exit};
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::oracle::outcome::{Outcome, Progress};
+use crate::report::cases::{self, Case, ResultFiles};
 use crate::report::{json, terminal, text};
 use crate::run::Options;
 use crate::sandbox::clock;
@@ -36,6 +37,8 @@ pub(super) struct Arguments {
     debug_log: Option<PathBuf>,
     #[command(flatten)]
     binaries: Binaries,
+    #[command(flatten)]
+    files: ResultFiles,
     /// How many scenarios to run at once
     #[arg(short, long, default_value = "1", value_name = "N")]
     jobs: std::num::NonZeroUsize,
@@ -46,6 +49,7 @@ enum Ran {
     Judged {
         met: bool,
         json: Value,
+        case: Case,
     },
     /// It has no fixed release for `--fixed` to run.
     NotAsked,
@@ -76,6 +80,7 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
     let mut options =
         Options { fixed, plain, real_time, debug_log: logs.is_some(), ..arguments.binaries.options() };
     options.check(&scenarios)?;
+    arguments.files.check()?;
     console.warn_if_unsandboxed()?;
     if let Some(reason) = clock::unavailable().filter(|_| !plain && !real_time) {
         warn_of_real_time(console, &reason);
@@ -97,7 +102,20 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
     drop(status);
     let mut results = results.into_inner().expect("pushing does not panic");
     results.sort_by_key(|(index, _)| *index);
-    summarise(&scenarios, results.into_iter().map(|(_, ran)| ran).collect(), console)
+    let cases: Vec<Case> = results.iter().map(|(index, ran)| case(&scenarios[*index].name, ran)).collect();
+    let exit = summarise(&scenarios, results.into_iter().map(|(_, ran)| ran).collect(), console);
+    arguments.files.write("provoke run", &cases).and(exit)
+}
+
+fn case(name: &str, ran: &Ran) -> Case {
+    match ran {
+        Ran::Judged { case, .. } => case.clone(),
+        Ran::NotAsked => Case::new(name, cases::Status::Skipped, NO_FIX),
+        Ran::Failed(error) if error.kind() == ErrorKind::Machine => {
+            Case::new(name, cases::Status::Skipped, &error.summary())
+        }
+        Ran::Failed(error) => Case::new(name, cases::Status::Failed, &error.summary()),
+    }
 }
 
 fn warn_of_real_time(console: &Console, reason: &str) {
@@ -124,7 +142,7 @@ fn run_one(
                 warn_of_real_time(console, reason);
             }
             console.print(&terminal::render(&outcome, console.verbosity()));
-            Ran::Judged { met: outcome.is_met(), json: json::scenario(&outcome) }
+            Ran::Judged { met: outcome.is_met(), json: json::scenario(&outcome), case: Case::of(&outcome) }
         }
         Err(error) => {
             console.print(&format!("{}: skipped\n", text::line(&scenario.name, 400)));

@@ -7,9 +7,9 @@ pub(crate) fn line(text: &str, most: usize) -> String {
         match character {
             _ if count == most => return shown + "…",
             '\n' | '\t' => shown.push(' '),
-            // The others reorder the text around them.
+            // The others reorder the text around them, or are not allowed in XML.
             _ if character.is_control()
-                || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') =>
+                || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}') =>
             {
                 shown.extend(character.escape_unicode());
             }
@@ -17,6 +17,12 @@ pub(crate) fn line(text: &str, most: usize) -> String {
         }
     }
     shown
+}
+
+/// Like [`line`], but it keeps line breaks and tabs, and cuts nothing.
+pub(crate) fn lines(text: &str) -> String {
+    let one = |text: &str| text.split('\t').map(|part| line(part, usize::MAX)).collect::<Vec<_>>().join("\t");
+    text.lines().map(one).collect::<Vec<_>>().join("\n")
 }
 
 /// One word for a POSIX shell.
