@@ -1,5 +1,6 @@
 //! Provider processes, and the tap that sits between them and the CLI.
 
+pub(crate) mod coverage;
 pub(crate) mod grpc;
 pub(crate) mod launcher;
 mod memory;

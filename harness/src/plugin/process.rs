@@ -3,6 +3,7 @@
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::Arc;
 use std::time::Duration;
 
 use http_body_util::BodyExt;
@@ -11,6 +12,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::net::unix::pipe;
 use tokio::sync::{mpsc, oneshot, watch};
 
+use super::coverage::Coverage;
 use super::grpc::{self, Client};
 use super::stderr::{Tail, crash_start};
 use crate::error::{Context, Error};
@@ -30,6 +32,8 @@ pub(crate) struct Launch {
     pub path: PathBuf,
     pub dir: PathBuf,
     pub env: Vec<(String, String)>,
+    /// Records what the process reaches after its handshake.
+    pub coverage: Option<Arc<Coverage>>,
 }
 
 #[derive(Debug, Clone)]
@@ -110,7 +114,8 @@ impl Process {
     ) -> Result<Self, StartFailure> {
         let _starting = clock.hold();
         let name = launch.path.file_name().unwrap_or_default().display();
-        let (life, stdout) = spawn(launch, log).or_machine(format!("cannot start {name}"))?;
+        let (attached, traced) = oneshot::channel();
+        let (life, stdout) = spawn(launch, log, attached).or_machine(format!("cannot start {name}"))?;
         clock.watch(life.pid, Role::Provider);
         let (mut stdout, mut line) = (BufReader::new(stdout), String::new());
         let greeting =
@@ -134,6 +139,11 @@ impl Process {
                 .remedy("it must be a provider for this machine, of plugin protocol 5 or 6")
                 .into());
         };
+        if let Some(coverage) = &launch.coverage
+            && traced.await.is_ok()
+        {
+            coverage.arm(life.pid);
+        }
         let client = Client::connect(socket).await.or_machine(format!("cannot connect to {name}"))?;
         tokio::spawn(async move { tokio::io::copy(&mut stdout, &mut tokio::io::sink()).await });
         tokio::spawn(drain_stdio(client.clone()));
@@ -158,7 +168,12 @@ async fn drain_stdio(client: Client) {
     }
 }
 
-fn spawn(launch: &Launch, log: Option<mpsc::Sender<Vec<u8>>>) -> std::io::Result<(Life, pipe::Receiver)> {
+/// `attached` hears when the process is traced, if it ever is.
+fn spawn(
+    launch: &Launch,
+    log: Option<mpsc::Sender<Vec<u8>>>,
+    attached: oneshot::Sender<()>,
+) -> std::io::Result<(Life, pipe::Receiver)> {
     let mut child = Command::new(&launch.path)
         .current_dir(&launch.dir)
         .env_clear()
@@ -172,7 +187,14 @@ fn spawn(launch: &Launch, log: Option<mpsc::Sender<Vec<u8>>>) -> std::io::Result
     let stdout = pipe::Receiver::from_owned_fd(child.stdout.take().expect("stdout is piped").into())?;
     let stderr = pipe::Receiver::from_owned_fd(child.stderr.take().expect("stderr is piped").into())?;
     let (exited, exit) = oneshot::channel();
-    std::thread::spawn(move || exited.send(child.wait().map_or_else(|cause| cause.to_string(), describe)));
+    let coverage = launch.coverage.clone();
+    std::thread::spawn(move || {
+        let status = match coverage {
+            Some(coverage) => coverage.follow(&mut child, || attached.send(()).unwrap_or_default()),
+            None => child.wait(),
+        };
+        exited.send(status.map_or_else(|cause| cause.to_string(), describe))
+    });
     let (announce, ended) = watch::channel(None);
     tokio::spawn(async move { announce.send_replace(Some(follow(pid, stderr, exit, log).await)) });
     Ok((Life { pid, ended }, stdout))

@@ -70,6 +70,7 @@ impl Rig {
                 path: self.root.join("bin").join(provider.file_name(index)),
                 dir: self.workspace.dir.clone(),
                 env: self.env(step),
+                coverage: None,
             },
             memory: Memory(self.root.join("memory").join(index.to_string())),
         };

@@ -1,0 +1,157 @@
+//! Which basic blocks of an unmodified Go provider have run.
+//!
+//! Each block that is not yet reached starts with a breakpoint, which its first hit removes. Code that is
+//! known therefore runs at full speed.
+
+mod blocks;
+mod breakpoints;
+mod elf;
+mod leaders;
+mod scope;
+mod table;
+mod tracer;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+pub(crate) use blocks::Blocks;
+use breakpoints::Breakpoints;
+use tracer::Tracer;
+
+use crate::sandbox::processes::parent;
+
+/// What all the processes of one provider have reached, one after another or at once.
+pub(crate) struct Coverage {
+    blocks: Blocks,
+    state: Mutex<State>,
+}
+
+struct State {
+    reached: Vec<bool>,
+    new: BTreeSet<u32>,
+    /// Each traced process, with its breakpoints once it has shaken hands.
+    processes: BTreeMap<u32, Option<Breakpoints>>,
+    failure: Option<String>,
+}
+
+/// Why this machine cannot measure coverage, if it cannot.
+pub(crate) fn unavailable() -> Option<String> {
+    let probe = || {
+        // It ends when its input closes.
+        let mut child = Command::new("/bin/sh").env_clear().stdin(Stdio::piped()).spawn()?;
+        match Tracer::attach(child.id()) {
+            Ok(tracer) => tracer.follow(|| drop(child.stdin.take()), |_| false),
+            Err(cause) => child.wait().and(Err(cause)),
+        }
+    };
+    // A thread of its own has no other children for the tracer to hear of.
+    std::thread::spawn(probe).join().expect("the probe does not panic").err().map(cannot_trace)
+}
+
+fn cannot_trace(cause: io::Error) -> String {
+    format!("this machine cannot trace a child process with ptrace ({cause})")
+}
+
+impl Coverage {
+    pub fn new(blocks: Blocks) -> Arc<Self> {
+        let reached = vec![false; blocks.len()];
+        let state = State { reached, new: BTreeSet::new(), processes: BTreeMap::new(), failure: None };
+        Arc::new(Self { blocks, state: Mutex::new(state) })
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().expect("nothing panics while it holds the coverage")
+    }
+
+    pub fn blocks(&self) -> &Blocks {
+        &self.blocks
+    }
+
+    /// The blocks first reached since the last call, in order.
+    pub fn take_new(&self) -> Vec<u32> {
+        std::mem::take(&mut self.state().new).into_iter().collect()
+    }
+
+    /// Stops watching for blocks that were reached elsewhere. Numbers of no block are ignored.
+    pub fn mark_reached(&self, blocks: &[u32]) {
+        self.set_reached(&mut self.state(), blocks, true);
+    }
+
+    /// Watches for blocks again, as if they had never been reached.
+    pub fn rearm(&self, blocks: &[u32]) {
+        self.set_reached(&mut self.state(), blocks, false);
+    }
+
+    /// Why a process ran without coverage, if one did.
+    pub fn failure(&self) -> Option<String> {
+        self.state().failure.clone()
+    }
+
+    /// Says whether that changed anything.
+    fn set_reached(&self, state: &mut State, blocks: &[u32], reached: bool) -> bool {
+        let mut changed = blocks.to_vec();
+        changed.retain(|block| {
+            state
+                .reached
+                .get_mut(*block as usize)
+                .is_some_and(|was| std::mem::replace(was, reached) != reached)
+        });
+        changed.sort_unstable();
+        for breakpoints in state.processes.values().flatten() {
+            // This fails only for a process that has just ended.
+            let _ = breakpoints.set(&self.blocks, &changed, !reached);
+        }
+        !changed.is_empty()
+    }
+
+    /// Waits for a child as [`Child::wait`] does, and traces it meanwhile. The calling thread must have
+    /// started no process. `attached` is called when the child is ready for [`Self::arm`].
+    pub(super) fn follow(&self, child: &mut Child, attached: impl FnOnce()) -> io::Result<ExitStatus> {
+        let pid = child.id();
+        let tracer = match Tracer::attach(pid) {
+            Ok(tracer) => tracer,
+            Err(cause) => {
+                self.fail(pid, cannot_trace(cause));
+                drop(attached);
+                return child.wait();
+            }
+        };
+        self.state().processes.insert(pid, None);
+        let status = tracer.follow(attached, |address| self.hit(pid, address));
+        self.state().processes.remove(&pid);
+        status
+    }
+
+    /// Sets a breakpoint on every block that is not yet reached.
+    pub(super) fn arm(&self, pid: u32) {
+        let armed = Breakpoints::open(pid, &self.blocks).and_then(|breakpoints| {
+            let State { reached, processes, .. } = &mut *self.state();
+            let Some(process) = processes.get_mut(&pid) else { return Ok(()) };
+            let unreached: Vec<u32> = (0..reached.len() as u32).filter(|at| !reached[*at as usize]).collect();
+            process.insert(breakpoints).set(&self.blocks, &unreached, true)
+        });
+        if let Err(cause) = armed {
+            self.fail(pid, format!("cannot set breakpoints in the provider ({cause})"));
+        }
+    }
+
+    /// That a process has ended is no failure of coverage.
+    fn fail(&self, pid: u32, reason: String) {
+        if parent(pid).is_some() {
+            self.state().failure.get_or_insert(reason);
+        }
+    }
+
+    /// Says whether the address is that of a block. Two threads may hit one before it is disarmed.
+    fn hit(&self, pid: u32, address: u64) -> bool {
+        let mut state = self.state();
+        let Some(Some(breakpoints)) = state.processes.get(&pid) else { return false };
+        let Some(block) = self.blocks.at(address.wrapping_sub(breakpoints.shift)) else { return false };
+        if self.set_reached(&mut state, &[block], true) {
+            state.new.insert(block);
+        }
+        true
+    }
+}
