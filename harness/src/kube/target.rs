@@ -70,6 +70,8 @@ pub(super) struct Target {
     namespace: Option<String>,
     pub name: Option<String>,
     subresource: Option<String>,
+    /// Helm sent it for an object of a chart. Old releases of Helm do not say.
+    pub from_chart: bool,
 }
 
 impl Target {
@@ -101,7 +103,17 @@ impl Target {
             (_, true) => "get",
             (_, false) => "list",
         };
-        Some(Self { verb, api_version, resource, namespace, name, subresource: subresource.map(decode) })
+        let from_chart =
+            request.param("fieldManager").is_some_and(|name| name.starts_with("terraform-provider-helm"));
+        Some(Self {
+            verb,
+            api_version,
+            resource,
+            namespace,
+            name,
+            subresource: subresource.map(decode),
+            from_chart,
+        })
     }
 
     /// The object of this name in the collection that the request addresses.
@@ -159,6 +171,16 @@ mod tests {
         ] {
             assert_eq!(operation(&Request::new(method, path, "")), format!("kube.{expected}"));
         }
+    }
+
+    #[test]
+    fn the_objects_of_a_chart_are_known_by_their_field_manager() {
+        let from_chart = |manager| {
+            let url = format!("/api/v1/namespaces?fieldManager={manager}");
+            Target::of(&Request::new("POST", &url, "")).unwrap().from_chart
+        };
+        assert!(from_chart("terraform-provider-helm_v3.1.2"));
+        assert!(!from_chart("Terraform"));
     }
 
     #[test]

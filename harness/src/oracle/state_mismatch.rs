@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::{Evidence, Finding};
 use crate::cloud::{APIS, Object};
 use crate::kube;
+use crate::plugin::protocol::IMPORT;
 use crate::scenario::Kind;
 use crate::trace::{Action, Instance, Server, StepTrace};
 
@@ -82,7 +83,13 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
     }
     let stubbed = trace.traffic.exchanges.iter().any(|it| it.served_by == Server::Stub && !it.is_read());
     let started_with_state = previous.is_none() && scenario.state.is_some();
-    for ghost in now.ghosts.iter().filter(|_| !stubbed && !started_with_state) {
+    // A cluster lists only what resources created, and an import may adopt something else.
+    let adopted = |ghost: &Instance| {
+        let mut imports = trace.calls.iter().filter(|call| call.method == IMPORT);
+        kube::tracks(&ghost.resource_type)
+            && imports.any(|call| call.resource_type.as_ref() == Some(&ghost.resource_type))
+    };
+    for ghost in now.ghosts.iter().filter(|ghost| !stubbed && !started_with_state && !adopted(ghost)) {
         if before.ghosts.iter().all(|known| known.address != ghost.address) {
             report(
                 &ghost.resource_type,
@@ -126,6 +133,16 @@ mod tests {
         for unchanged in [step(true, true), step(false, true), step(true, false)] {
             assert!(judge(find, &[unchanged.clone(), unchanged]).is_empty());
         }
+    }
+
+    #[test]
+    fn an_imported_object_that_came_with_the_cluster_is_not_missing() {
+        let mut held = step(true, false);
+        held.1.state[0].resource_type = "kubernetes_namespace_v1".into();
+        assert_eq!(judge(find, &[held.clone()]), ["kubernetes_namespace_v1 missing from the cloud"]);
+        let mut imported = held.clone();
+        imported.1.calls.push(call(IMPORT, "kubernetes_namespace_v1", 0, 1));
+        assert!(judge(find, &[imported, held]).is_empty());
     }
 
     #[test]

@@ -46,7 +46,8 @@ impl<'a> Control<'a> {
             // Reviews are created too, but not stored, and so have no uid.
             if object["metadata"]["uid"].is_string() {
                 let id = target.id(text(&object["metadata"]["name"]));
-                self.ledger.note(&id, &object, true);
+                // The release stands for the objects of its chart, and no resource of their own does.
+                self.ledger.note(&id, &object, !target.from_chart);
                 self.queue.push_back((id, Some(object)));
             }
         } else if let Some(name) = &target.name {
