@@ -1,0 +1,1 @@
+../no-provider-block/main.tf

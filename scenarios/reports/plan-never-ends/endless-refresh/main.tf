@@ -1,0 +1,1 @@
+../cost-per-manifest/main.tf

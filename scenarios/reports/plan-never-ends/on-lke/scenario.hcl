@@ -1,0 +1,47 @@
+# The whole report: 39 manifests on an LKE cluster that has a change in place. That change is harmless. The plan
+# hangs once discovery is forbidden, for the reason in ../endless-refresh, and 0.3.3 gives an error instead.
+title   = "With 39 manifests on LKE, the plan never ends"
+nightly = true
+
+cli "terraform" { version = "1.3.9" }
+
+provider "linode/linode" { version = "1.12.4" }
+
+provider "hashicorp/kubernetes-alpha" {
+  version  = "0.3.2"
+  fixed_in = "0.3.3"
+}
+
+# Only for its version, which every cluster in the run takes.
+cluster { version = "1.20.3" }
+
+step "cluster" {
+  command = "apply"
+  targets = ["linode_lke_cluster.main"]
+}
+
+step "manifests" { command = "apply" }
+
+step "relabel" {
+  command   = "plan"
+  variables = { label = "renamed" }
+}
+
+step "forbidden" {
+  command   = "plan"
+  variables = { label = "renamed" }
+
+  fault {
+    request = "GET /api"
+    status  = 403
+  }
+
+  fault {
+    request = "GET /apis"
+    status  = 403
+  }
+
+  budget { stop_after_repeats = 300 }
+
+  expect "stall" { matches = "refresh kubernetes_manifest repeats" }
+}

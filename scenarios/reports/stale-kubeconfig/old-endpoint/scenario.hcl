@@ -1,0 +1,24 @@
+# The kubeconfig outlives the destroy, and nothing orders the release after its rewriting. So helm starts at
+# once, on the endpoint of the cluster that is gone. ../with-depends-on is the cure.
+title = "After apply, destroy and apply, helm dials the old EKS endpoint"
+
+cli "terraform" { version = "0.13.7" }
+
+provider "hashicorp/aws" { version = "3.22.0" }
+provider "hashicorp/helm" { version = "1.3.2" }
+provider "hashicorp/null" { version = "3.3.0" }
+
+step "cluster" {
+  command = "apply"
+  targets = ["null_resource.kubeconfig"]
+}
+
+step "release" { command = "apply" }
+step "destroy" { command = "destroy" }
+
+step "again" {
+  command = "apply"
+
+  expect "misdirected" { matches = "^deleted" }
+  expect "error" { matches = "Kubernetes cluster unreachable" }
+}

@@ -1,0 +1,6 @@
+resource "helm_release" "app" {
+  name  = "app"
+  chart = "./chart"
+
+  depends_on = [null_resource.kubeconfig]
+}
