@@ -72,7 +72,10 @@ impl Frame {
 
     fn is_providers_own(&self) -> bool {
         let is_plumbing = PLUMBING.iter().any(|part| self.function.contains(part));
-        (self.function.contains("terraform-provider-") || self.function.starts_with("main.")) && !is_plumbing
+        let is_entry = ["main.main", "main.realMain", "main.wrappedMain"].contains(&&*self.function);
+        (self.function.contains("terraform-provider-") || self.function.starts_with("main."))
+            && !is_plumbing
+            && !is_entry
     }
 }
 
@@ -143,9 +146,7 @@ impl Crash {
 
 fn telling(frames: &[Frame]) -> Vec<&Frame> {
     let filters: [fn(&Frame) -> bool; 3] = [
-        |frame| {
-            frame.is_providers_own() && frame.function != "main.main" && frame.function != "main.realMain"
-        },
+        Frame::is_providers_own,
         |frame| !frame.is_standard_library() && !FRAMEWORKS.iter().any(|root| frame.function.contains(root)),
         |frame| !frame.is_standard_library(),
     ];
@@ -182,6 +183,13 @@ mod tests {
             let (signature, crash) = text.split_once('\n').unwrap();
             assert_eq!(Crash::parse(crash).unwrap().signature(), signature, "{}", file.display());
         }
+    }
+
+    #[test]
+    fn the_busiest_goroutine_of_a_dump_is_not_the_one_that_waits_in_main() {
+        let dump = "SIGQUIT: quit\n\ngoroutine 1 [select]:\nmain.main()\n\tmain.go:1\n\n\
+                    goroutine 2 [sleep]:\ntime.Sleep(0x1)\n\ttime.go:2\nk8s.io/rest.retry()\n\trest.go:3\n";
+        assert_eq!(Crash::parse(dump).unwrap().busiest_frames()[0].name(), "rest.retry");
     }
 
     #[test]

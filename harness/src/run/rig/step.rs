@@ -93,8 +93,8 @@ impl Rig {
                 .remedy("free some memory, or without the sandbox some room in TMPDIR"));
         }
         if let Some(stop) = &mut stop {
-            let dump = crash_start(output.as_bytes()).filter(|_| deaths.is_empty());
-            stop.cli_dump = dump.map(|start| output[start..].into());
+            let printed = stop.cli_dump.take().or_else(|| dump_in(&output));
+            stop.cli_dump = printed.filter(|_| deaths.is_empty());
         }
         Ok(StepTrace {
             succeeded,
@@ -205,8 +205,10 @@ impl Rig {
                 limit = &mut exhausted => {
                     let at = self.clock.now();
                     let _real_wait = self.clock.hold();
+                    let log = wrapper_log(&self.root.join("tmp"));
                     stop(&mut cli, tap).await;
-                    return Ok((false, Some(Stop { limit: limit?, at, cli_dump: None })));
+                    let cli_dump = log.and_then(|log| dump_in(&std::io::read_to_string(log).ok()?));
+                    return Ok((false, Some(Stop { limit: limit?, at, cli_dump })));
                 }
                 status = cli.wait() => if !status.or_internal("cannot wait for the CLI")?.success() {
                     return Ok((false, None));
@@ -215,6 +217,19 @@ impl Rig {
         }
         Ok((true, None))
     }
+}
+
+fn dump_in(text: &str) -> Option<String> {
+    crash_start(text.as_bytes()).map(|start| text[start..].into())
+}
+
+/// Before 1.1, Terraform's standard error goes to a temporary file that it removes as it ends. This opens that
+/// file at its present end.
+fn wrapper_log(tmp: &Path) -> Option<File> {
+    let mut entries = fs::read_dir(tmp).ok()?.flatten();
+    let log = entries.find(|entry| entry.file_name().as_encoded_bytes().starts_with(b"terraform-log"))?;
+    let mut log = File::open(log.path()).ok()?;
+    log.seek(SeekFrom::End(0)).ok().map(|_| log)
 }
 
 /// Ends the providers first, so that the CLI can still write its state. Whatever has to be ended is made to
