@@ -1,5 +1,6 @@
 //! One provider instance that the CLI asked for. Its process starts with the first call that needs one, and
-//! a dead one stays dead.
+//! a dead one stays dead. The CLI validates with an instance that it never configures, and whose process is
+//! therefore as good as new for the next.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -29,7 +30,7 @@ struct Instance {
     plugin: usize,
     number: usize,
     /// `None` inside once it has failed to start, or may no longer.
-    process: OnceCell<Option<Process>>,
+    process: OnceCell<Option<Arc<Process>>>,
     log: mpsc::Sender<Vec<u8>>,
     shutdown: Notify,
     /// Whether the process is being ended on purpose.
@@ -89,12 +90,17 @@ impl Instance {
     }
 
     async fn process(&self) -> Option<&Process> {
-        self.process.get_or_init(|| self.start()).await.as_ref()
+        self.process.get_or_init(|| self.start()).await.as_deref()
     }
 
-    async fn start(&self) -> Option<Process> {
+    async fn start(&self) -> Option<Arc<Process>> {
         if self.tap.record().stopped {
             return None;
+        }
+        let spare = self.tap.record().spares.remove(&self.plugin);
+        if let Some(spare) = spare {
+            self.tap.record().pids[self.number] = Some(spare.life.pid);
+            return Some(spare);
         }
         let log = self.tap.settings.logs.then(|| self.log.clone());
         let process = match Process::start(&self.plugin().launch, &self.tap.clock, log).await {
@@ -109,11 +115,32 @@ impl Instance {
         };
         self.tap.record().pids[self.number] = Some(process.life.pid);
         memory::prime(&process, &self.plugin().memory).await;
-        Some(process)
+        Some(Arc::new(process))
+    }
+
+    /// Leaves the process for the next instance, if it is fit for that.
+    fn hand_on(&self, process: &Arc<Process>) -> bool {
+        let mut record = self.tap.record();
+        let is_stateless = |call: &Call| {
+            call.answered && (call.method.starts_with("Validate") || call.method.starts_with("Get"))
+        };
+        // A process's log leads to the launcher of the instance that started it.
+        let fit = !self.tap.settings.logs
+            && !process.life.has_ended()
+            && !record.spares.contains_key(&self.plugin)
+            && record.calls.iter().filter(|call| call.instance == self.number).all(is_stateless);
+        if fit {
+            record.pids[self.number] = None;
+            record.spares.insert(self.plugin, process.clone());
+        }
+        fit
     }
 
     async fn close(&self) {
         let Some(process) = self.process.get_or_init(async || None).await else { return };
+        if self.hand_on(process) {
+            return;
+        }
         let died_between_calls = process.life.has_ended();
         let _ = self.closing.set(());
         process.life.signal(Signal::SIGKILL);

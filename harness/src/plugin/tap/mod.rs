@@ -3,7 +3,7 @@
 mod instance;
 mod plain;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
@@ -18,7 +18,7 @@ use tokio::task::JoinSet;
 
 use super::Memory;
 use super::launcher::Order;
-use super::process::{Ended, Launch};
+use super::process::{Ended, Launch, Process};
 use crate::error::{Context, Error, Result};
 use crate::sandbox::clock::{Clock, Role};
 use crate::sandbox::processes::{parent, signal};
@@ -64,6 +64,8 @@ struct Record {
     deaths: Vec<Death>,
     /// The process that stands for each instance, while it runs.
     pids: Vec<Option<u32>>,
+    /// For each provider, a process that has only validated, and that the next instance may take over.
+    spares: BTreeMap<usize, Arc<Process>>,
     stopped: bool,
     failure: Option<Error>,
     hosts: JoinSet<()>,
@@ -166,6 +168,11 @@ impl Tap {
         accepting.abort();
         let hosts = std::mem::take(&mut self.record().hosts);
         let _ = tokio::time::timeout(Duration::from_secs(30), hosts.join_all()).await;
+        let spares = std::mem::take(&mut self.record().spares);
+        for spare in spares.values() {
+            spare.life.signal(Signal::SIGKILL);
+            spare.life.ended().await;
+        }
         let now = self.clock.now();
         let mut record = self.record();
         record.calls.iter_mut().for_each(|call| call.end = call.end.min(now));
