@@ -12,6 +12,8 @@ mod error;
 mod gateway;
 mod har;
 mod http;
+#[cfg(test)]
+mod kept_requests;
 mod kube;
 mod mock_cloud;
 mod moto;

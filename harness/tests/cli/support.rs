@@ -155,6 +155,26 @@ impl Ran {
         step.unwrap_or_else(|| panic!("step {name:?} did not run:\n{}", self.text())).clone()
     }
 
+    /// The lines that the CLI printed, which `-vv` shows.
+    pub fn cli_lines(&self) -> impl Iterator<Item = &str> {
+        self.stderr.lines().chain(self.stdout.lines()).filter_map(|line| line.strip_prefix("    | "))
+    }
+
+    /// Each value that a string output had at the end of a step, under `-vv`.
+    pub fn outputs(&self, name: &str) -> Vec<String> {
+        let start = format!("{name} = ");
+        self.cli_lines()
+            .filter_map(|line| Some(line.strip_prefix(&start)?.trim_matches('"').into()))
+            .collect()
+    }
+
+    /// How many resources each apply or destroy touched, under `-vv`.
+    pub fn summaries(&self) -> Vec<String> {
+        self.cli_lines()
+            .filter_map(|line| Some(line.split_once(" complete! Resources: ")?.1.into()))
+            .collect()
+    }
+
     /// The findings of the first scenario, each as `kind: signature`.
     #[track_caller]
     pub fn findings(&self) -> Vec<String> {
@@ -172,4 +192,18 @@ pub fn wait_until(what: &str, mut happened: impl FnMut() -> bool) {
         assert!(started.elapsed() < Duration::from_secs(600), "still waiting until {what}");
         std::thread::sleep(Duration::from_millis(50));
     }
+}
+
+/// A value in `/proc/PID/status`, such as `Name` or `PPid`.
+pub fn process_status(pid: u32, field: &str) -> Option<String> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    status.lines().find_map(|line| Some(line.strip_prefix(field)?.strip_prefix(':')?.trim().into()))
+}
+
+/// A process and all that descend from it.
+pub fn family(root: u32) -> Vec<u32> {
+    let parent = |pid| process_status(pid, "PPid")?.parse::<u32>().ok();
+    let pids =
+        fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+    pids.filter(|&pid| std::iter::successors(Some(pid), |&pid| parent(pid)).any(|it| it == root)).collect()
 }

@@ -1,0 +1,186 @@
+//! What the tap and the clock save, as ratios within one run.
+//!
+//! `cargo bench --bench run -- NAME…` runs the named benchmarks, or all of them. It fails if a comparison
+//! differs, and only reports the times.
+
+#[path = "../tests/cli/support.rs"]
+pub mod support;
+
+use std::collections::BTreeSet;
+use std::process::{ExitCode, Stdio};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::Duration;
+
+use provoke::{Outcome, Run};
+use support::{
+    CREATE, EKS_CLUSTER, Folder, PROVOKE, Ran, family, in_repository, process_status, step_with_fault,
+};
+
+const BENCHMARKS: [(&str, fn()); 5] = [
+    ("warm-plan", warm_plan),
+    ("twelve-polls", twelve_polls),
+    ("timeout", timeout),
+    ("loaded", loaded),
+    ("same-findings", same_findings),
+];
+
+const ON_NEWEST_AWS: &str = "title = \"A benchmark\"\nprovider \"hashicorp/aws\" { version = \"6.46.0\" }\n";
+
+fn seconds(ran: &Ran, step: &str, which: &str) -> f64 {
+    ran.step(step)[format!("{which}_seconds")].as_f64().unwrap()
+}
+
+/// A count, which the environment may lower for a quick look.
+fn count(variable: &str, default: usize) -> usize {
+    std::env::var(variable).map_or(default, |text| text.parse().expect("a whole number"))
+}
+
+/// The most memory, in MB, that the processes of provoke itself held together, each at its own peak so far.
+fn peak_memory(folder: &Folder) -> u64 {
+    let mut provoke = folder.command(&["run", "."]).stdout(Stdio::null()).spawn().unwrap();
+    let kilobytes = |pid| {
+        process_status(pid, "Name").filter(|name| name == "provoke")?;
+        process_status(pid, "VmHWM")?.strip_suffix(" kB")?.parse::<u64>().ok()
+    };
+    let mut peak = 0;
+    while provoke.try_wait().unwrap().is_none() {
+        peak = peak.max(family(provoke.id()).into_iter().filter_map(kilobytes).sum());
+        thread::sleep(Duration::from_millis(20));
+    }
+    assert!(provoke.wait().unwrap().success());
+    peak * 1024 / 1_000_000
+}
+
+fn warm_plan() {
+    let names = ["first", "second", "third"];
+    let plans = names.map(|name| format!("step {name:?} {{ command = \"plan\" }}")).join("\n");
+    let folder = Folder::scenario(EKS_CLUSTER, &[ON_NEWEST_AWS, CREATE, &plans]);
+    let median = |flags: &[&str]| {
+        let ran = folder.run(flags).exits(0);
+        let mut times = names.map(|name| seconds(&ran, name, "cpu"));
+        times.sort_by(f64::total_cmp);
+        times[1]
+    };
+    let (tapped, plain) = (median(&[]), median(&["--plain"]));
+    println!(
+        "  CPU of a plan, median of 3: {tapped:.2} s, with --plain {plain:.2} s: 1/{:.1} (goal 1/10)",
+        plain / tapped
+    );
+    println!("  provoke's peak memory: {} MB (goal 200)", peak_memory(&folder));
+}
+
+fn twelve_polls() {
+    let fault =
+        "operation = \"eks.DescribeCluster\"\ntimes = 11\nset = { \"$.cluster.status\" = \"CREATING\" }";
+    let folder =
+        Folder::scenario(EKS_CLUSTER, &[ON_NEWEST_AWS, &step_with_fault("create", "apply", fault, "")]);
+    // The first run fills the memory of the schema.
+    let [_, clocked, real] =
+        [&["-v"][..], &["-v"], &["-v", "--real-time"]].map(|flags| folder.run(flags).exits(0));
+    let requests = |ran: &Ran| {
+        let lines = ran.stderr.lines().filter(|line| line.contains(" https://"));
+        lines.map(|line| line.trim().split_once(' ').unwrap().1.to_string()).collect::<Vec<_>>()
+    };
+    assert_eq!(requests(&clocked), requests(&real));
+    let [fast, slow] = [&clocked, &real].map(|ran| seconds(ran, "create", "wall"));
+    println!(
+        "  the whole step: {fast:.2} s, with --real-time {slow:.1} s: {:.0} times faster (goal 50)",
+        slow / fast
+    );
+    println!("  the same {} requests in the same order", requests(&real).len());
+}
+
+fn timeout() {
+    let scenario = in_repository("scenarios/eks/cluster-stuck-creating");
+    let [_, ran] = [(); 2].map(|()| Folder::with(&[]).provoke(&["run", &scenario, "--json"]).exits(0));
+    let wall = ran.scenario()["wall_seconds"].as_f64().unwrap();
+    let passed = seconds(&ran, "create", "virtual");
+    println!(
+        "  {passed:.0} virtual s in a run of {wall:.1} s: {:.0} times faster than 30 minutes (goal 150)",
+        1800.0 / wall
+    );
+}
+
+fn loaded() {
+    let run = Run::new(in_repository("scenarios/eks/ten-clusters"));
+    let (runs, done) = (count("BENCH_RUNS", 50), AtomicBool::new(false));
+    let loops = thread::available_parallelism().map_or(2, usize::from);
+    let outcomes: provoke::Result<Vec<Outcome>> = thread::scope(|scope| {
+        for _ in 0..loops {
+            scope.spawn(|| while !std::hint::black_box(&done).load(Ordering::Relaxed) {});
+        }
+        let outcomes = (0..runs).map(|_| run.run()).collect();
+        done.store(true, Ordering::Relaxed);
+        outcomes
+    });
+    let outcomes = outcomes.unwrap();
+    let snapshots: BTreeSet<String> = outcomes.iter().map(Outcome::snapshot).collect();
+    let met = outcomes.iter().filter(|outcome| outcome.is_met()).count();
+    println!(
+        "  {runs} runs beside {loops} busy loops: {met} met, {} distinct snapshots (goal 1)",
+        snapshots.len()
+    );
+    assert!(met == runs && snapshots.len() == 1, "{}", Vec::from_iter(snapshots).join("\n"));
+}
+
+/// Whether the findings are the same, or `Err` with the reason for not comparing them.
+fn compare(scenario: &str) -> Result<bool, String> {
+    let run = |flags: &[&str]| Folder::with(&[]).provoke(&[&["run", scenario, "--json"], flags].concat());
+    let clocked = run(&[]);
+    match clocked.scenario() {
+        json if json["verdict"] == "skipped" => return Err("it cannot run here".into()),
+        json if json["virtual_seconds"].as_f64() > Some(300.0) => return Err("over five real minutes".into()),
+        _ => {}
+    }
+    let real = run(&["--real-time"]);
+    let judged = |ran: &Ran| (ran.scenario()["verdict"].take(), ran.findings());
+    let same = judged(&clocked) == judged(&real);
+    if !same {
+        println!("{}{}", clocked.stderr, real.stderr);
+    }
+    Ok(same)
+}
+
+fn same_findings() {
+    let root = std::env::var("BENCH_SCENARIOS").unwrap_or("scenarios".into());
+    let listed = Folder::with(&[]).provoke(&["list", "--json", &in_repository(&root)]).exits(0).json();
+    let names = listed["scenarios"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap());
+    let (queue, results) = (Mutex::new(names), Mutex::new(Vec::new()));
+    // In real time they mostly sleep, so there are more workers than cores.
+    thread::scope(|scope| {
+        for _ in 0..count("BENCH_JOBS", 6) {
+            scope.spawn(|| {
+                while let Some(name) = queue.lock().ok().and_then(|mut queue| queue.next()) {
+                    let result = compare(name);
+                    if let Err(reason) = &result {
+                        println!("  left out {}: {reason}", name.trim_start_matches(&in_repository("")));
+                    }
+                    results.lock().unwrap().extend(result);
+                }
+            });
+        }
+    });
+    let results = results.into_inner().unwrap();
+    let same = results.iter().filter(|same| **same).count();
+    println!("  {same} of {} scenarios have the same findings with --real-time", results.len());
+    assert_eq!(same, results.len());
+}
+
+fn main() -> ExitCode {
+    provoke::use_command(PROVOKE);
+    let asked: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let known = BENCHMARKS.map(|(name, _)| name);
+    if let Some(unknown) = asked.iter().find(|name| !known.contains(&name.as_str())) {
+        eprintln!("there is no benchmark {unknown:?}; there are: {}", known.join(", "));
+        return ExitCode::from(2);
+    }
+    for (name, benchmark) in BENCHMARKS {
+        if asked.is_empty() || asked.iter().any(|it| it == name) {
+            println!("{name}");
+            benchmark();
+        }
+    }
+    ExitCode::SUCCESS
+}

@@ -1,0 +1,48 @@
+//! What the sandbox contains, and what is left of that without it. These tests need user namespaces, which only
+//! a harness of their own can find out in time to show them as ignored.
+
+mod containment;
+mod fallback;
+mod lifetime;
+#[path = "../cli/support.rs"]
+pub mod support;
+
+use std::process::ExitCode;
+use std::sync::LazyLock;
+
+use libtest_mimic::{Arguments, Completion, Trial};
+
+use support::{CREATE, Folder};
+
+static HAS_SANDBOX: LazyLock<bool> = LazyLock::new(|| {
+    let folder = Folder::scenario("locals {}\n", &["title = \"A test\"", CREATE]);
+    folder.run(&[]).exits(0).scenario()["isolation"] == "namespaces"
+});
+
+fn trial(name: &str, test: fn()) -> Trial {
+    Trial::ignorable_test(name, move || {
+        if !*HAS_SANDBOX {
+            return Ok(Completion::ignored_with("this machine forbids user namespaces"));
+        }
+        test();
+        Ok(Completion::Completed)
+    })
+}
+
+macro_rules! trials {
+    ($($test:path),* $(,)?) => { vec![$(trial(stringify!($test), $test)),*] };
+}
+
+fn main() -> ExitCode {
+    let trials = trials![
+        containment::a_listener_outside_is_never_reached,
+        containment::the_users_home_and_environment_are_not_visible,
+        containment::kubernetes_starts_only_when_a_provider_calls_it,
+        fallback::a_proxy_steers_the_provider_and_provoke_says_what_it_does_not_contain,
+        fallback::a_provider_that_may_dial_localhost_is_skipped,
+        lifetime::ctrl_c_leaves_nothing,
+        lifetime::kill_9_leaves_nothing,
+        lifetime::without_the_sandbox_neither_leaves_anything,
+    ];
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
