@@ -9,6 +9,7 @@ mod api;
 mod cli;
 mod cloud;
 mod error;
+mod fuzz;
 mod gateway;
 mod har;
 mod http;

@@ -207,6 +207,12 @@ pub(crate) struct Instance {
 }
 
 impl Instance {
+    /// The id under which the object that it stands for is imported.
+    pub fn import_id(&self, objects: &[Object]) -> Option<String> {
+        let known = objects.iter().find(|object| self.is(object)).map(|object| object.import_id.clone());
+        known.or_else(|| self.attributes["id"].as_str().map(String::from))
+    }
+
     pub fn is(&self, object: &Object) -> bool {
         self.resource_type == object.resource_type
             && object.identity.iter().all(|(pointer, value)| self.attributes.pointer(pointer) == Some(value))

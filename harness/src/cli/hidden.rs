@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use crate::error::{Context, Error, Result};
 use crate::plugin::launcher;
-use crate::{run, sandbox};
+use crate::{fuzz, run, sandbox};
 
 pub(super) fn main() -> Option<ExitCode> {
     let arguments: Vec<String> =
@@ -41,6 +41,7 @@ fn in_sandbox(role: &str) -> Result<()> {
     sandbox::reply(&Ok(()));
     match role {
         sandbox::PROBE => Ok(()),
+        fuzz::worker::ROLE => runtime.block_on(fuzz::worker::serve(inside)),
         run::ROLE => runtime.block_on(run::serve(inside)),
         _ => Err(Error::internal(format!("no sandbox has the role {role:?}"))),
     }

@@ -1,6 +1,7 @@
 //! The `provoke` command: arguments, terminal output and exit codes.
 
 mod console;
+mod fuzz;
 mod hidden;
 mod list;
 mod run;
@@ -37,6 +38,8 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Arguments),
+    Fuzz(fuzz::Arguments),
+    Merge(fuzz::MergeArguments),
     List(list::Arguments),
     Serve(serve::Arguments),
 }
@@ -74,6 +77,8 @@ enum Exit {
 fn dispatch(Arguments { command, console }: &Arguments) -> Result<Exit> {
     match command {
         Command::Run(arguments) => run::main(arguments, console),
+        Command::Fuzz(arguments) => fuzz::main(arguments, console),
+        Command::Merge(arguments) => fuzz::merge(arguments, console),
         Command::List(arguments) => list::main(arguments, console),
         Command::Serve(arguments) => serve::main(arguments, console),
     }

@@ -64,7 +64,8 @@ fn select(path: &str, document: &Value) -> Vec<String> {
     path.query_located(document).locations().map(|location| location.to_json_pointer()).collect()
 }
 
-fn remove(document: &mut Value, pointer: &str) {
+/// The pointer must lead to something.
+pub(crate) fn remove(document: &mut Value, pointer: &str) {
     let Some((parent, last)) = pointer.rsplit_once('/') else {
         *document = Value::Null;
         return;

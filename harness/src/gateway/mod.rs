@@ -148,12 +148,17 @@ impl Gateway {
     }
 
     /// Lets the time between two commands pass.
-    pub fn settle(self: &Arc<Self>) {
+    pub fn settle_clouds(self: &Arc<Self>) {
         let mut state = self.state();
         state.backends.clouds.iter_mut().for_each(Cloud::settle);
         self.follow_clusters(&mut state);
+    }
+
+    /// Also stops the API servers of the clusters that are gone.
+    pub fn settle(self: &Arc<Self>) {
+        self.settle_clouds();
         if let Some(kube) = &self.kube {
-            kube.retain(&state.backends.cluster_hosts());
+            kube.retain(&self.state().backends.cluster_hosts());
         }
     }
 

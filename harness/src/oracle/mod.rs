@@ -44,7 +44,7 @@ pub struct Finding {
 }
 
 impl Finding {
-    fn new(kind: Kind, signature: String, evidence: Vec<String>, exchange: Option<usize>) -> Self {
+    pub(crate) fn new(kind: Kind, signature: String, evidence: Vec<String>, exchange: Option<usize>) -> Self {
         Self { kind, step: String::new(), signature, location: None, evidence, exchange }
     }
 

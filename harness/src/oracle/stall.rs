@@ -20,6 +20,9 @@ const LEAST_LOST: Duration = Duration::from_secs(10);
 /// A call that fails after this long without progress has timed out, whatever its error says.
 const SURELY_TIMED_OUT: Duration = Duration::from_secs(300);
 
+/// How the evidence starts of a stall that no timeout ended.
+pub(crate) const STOPPED: &str = "provoke stopped it after";
+
 /// One request that brings nothing new: its last run of equal replies, or its wait for any.
 struct Rut<'a> {
     last: usize,
@@ -119,9 +122,9 @@ pub(crate) fn find(trace: &StepTrace) -> Vec<Finding> {
         return calls.iter().filter_map(|call| timed_out(call, exchanges)).collect();
     };
     let ending = match stop.limit {
-        Limit::VirtualTime(time) => format!("provoke stopped it after {}", show_time(time)),
-        Limit::RealTime(time) => format!("provoke stopped it after {} of real time", show_time(time)),
-        Limit::Repeats(count) => format!("provoke stopped it after {count} identical requests"),
+        Limit::VirtualTime(time) => format!("{STOPPED} {}", show_time(time)),
+        Limit::RealTime(time) => format!("{STOPPED} {} of real time", show_time(time)),
+        Limit::Repeats(count) => format!("{STOPPED} {count} identical requests"),
     };
     let add_dump = |mut finding: Finding, dump: Option<&String>| {
         if let Some(crash) = dump.and_then(|dump| Crash::parse(dump)) {

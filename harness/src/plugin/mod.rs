@@ -9,5 +9,5 @@ pub(crate) mod protocol;
 mod stderr;
 pub(crate) mod tap;
 
-pub(crate) use memory::Memory;
+pub(crate) use memory::{Memory, prime};
 pub(crate) use stderr::crash_start;

@@ -78,6 +78,11 @@ pub(crate) fn field(message: &Bytes, number: u32) -> Option<Bytes> {
     fields(message).find(|field| field.number == number).map(|field| field.contents)
 }
 
+/// A message with one of its fields alone, which can then be read as any type that has that field.
+pub(crate) fn only(message: &Bytes, number: u32) -> Bytes {
+    fields(message).find(|field| field.number == number).map(|field| field.encoded).unwrap_or_default()
+}
+
 pub(crate) fn resource_type(method: &str, request: &Bytes) -> Option<String> {
     METHODS.iter().find(|row| row.0 == method && row.2)?;
     String::from_utf8(field(request, 1)?.into()).ok()

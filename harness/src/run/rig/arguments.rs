@@ -43,7 +43,7 @@ pub(super) fn of(
         (Command::Show, _) => vec![main, words(&["show", "-json", &plan])],
         (Command::Import, Some(address)) => {
             let held = state.iter().find(|instance| instance.address == *address);
-            let id = step.id.clone().or_else(|| import_id(held?, objects)).ok_or_else(|| {
+            let id = step.id.clone().or_else(|| held?.import_id(objects)).ok_or_else(|| {
                 Error::input(format!("step {:?} imports {address}, which is not in state", step.name))
                     .remedy("give the step an `id`")
             })?;
@@ -52,9 +52,4 @@ pub(super) fn of(
         }
         _ => vec![main],
     })
-}
-
-fn import_id(instance: &Instance, objects: &[Object]) -> Option<String> {
-    let known = objects.iter().find(|object| instance.is(object)).map(|object| object.import_id.clone());
-    known.or_else(|| instance.attributes["id"].as_str().map(String::from))
 }

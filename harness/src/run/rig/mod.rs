@@ -20,6 +20,7 @@ use crate::plugin::tap::Plugin;
 use crate::sandbox::clock::{Clock, Role};
 use crate::sandbox::{Inside, Isolation};
 use crate::scenario::Step;
+pub(crate) use step::{REPEATS, VIRTUAL_TIME};
 pub(super) use workspace::STAGED_MODULES;
 use workspace::Workspace;
 
@@ -56,6 +57,10 @@ impl Rig {
             .or_machine("cannot write the sandbox's files")?;
         let workspace = Workspace::new(&root, &job).or_machine("cannot write the sandbox's files")?;
         Ok(Self { job, clock, gateway, root, env, workspace, stage: None })
+    }
+
+    pub fn state_file(&self) -> PathBuf {
+        self.workspace.state_file()
     }
 
     fn env(&self, step: &Step) -> Vec<(String, String)> {

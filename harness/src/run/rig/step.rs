@@ -22,9 +22,9 @@ use crate::sandbox::processes::{cpu_time, descendants, signal};
 use crate::scenario::Step;
 use crate::trace::{Limit, StepTrace, Stop};
 
-const VIRTUAL_TIME: Duration = Duration::from_secs(2 * 3600);
+pub(crate) const VIRTUAL_TIME: Duration = Duration::from_secs(2 * 3600);
 const REAL_TIME: Duration = Duration::from_secs(5 * 60);
-const REPEATS: u64 = 2000;
+pub(crate) const REPEATS: u64 = 2000;
 /// How long a process has to end once it has been told to.
 const GRACE: Duration = Duration::from_secs(10);
 const LONGEST_OUTPUT: u64 = 8 << 20;

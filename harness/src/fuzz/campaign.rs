@@ -1,0 +1,339 @@
+//! One run of the fuzzer: its workers, its budget and its results.
+
+use std::fs::File;
+use std::io::Write;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use nix::sys::resource::UsageWho;
+
+use super::case::{Case, Ran, Reach, Symptom};
+use super::corpus::{Corpus, Known};
+use super::search::{Combiner, Halt, Search, Try};
+use super::summary::{Coverage, Reported, SchemaShare, Summary};
+use super::survey::Survey;
+use super::triage::Triage;
+use super::worker::{Covering, Usage, Worker};
+use super::{CORPUS, Settings, digest, reached};
+use crate::error::{Context, Error, Result};
+use crate::report::json;
+use crate::run::Prepared;
+use crate::sandbox::processes::cpu_time;
+use crate::scenario::Scenario;
+use crate::store::Store;
+
+/// The findings that waited get this share of the search's time on top of it, and at least one each worker.
+const SHARE_FOR_WAITING: u32 = 4;
+
+/// Hears how a campaign goes.
+pub(crate) trait Watcher: Sync {
+    fn status(&self, status: &str);
+    fn tried(&self, case: &Case, ran: &Ran, took: Duration);
+    fn found(&self, reported: &Reported);
+    fn warn(&self, warning: &str);
+    fn is_interrupted(&self) -> bool;
+}
+
+#[derive(Default)]
+struct Ledger {
+    /// Every block reached, in the order of reaching, so that each worker can catch up from where it was.
+    reached: Vec<u32>,
+    is_reached: Vec<bool>,
+    from_corpus: usize,
+    /// The cases that reached new blocks.
+    kept: Vec<Case>,
+    /// The corpus of earlier runs that is still to be run again.
+    inherited: Vec<Case>,
+    /// The positions of the known findings whose cases showed nothing.
+    gone: Vec<usize>,
+    create_sweep: Option<Duration>,
+}
+
+struct Campaign<'a> {
+    settings: &'a Settings,
+    search: Search,
+    triage: Triage<'a>,
+    ledger: Mutex<Ledger>,
+    sweep_log: File,
+    cases: AtomicU64,
+    failed: AtomicBool,
+}
+
+/// A worker, and its share of the budget.
+struct Seat<'a> {
+    campaign: &'a Campaign<'a>,
+    worker: Worker,
+    started: Instant,
+    /// The time that went to shrinking and confirming, which comes on top of the budget.
+    paused: Duration,
+    /// How many of the ledger's blocks the worker has heard of.
+    told: usize,
+    inheriting: bool,
+}
+
+/// A value that changes with the binaries and with the configuration, either of which starts the sweep anew.
+fn build(prepared: &Prepared, survey: &Survey) -> u64 {
+    let binaries = prepared.binaries.iter().map(|binary| binary.sha256.clone());
+    digest(
+        binaries.chain(survey.subjects.iter().map(|subject| subject.config.to_string())).collect::<String>(),
+    )
+}
+
+fn start_workers(prepared: &Prepared, settings: &Settings) -> Result<(Vec<Worker>, Survey)> {
+    let covering = if settings.no_coverage { Covering::Off } else { Covering::Once };
+    let started: Vec<_> = std::thread::scope(|scope| {
+        let starting: Vec<_> =
+            (0..settings.jobs).map(|_| scope.spawn(|| Worker::start(prepared, covering))).collect();
+        starting
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|_| Err(Error::internal("a worker failed"))))
+            .collect()
+    });
+    let (workers, mut surveys): (Vec<Worker>, Vec<Survey>) = started.into_iter().collect::<Result<_>>()?;
+    Ok((workers, surveys.swap_remove(0)))
+}
+
+pub(crate) fn run(
+    scenario: &Scenario,
+    settings: &Settings,
+    store: &Store,
+    watcher: &dyn Watcher,
+) -> Result<Summary> {
+    let started = Instant::now();
+    let warn = |warning: &str| watcher.warn(warning);
+    let corpus = Corpus::at(&settings.corpus.clone().unwrap_or(settings.out.join(CORPUS)));
+    let (known, inherited) = match settings.corpus {
+        Some(_) => (corpus.known(&warn)?, corpus.cases(&warn)?),
+        None => Default::default(),
+    };
+    let prepared = Prepared::new(scenario, &settings.options, store)?;
+    watcher.status("running the configuration without faults");
+    let (workers, survey) = start_workers(&prepared, settings)?;
+    survey.warnings.iter().for_each(|warning| watcher.warn(warning));
+    let build = build(&prepared, &survey);
+    let search =
+        Search::new(&survey, settings, settings.corpus.iter().flat_map(|_| corpus.swept(build)).collect());
+    if search.is_empty() {
+        let steps: Vec<String> = survey.steps.iter().map(|step| format!("{:?}", step.name)).collect();
+        return Err(Error::input("there is nothing to fuzz: no provider call that makes a request is left")
+            .remedy(format!("check --only and --step; the steps are {}", steps.join(", "))));
+    }
+    std::fs::create_dir_all(&settings.out).or_input(format!("cannot create {}", settings.out.display()))?;
+    let blocks = survey.functions.last().map_or(0, |(_, end)| *end);
+    let campaign = Campaign {
+        settings,
+        search,
+        triage: Triage::new(&prepared.job, &survey, settings, store, &corpus, &known, watcher),
+        ledger: Mutex::new(Ledger {
+            is_reached: vec![false; blocks as usize],
+            inherited,
+            ..Ledger::default()
+        }),
+        sweep_log: corpus.sweep_log(build)?,
+        cases: AtomicU64::new(0),
+        failed: AtomicBool::new(false),
+    };
+    let cpu_before = cpu_time(UsageWho::RUSAGE_SELF);
+    let ended: Vec<Result<(Usage, Duration)>> = std::thread::scope(|scope| {
+        let campaign = &campaign;
+        let seats = workers.into_iter().enumerate().map(|(index, worker)| {
+            let seat = Seat {
+                campaign,
+                worker,
+                started: Instant::now(),
+                paused: Duration::ZERO,
+                told: 0,
+                inheriting: true,
+            };
+            scope.spawn(move || seat.work(index).inspect_err(|_| campaign.failed.store(true, Relaxed)))
+        });
+        let seats: Vec<_> = seats.collect();
+        seats
+            .into_iter()
+            .map(|seat| seat.join().unwrap_or_else(|_| Err(Error::internal("a worker failed"))))
+            .collect()
+    });
+
+    let (ledger, usages) = (campaign.ledger(), || ended.iter().flatten());
+    let mut summary = Summary {
+        cases: campaign.cases.load(Relaxed),
+        wall_seconds: started.elapsed().as_secs_f64(),
+        search_seconds: usages().map(|(_, searched)| searched.as_secs_f64()).fold(0.0, f64::max),
+        provider_cpu_seconds: usages().map(|(usage, _)| usage.providers.as_secs_f64()).sum(),
+        harness_cpu_seconds: (usages().map(|(usage, _)| usage.own).sum::<Duration>()
+            + cpu_time(UsageWho::RUSAGE_SELF)
+            - cpu_before)
+            .as_secs_f64(),
+        seed: settings.seed,
+        binaries: json::binaries(&prepared.binaries),
+        sweep_left: campaign.search.tasks_left(),
+        create_sweep_seconds: ledger.create_sweep.map(|time| time.as_secs_f64()),
+        coverage: (blocks > 0).then(|| Coverage {
+            blocks,
+            reached: ledger.reached.len() as u32,
+            from_corpus: ledger.from_corpus as u32,
+        }),
+        schemas: campaign.schema_shares(),
+        ..campaign.triage.summary()
+    };
+    let is_back =
+        |known: &&Known| summary.findings.iter().any(|reported| reported.identity() == known.identity);
+    let gone: Vec<&Known> =
+        ledger.gone.iter().map(|at| &known[*at]).filter(|known| !is_back(known)).collect();
+    gone.iter().for_each(|known| known.forget());
+    summary.fixed = gone.into_iter().map(|known| known.identity.clone()).collect();
+    if blocks > 0 {
+        reached::write(&settings.out, &survey.functions, &ledger.is_reached)?;
+    }
+    summary.write(&settings.out)?;
+    ended.into_iter().try_for_each(|ended| ended.map(drop)).map(|()| summary)
+}
+
+impl Campaign<'_> {
+    fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.ledger.lock().expect("nothing panics while it holds the ledger")
+    }
+
+    fn schema_shares(&self) -> Vec<SchemaShare> {
+        let share = |explorer: &super::config::explorer::Explorer| {
+            let (applied, never_applied) = explorer.applied();
+            SchemaShare {
+                resource: explorer.subject.name.clone(),
+                attributes: applied + never_applied.len(),
+                applied,
+                never_applied,
+            }
+        };
+        self.search.explorers.iter().map(share).collect()
+    }
+
+    fn must_stop(&self) -> bool {
+        self.failed.load(Relaxed) || self.triage.watcher.is_interrupted()
+    }
+}
+
+impl Seat<'_> {
+    fn searched(&self) -> Duration {
+        self.started.elapsed().saturating_sub(self.paused)
+    }
+
+    fn work(mut self, index: usize) -> Result<(Usage, Duration)> {
+        let campaign = self.campaign;
+        if let Err(Halt::Failed(error)) = self.search(index) {
+            return Err(error);
+        }
+        let (searched, waiting_since) = (self.searched(), Instant::now());
+        while let Some((case, symptom)) = campaign.triage.next_waiting().filter(|_| !campaign.must_stop()) {
+            self.examine(case, symptom)?;
+            if waiting_since.elapsed() > searched / SHARE_FOR_WAITING {
+                break;
+            }
+        }
+        Ok((self.worker.finish()?, searched))
+    }
+
+    fn search(&mut self, index: usize) -> Result<(), Halt> {
+        let (campaign, settings) = (self.campaign, self.campaign.settings);
+        for (at, known) in campaign.triage.known.iter().enumerate().skip(index).step_by(settings.jobs) {
+            let ran = self.try_case(&known.case)?;
+            campaign
+                .ledger()
+                .gone
+                .extend((ran.reach != Reach::Nowhere && ran.symptom.is_none()).then_some(at));
+        }
+        while let Some(case) = { campaign.ledger().inherited.pop() } {
+            self.try_case(&case)?;
+        }
+        self.inheriting = false;
+        while let Some(task) = campaign.search.sweep(self)? {
+            (&campaign.sweep_log)
+                .write_all(format!("{task:016x}\n").as_bytes())
+                .or_machine("cannot write the corpus")?;
+            if !campaign.search.explorers.is_empty() && !campaign.search.has_creates_left() {
+                campaign.ledger().create_sweep.get_or_insert(self.searched());
+            }
+        }
+        let mut combiner = Combiner::new(digest(format!("{} {} {index}", settings.seed, settings.shard)));
+        while !settings.sweep_only {
+            let case = if settings.no_guidance {
+                combiner.next(&[])
+            } else {
+                combiner.next(&campaign.ledger().kept)
+            };
+            self.try_case(&campaign.search.resolve(case))?;
+        }
+        Ok(())
+    }
+
+    /// Runs a case, and books the blocks that it reaches.
+    fn run(&mut self, case: &Case) -> Result<Ran> {
+        let campaign = self.campaign;
+        let news = campaign.ledger().reached[self.told..].to_vec();
+        self.told += news.len();
+        let ran = self.worker.run(case, news)?;
+        let mut ledger = campaign.ledger();
+        let before = ledger.reached.len();
+        for &block in &ran.new_blocks {
+            if !std::mem::replace(&mut ledger.is_reached[block as usize], true) {
+                ledger.reached.push(block);
+            }
+        }
+        let gained = ledger.reached.len() - before;
+        ledger.from_corpus += if self.inheriting { gained } else { 0 };
+        if gained > 0 && ran.symptom.is_none() {
+            ledger.kept.push(case.clone());
+            drop(ledger);
+            campaign.triage.corpus.keep(case)?;
+        }
+        Ok(ran)
+    }
+
+    fn examine(&mut self, case: Case, symptom: Symptom) -> Result<()> {
+        let (campaign, started) = (self.campaign, Instant::now());
+        campaign.triage.watcher.status(&format!(
+            "shrinking and confirming {}: {}",
+            symptom.finding.kind, symptom.finding.signature
+        ));
+        let run =
+            |case: &Case| if campaign.must_stop() { Ok(None) } else { self.run(case).map(|ran| ran.symptom) };
+        let shrunk = campaign.triage.examine(case, symptom, run)?;
+        if let [_] = &shrunk.faults[..] {
+            campaign.search.note_fruitful(&shrunk.aim, &shrunk.faults);
+        }
+        self.paused += started.elapsed();
+        Ok(())
+    }
+}
+
+impl Try for Seat<'_> {
+    fn try_case(&mut self, case: &Case) -> Result<Ran, Halt> {
+        let (campaign, settings) = (self.campaign, self.campaign.settings);
+        let (cases, searched) = (campaign.cases.load(Relaxed), self.searched());
+        let hunt_is_over = settings.hunt.is_some() && campaign.triage.confirmed() > 0;
+        if searched >= settings.time
+            || settings.cases.is_some_and(|most| cases >= most)
+            || hunt_is_over
+            || campaign.must_stop()
+        {
+            return Err(Halt::Over);
+        }
+        campaign.cases.fetch_add(1, Relaxed);
+        if cases % 32 == 0 {
+            campaign.triage.watcher.status(&format!(
+                "{cases} cases, {:.0} a second, {} blocks, {} findings, {} left",
+                cases as f64 / searched.as_secs_f64().max(1.0),
+                campaign.ledger().reached.len(),
+                campaign.triage.confirmed(),
+                crate::oracle::show_time(settings.time - searched),
+            ));
+        }
+        let ran = self.run(case)?;
+        campaign.triage.watcher.tried(case, &ran, self.searched() - searched);
+        campaign.search.learn(case, &ran);
+        if let Some(symptom) = ran.symptom.as_ref().filter(|symptom| campaign.triage.claim(case, symptom)) {
+            self.examine(case.clone(), symptom.clone())?;
+        }
+        Ok(ran)
+    }
+}

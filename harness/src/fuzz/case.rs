@@ -1,0 +1,95 @@
+//! One thing to try, and what came of it.
+
+use arbitrary::{Arbitrary, Unstructured};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::survey::Seen;
+use crate::oracle::Finding;
+use crate::oracle::belief::Belief;
+use crate::scenario::Fault;
+
+/// One thing for the fuzzer to try. Every engine makes these, and one executor runs them.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Case {
+    /// The name of a target, whose call is made again, or of a subject, whose life is played anew.
+    pub(crate) aim: String,
+    /// In force for the target's call, or for the subject's last apply.
+    pub(crate) faults: Vec<Fault>,
+    /// The subject's configuration.
+    pub(crate) create: Option<Value>,
+    /// Import the subject once it is created.
+    pub(crate) import: bool,
+    /// The subject's configuration for a second apply.
+    pub(crate) update: Option<Value>,
+    pub(crate) destroy: bool,
+    /// Choices still to be made from a survey: the target, then single changes to its replies. An engine
+    /// that knows only numbers fills in these alone.
+    #[serde(skip)]
+    pub(crate) picks: Vec<u32>,
+}
+
+pub(super) const MOST_PICKS: usize = 8;
+
+impl<'a> Arbitrary<'a> for Case {
+    fn arbitrary(bytes: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
+        let mut picks = vec![u8::arbitrary(bytes)?.into()];
+        while !bytes.is_empty() && picks.len() <= MOST_PICKS {
+            picks.push(u16::arbitrary(bytes)?.into());
+        }
+        Ok(Self { picks, ..Self::default() })
+    }
+}
+
+/// How far a case got.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Reach {
+    /// Its aim is not in this configuration.
+    #[default]
+    Nowhere,
+    Validation,
+    Plan,
+    Apply,
+    /// The change would replace the resource, which a create covers.
+    Replacement,
+    Done,
+}
+
+/// The part of a subject's life in which something happened.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Phase {
+    #[default]
+    Create,
+    PlanAfterCreate,
+    Import,
+    Update,
+    PlanAfterUpdate,
+    Destroy,
+}
+
+/// An error diagnostic.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Refusal {
+    pub text: String,
+    /// The attribute that it is about, by the names on the way there.
+    pub attribute: Vec<String>,
+}
+
+/// A finding as the executor sees it, which the CLI has yet to confirm.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Symptom {
+    pub finding: Finding,
+    pub belief: Belief,
+    pub phase: Phase,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Ran {
+    pub reach: Reach,
+    pub refusals: Vec<Refusal>,
+    pub symptom: Option<Symptom>,
+    /// The blocks of the providers' code that no earlier case had reached.
+    pub new_blocks: Vec<u32>,
+    /// The exchanges of an update, for operations that no earlier case had called.
+    pub new_exchanges: Vec<Seen>,
+}

@@ -1,0 +1,274 @@
+//! Sweeps one resource's schema. For each attribute and block it first finds a configuration that sets it and
+//! works, and then varies that.
+
+use std::collections::{BTreeSet, HashSet, VecDeque};
+use std::sync::Mutex;
+
+use serde_json::Value;
+
+use super::guesses::Guesses;
+use super::repair::{Attempt, gist};
+use super::schema::Node;
+use super::tree::{get, merge, with};
+use super::variants::{edges, others};
+use crate::fuzz::case::{Case, Reach};
+use crate::fuzz::search::{Halt, Try};
+use crate::fuzz::survey::Subject;
+
+/// What the search for one working configuration may cost. Validation is cheaper than the rest.
+const BUDGET: usize = 48;
+const APPLY_COST: usize = 4;
+/// How many of the user's own attributes are changed while each block stands unchanged.
+const BYSTANDERS: usize = 16;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Stage {
+    Create,
+    Update,
+    /// With every other attribute set that can be.
+    Full,
+}
+
+/// Computed by whichever worker needs it first.
+#[derive(Default)]
+struct Memo<T>(Mutex<Option<T>>);
+
+impl<T: Clone> Memo<T> {
+    fn get(&self, compute: impl FnOnce() -> Result<T, Halt>) -> Result<T, Halt> {
+        let mut slot = self.0.lock().map_err(|_| Halt::Over)?;
+        if slot.is_none() {
+            *slot = Some(compute()?);
+        }
+        slot.clone().ok_or(Halt::Over)
+    }
+
+    fn peek(&self) -> Option<T> {
+        self.0.try_lock().ok()?.clone()
+    }
+}
+
+pub(crate) struct Explorer {
+    pub subject: Subject,
+    pub paths: Vec<Vec<String>>,
+    guesses: Guesses,
+    /// For each path, a configuration that sets it and works.
+    contexts: Vec<Memo<Option<Value>>>,
+    full: Memo<Value>,
+    applied: Mutex<BTreeSet<usize>>,
+}
+
+fn parent_name(path: &[String]) -> &str {
+    path.len().checked_sub(2).map_or("", |at| &path[at])
+}
+
+impl Explorer {
+    pub fn new(subject: Subject) -> Self {
+        let paths = subject.schema.paths();
+        Self {
+            contexts: paths.iter().map(|_| Memo::default()).collect(),
+            guesses: Guesses::new(&subject.operations),
+            full: Memo::default(),
+            applied: Mutex::default(),
+            paths,
+            subject,
+        }
+    }
+
+    fn schema(&self) -> &Node {
+        &self.subject.schema
+    }
+
+    fn node(&self, at: usize) -> &Node {
+        self.schema().at(&self.paths[at]).expect("the path came from the schema")
+    }
+
+    pub fn case(&self, create: &Value, update: Option<&Value>) -> Case {
+        Case {
+            aim: self.subject.name.clone(),
+            create: Some(create.clone()),
+            update: update.cloned(),
+            ..Case::default()
+        }
+    }
+
+    /// How many of the schema's attributes have been applied, and the names of the rest.
+    pub fn applied(&self) -> (usize, Vec<String>) {
+        let applied = self.applied.lock().map(|applied| applied.clone()).unwrap_or_default();
+        let attributes = (0..self.paths.len()).filter(|at| self.node(*at).leaf.is_some());
+        let (applied, rest): (Vec<usize>, Vec<usize>) = attributes.partition(|at| applied.contains(at));
+        (applied.len(), rest.into_iter().map(|at| self.paths[at].join(".")).collect())
+    }
+
+    /// Notes what a configuration that was applied sets.
+    pub fn note_applied(&self, config: &Value) {
+        let set = (0..self.paths.len()).filter(|at| get(self.schema(), config, &self.paths[*at]).is_some());
+        let _ = self.applied.lock().map(|mut applied| applied.extend(set));
+    }
+
+    fn context(&self, at: usize, runner: &mut dyn Try) -> Result<Option<Value>, Halt> {
+        let (path, base) = (&self.paths[at], &self.subject.config);
+        if get(self.schema(), base, path).is_some() {
+            return Ok(Some(base.clone()));
+        }
+        self.contexts[at].get(|| {
+            let (mut start, mut budget) = (base.clone(), BUDGET);
+            if let Some(parent) = self.paths.iter().position(|other| *other == path[..path.len() - 1]) {
+                match self.context(parent, runner)? {
+                    Some(context) => start = context,
+                    None => budget /= 4,
+                }
+            }
+            for depth in 1..=path.len() {
+                let (prefix, node) = (&path[..depth], self.schema().at(&path[..depth]).ok_or(Halt::Over)?);
+                if get(self.schema(), &start, prefix).is_none() {
+                    let Some(value) = self.guesses.values(node, parent_name(prefix), "").into_iter().next()
+                    else {
+                        return Ok(None);
+                    };
+                    start = with(self.schema(), &start, prefix, Some(value));
+                }
+            }
+            self.repair(start, path, budget, runner)
+        })
+    }
+
+    /// Follows each refusal that is new, depth first, until a configuration gets through.
+    fn repair(
+        &self,
+        start: Value,
+        focus: &[String],
+        mut budget: usize,
+        runner: &mut dyn Try,
+    ) -> Result<Option<Value>, Halt> {
+        let attempt =
+            Attempt { schema: self.schema(), guesses: &self.guesses, base: &self.subject.config, focus };
+        let mut pending = VecDeque::from([start]);
+        let (mut tried, mut gists) = (HashSet::new(), HashSet::new());
+        while let Some(config) = pending.pop_front().filter(|_| budget > 0) {
+            if !tried.insert(config.to_string()) {
+                continue;
+            }
+            let ran = runner.try_case(&self.case(&config, None))?;
+            if ran.reach == Reach::Done {
+                return Ok(Some(config));
+            }
+            budget = budget.saturating_sub(if ran.reach == Reach::Validation { 1 } else { APPLY_COST });
+            if gists.insert(gist(&ran.refusals)) {
+                attempt
+                    .moves(&config, &ran.refusals)
+                    .into_iter()
+                    .take(BUDGET)
+                    .rev()
+                    .for_each(|it| pending.push_front(it));
+            }
+        }
+        Ok(None)
+    }
+
+    /// As many of the working configurations together as still work.
+    fn full(&self, runner: &mut dyn Try) -> Result<Value, Halt> {
+        self.full.get(|| {
+            let mut contexts = Vec::new();
+            for at in 0..self.paths.len() {
+                contexts.extend(self.context(at, runner)?.filter(|context| *context != self.subject.config));
+            }
+            let mut full = self.subject.config.clone();
+            let mut pending: Vec<&[Value]> = contexts.chunks(8).rev().collect();
+            while let Some(some) = pending.pop() {
+                let merged = some.iter().fold(full.clone(), |all, context| self.merge(&all, context));
+                if merged == full || runner.try_case(&self.case(&merged, None))?.reach == Reach::Done {
+                    full = merged;
+                } else if some.len() > 1 {
+                    let (first, second) = some.split_at(some.len() / 2);
+                    pending.extend([second, first]);
+                }
+            }
+            Ok(full)
+        })
+    }
+
+    pub fn merge(&self, config: &Value, other: &Value) -> Value {
+        merge(self.schema(), &self.subject.config, config, other)
+    }
+
+    /// Runs the single changes to one path.
+    pub fn sweep(&self, stage: Stage, at: usize, runner: &mut dyn Try) -> Result<(), Halt> {
+        let (path, node, base) = (&self.paths[at], self.node(at), &self.subject.config);
+        let context = if stage == Stage::Full { Some(self.full(runner)?) } else { self.context(at, runner)? };
+        let Some((context, value)) =
+            context.as_ref().and_then(|it| Some((it, get(self.schema(), it, path)?)))
+        else {
+            return Ok(());
+        };
+        let changed = |value| with(self.schema(), context, path, value);
+        let mut varied: Vec<Value> = edges(node, value, &self.guesses, parent_name(path))
+            .into_iter()
+            .map(|it| changed(Some(it)))
+            .collect();
+        varied.extend((!node.required && (stage != Stage::Create || context == base)).then(|| changed(None)));
+        if stage != Stage::Update {
+            varied.iter().try_for_each(|config| runner.try_case(&self.case(config, None)).map(drop))?;
+        }
+        if stage == Stage::Create {
+            return Ok(());
+        }
+        let mut updates: Vec<(&Value, &Value)> = varied.iter().map(|config| (context, config)).collect();
+        if stage == Stage::Update && context != base {
+            updates.extend([(context, base), (base, context)]);
+            updates.extend(varied.iter().filter(|_| node.leaf.is_none()).map(|config| (base, config)));
+        }
+        updates
+            .into_iter()
+            .try_for_each(|(from, to)| runner.try_case(&self.case(from, Some(to))).map(drop))?;
+        self.change_value(context, at, runner)?;
+        if stage == Stage::Update && node.leaf.is_none() {
+            runner.try_case(&Case { import: true, destroy: true, ..self.case(context, None) })?;
+            let is_own = |at: &usize| self.paths[*at].len() == 1 && base.get(&self.paths[*at][0]).is_some();
+            let mut own = (0..self.paths.len())
+                .filter(is_own)
+                .filter(|_| path.len() == 1 && context != base)
+                .take(BYSTANDERS);
+            own.try_for_each(|other| self.change_value(context, other, runner))?;
+        }
+        Ok(())
+    }
+
+    /// Updates one attribute to another value that is accepted.
+    fn change_value(&self, config: &Value, at: usize, runner: &mut dyn Try) -> Result<(), Halt> {
+        let (path, node) = (&self.paths[at], self.node(at));
+        let held = get(self.schema(), config, path).into_iter();
+        for other in held.flat_map(|value| others(node, value, &self.guesses, parent_name(path))) {
+            let ran =
+                runner.try_case(&self.case(config, Some(&with(self.schema(), config, path, Some(other)))))?;
+            if ran.reach >= Reach::Replacement || ran.symptom.is_some() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// `config` with one more change, chosen by a number from what is known to work and what lies next to it.
+    pub fn vary(&self, config: &Value, pick: u32) -> Value {
+        let (at, how) = (pick as usize % self.paths.len().max(1), pick as usize / self.paths.len().max(1));
+        let Some(path) = self.paths.get(at) else { return config.clone() };
+        let merged =
+            self.contexts[at].peek().flatten().map_or(config.clone(), |context| self.merge(config, &context));
+        let Some(value) = get(self.schema(), &merged, path).filter(|_| how % 2 == 0 || merged == *config)
+        else {
+            return merged;
+        };
+        let (node, parent) = (self.node(at), parent_name(path));
+        let values = edges(node, value, &self.guesses, parent).into_iter().chain(others(
+            node,
+            value,
+            &self.guesses,
+            parent,
+        ));
+        let mut choices: Vec<Option<Value>> =
+            values.map(Some).chain((!node.required).then_some(None)).collect();
+        if choices.is_empty() {
+            return merged;
+        }
+        with(self.schema(), &merged, path, choices.swap_remove(how / 2 % choices.len()))
+    }
+}

@@ -1,0 +1,216 @@
+//! Values that an attribute may accept, from what is said about it: in a refusal, in the API's description,
+//! in the schema's, and by its name.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::{Value, json};
+
+use super::schema::Node;
+use crate::cloud::description::{Shape, request_shape};
+
+/// A word in an attribute's name, and the strings that such an attribute usually holds.
+const BY_NAME: [(&[&str], &[&str]); 19] = [
+    (&["cidr", "cidrs", "network", "ranges"], &["10.8.0.0/20", "172.16.0.0/28"]),
+    (&["ip", "ips", "address", "addresses", "nameservers"], &["10.8.0.1", "10.8.0.2"]),
+    (&["arn", "arns"], &["arn:aws:iam::123456789012:role/example", "arn:aws:iam::123456789012:role/other"]),
+    (&["url", "uri", "endpoint"], &["https://example.com", "https://example.org"]),
+    (&["duration", "period", "interval", "timeout", "ttl"], &["60s", "120s"]),
+    (&["time", "timestamp", "date"], &["2030-01-01T00:00:00Z", "03:00", "03:00:00Z", "2030-01-02T00:00:00Z"]),
+    (&["day"], &["Monday", "Tuesday"]),
+    (&["port"], &["8080", "8081"]),
+    (&["mode"], &["0644"]),
+    (&["path", "dir", "directory"], &["/example", "example"]),
+    (&["limits", "requests", "size", "capacity", "storage", "memory", "cpu"], &["1Gi", "1"]),
+    (&["surge", "unavailable", "percent", "percentage"], &["1", "25%"]),
+    (&["user", "group", "seconds", "replicas", "count"], &["1", "2"]),
+    (&["json", "policy", "values"], &["{}"]),
+    (&["email", "account"], &["example@example.com"]),
+    (&["field"], &["metadata.name"]),
+    (&["resource"], &["limits.cpu"]),
+    (&["version"], &["v1", "1.0.0"]),
+    (&["recurrence"], &["FREQ=DAILY"]),
+];
+/// A map's keys are often checked more strictly than its values.
+const KEYS: [&str; 3] = ["key", "memory", "storage"];
+const TEXTS: [&str; 10] = [
+    "example",
+    "other",
+    "1",
+    "60s",
+    "10.8.0.0/20",
+    "/example",
+    "{}",
+    "example.com/name",
+    "ZXhhbXBsZQ==",
+    "true",
+];
+const NUMBERS: [u64; 5] = [1, 2, 100, 3600, 30080];
+
+/// The same for `node_count`, `nodeCount` and `NodeCounts`.
+pub(super) fn stem(name: &str) -> String {
+    name.replace(['_', '-'], "").to_lowercase().trim_end_matches('s').into()
+}
+
+/// The enums of a resource's API requests, by the stem of the field's name and then of its parent's.
+#[derive(Default)]
+pub(super) struct Guesses(BTreeMap<String, BTreeMap<String, Vec<&'static str>>>);
+
+impl Guesses {
+    pub fn new(operations: &[String]) -> Self {
+        let mut guesses = Self::default();
+        let mut pending: Vec<_> =
+            operations.iter().filter_map(|it| Some(("", "", request_shape(it)?))).collect();
+        let mut visited = BTreeSet::new();
+        while let Some((parent, name, shape)) = pending.pop() {
+            match shape {
+                Shape::Object { fields, .. } if visited.insert((name, std::ptr::from_ref(shape))) => {
+                    pending.extend(fields.iter().map(|(child, field)| (name, *child, field.shape.get())));
+                }
+                Shape::List(element) | Shape::Map(element) => pending.push((parent, name, element.get())),
+                Shape::Text { values } if !values.is_empty() => {
+                    let meant =
+                        values.iter().copied().filter(|value| !value.ends_with("UNSPECIFIED")).collect();
+                    guesses.0.entry(stem(name)).or_default().insert(stem(parent), meant);
+                }
+                _ => {}
+            }
+        }
+        guesses
+    }
+
+    /// The choices that an attribute is said to have.
+    pub fn choices(&self, node: &Node, parent: &str) -> Vec<String> {
+        let parents = self.0.get(&stem(&node.name));
+        let only = || parents.filter(|parents| parents.len() == 1)?.values().next();
+        let described = parents.and_then(|parents| parents.get(&stem(parent))).or_else(only);
+        distinct(
+            described.into_iter().flatten().map(|value| value.to_string()).chain(listed(&node.description)),
+        )
+    }
+
+    /// Values for `node`, likeliest first. A nested node gets one, which holds only what it requires.
+    pub fn values(&self, node: &Node, parent: &str, refusal: &str) -> Vec<Value> {
+        let Some(kind) = &node.leaf else { return vec![node.holding(self.required(node))] };
+        let words: Vec<&str> = node.name.split('_').collect();
+        let named =
+            words.iter().rev().flat_map(|word| BY_NAME.iter().filter(move |(names, _)| names.contains(word)));
+        let usual = named.flat_map(|(_, texts)| *texts).chain(&TEXTS).map(|text| text.to_string());
+        let texts = distinct(listed(refusal).into_iter().chain(self.choices(node, parent)).chain(usual));
+        of_type(kind, &texts, &distinct(numbers_in(refusal).chain(NUMBERS)))
+    }
+
+    fn required(&self, node: &Node) -> Value {
+        let required = node.children.iter().filter(|child| child.required);
+        required
+            .filter_map(|child| {
+                Some((child.name.clone(), self.values(child, &node.name, "").into_iter().next()?))
+            })
+            .collect()
+    }
+}
+
+fn distinct<T: PartialEq>(all: impl Iterator<Item = T>) -> Vec<T> {
+    all.fold(Vec::new(), |mut kept, item| {
+        if !kept.contains(&item) {
+            kept.push(item);
+        }
+        kept
+    })
+}
+
+fn of_type(kind: &Value, texts: &[String], numbers: &[u64]) -> Vec<Value> {
+    let inner = || of_type(&kind[1], texts, numbers).into_iter();
+    match kind.as_str().or(kind[0].as_str()) {
+        Some("string") => texts.iter().map(|text| text.as_str().into()).collect(),
+        Some("number") => numbers.iter().map(|&number| number.into()).chain([json!(0.5)]).collect(),
+        Some("bool") => vec![true.into(), false.into()],
+        Some("list" | "set") => inner().map(|element| json!([element])).collect(),
+        Some("map") => inner().flat_map(|element| KEYS.map(|key| json!({key: element}))).collect(),
+        Some("object") => {
+            let first = |kind| of_type(kind, texts, numbers).into_iter().next().unwrap_or_default();
+            vec![
+                kind[1]
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .map(|(name, kind)| (name.clone(), first(kind)))
+                    .collect(),
+            ]
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// The values that a sentence lists, as in `expected x to be one of [A B], got c`.
+fn listed(text: &str) -> Vec<String> {
+    static LEAD: LazyLock<Regex> = LazyLock::new(|| {
+        let leads = r"one of|values?( are| is| include|:)|options( are|:)|(can|must|may) be( either)?|either|e\.g\.|defaults? (to|is)";
+        Regex::new(&format!(r"(?i)\b(?:{leads})")).expect("valid")
+    });
+    static VALUE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"\[([\w ./:-]+)\]|\\?["'`]([\w./:%-]+)\\?["'`]|\b([A-Z]\w+)\b"#).expect("valid")
+    });
+    let mut values = Vec::new();
+    for lead in LEAD.find_iter(text).filter(|lead| {
+        !text[..lead.start()].ends_with("nvalid ") && !text[..lead.start()].ends_with("nsupported ")
+    }) {
+        let sentence = text[lead.end()..]
+            .split(", got")
+            .next()
+            .unwrap_or_default()
+            .split(". ")
+            .next()
+            .unwrap_or_default();
+        let found = VALUE.captures_iter(sentence).filter_map(|found| found.iter().skip(1).flatten().next());
+        values.extend(found.flat_map(|found| found.as_str().split_whitespace()).map(String::from));
+    }
+    values.retain(|value| !value.ends_with("UNSPECIFIED"));
+    values.truncate(12);
+    values
+}
+
+/// The bounds that a refusal names.
+fn numbers_in(text: &str) -> impl Iterator<Item = u64> {
+    static BOUND: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:least|most|than|between|range|of|to|and|is) [(\[]?(\d+)").expect("valid")
+    });
+    BOUND
+        .captures_iter(text)
+        .filter_map(|found| found[1].parse::<u64>().ok())
+        .flat_map(|bound| [bound, bound.saturating_add(1)])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn allowed_values_are_read_from_refusals_and_descriptions() {
+        for (text, values) in [
+            ("expected strategy to be one of [SURGE BLUE_GREEN], got example", &["SURGE", "BLUE_GREEN"][..]),
+            (r#"expected x to be one of ["a" "b"], got example"#, &["a", "b"]),
+            (r#"Unsupported value: "example": supported values: "Always", "Never""#, &["Always", "Never"]),
+            (
+                "Restart policy. One of Always, OnFailure, Never. More at the Manual.",
+                &["Always", "OnFailure", "Never"],
+            ),
+            ("The name of the Pod.", &[]),
+        ] {
+            assert_eq!(listed(text), values, "{text}");
+        }
+    }
+
+    #[test]
+    fn the_apis_enums_and_a_refusals_bounds_come_first() {
+        let guesses = Guesses::new(&["eks.CreateNodegroup".into()]);
+        let leaf =
+            |name: &str, kind: &str| Node { name: name.into(), leaf: Some(kind.into()), ..Node::default() };
+        assert_eq!(guesses.values(&leaf("capacity_type", "string"), "", "")[0], "ON_DEMAND");
+        assert_eq!(
+            guesses.values(&leaf("size", "number"), "", "expected size to be at least (10), got 1")[0],
+            10
+        );
+    }
+}

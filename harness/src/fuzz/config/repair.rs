@@ -1,0 +1,157 @@
+//! From a refused configuration to others that may get through.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::guesses::{Guesses, stem};
+use super::schema::Node;
+use super::tree::{get, with};
+use crate::fuzz::case::Refusal;
+
+/// How many values are tried for an attribute that is blamed, and for one that is added.
+const BLAMED_VALUES: usize = 10;
+const ADDED_VALUES: usize = 3;
+
+/// An attempt to set the attribute or block at `focus`.
+pub(super) struct Attempt<'a> {
+    pub schema: &'a Node,
+    pub guesses: &'a Guesses,
+    /// The user's own configuration, which is known to work.
+    pub base: &'a Value,
+    pub focus: &'a [String],
+}
+
+/// A refusal without the values in it, so that two of the same kind are equal.
+pub(super) fn gist(refusals: &[Refusal]) -> String {
+    static VALUES: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(?:value: |got:? |\()\S+|\d+"#).expect("valid"));
+    let texts: BTreeSet<_> = refusals.iter().map(|refusal| VALUES.replace_all(&refusal.text, "")).collect();
+    Vec::from_iter(texts).concat()
+}
+
+/// The stems of the words in the refusals, and of each two in a row.
+fn mentions(refusals: &[Refusal]) -> BTreeSet<String> {
+    let mut stems = BTreeSet::new();
+    for refusal in refusals {
+        let words: Vec<&str> = refusal
+            .text
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .filter(|it| !it.is_empty())
+            .collect();
+        stems.extend(
+            words.iter().map(|word| stem(word)).chain(words.windows(2).map(|pair| stem(&pair.concat()))),
+        );
+        stems.extend(refusal.attribute.last().map(|name| stem(name)));
+    }
+    stems
+}
+
+impl Attempt<'_> {
+    /// The blocks of `config` in which the fault may lie, nearest to the focus first.
+    fn scopes(&self, config: &Value) -> Vec<Vec<String>> {
+        let mut within = vec![self.focus.to_vec()];
+        let mut next = 0;
+        while let Some(path) = within.get(next).cloned() {
+            within.extend(
+                self.children(&path)
+                    .filter(|(path, _)| get(self.schema, config, path).is_some())
+                    .map(|(path, _)| path),
+            );
+            next += 1;
+        }
+        let around = (0..self.focus.len()).rev().map(|depth| self.focus[..depth].to_vec());
+        within.into_iter().rev().chain(around).collect()
+    }
+
+    fn children(&self, path: &[String]) -> impl Iterator<Item = (Vec<String>, &Node)> + use<'_> {
+        let path = path.to_vec();
+        let settable = self.schema.at(&path).into_iter().flat_map(Node::settable);
+        settable.map(move |child| ([&path[..], std::slice::from_ref(&child.name)].concat(), child))
+    }
+
+    /// The next configurations to try, likeliest first.
+    pub fn moves(&self, config: &Value, refusals: &[Refusal]) -> Vec<Value> {
+        static CONFLICT: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?i)conflict|only one|more than|cannot|can't|may not|must not|forbidden|not allowed|exclusive|both").expect("valid")
+        });
+        let text = refusals.iter().map(|refusal| refusal.text.as_str()).collect::<Vec<_>>().join("\n");
+        let (mentioned, conflicts) = (mentions(refusals), CONFLICT.is_match(&text));
+        let mut ranked: Vec<(usize, Value)> = Vec::new();
+        for (distance, scope) in self.scopes(config).iter().enumerate() {
+            let is_near = scope.len() + 1 >= self.focus.len();
+            for (path, node) in self.children(scope) {
+                let held = get(self.schema, config, &path);
+                let is_ours = held.is_some() && held != get(self.schema, self.base, &path);
+                let is_named = mentioned.contains(&stem(&node.name));
+                let parent = scope.last().map_or("", String::as_str);
+                // Later values of one attribute come after the first values of others.
+                let mut offer = |rank: usize, values: Vec<Value>, most: usize| {
+                    let others =
+                        values.into_iter().filter(|value| Some(value) != held).take(most).enumerate();
+                    ranked.extend(others.map(|(nth, it)| {
+                        (rank + distance + 2 * nth, with(self.schema, config, &path, Some(it)))
+                    }));
+                };
+                let values = |refusal| self.guesses.values(node, parent, refusal);
+                let is_quoted = || {
+                    held.and_then(Value::as_str).is_some_and(|value| value.len() > 2 && text.contains(value))
+                };
+                let choices = || self.guesses.choices(node, parent).len();
+                match held {
+                    Some(_) if node.leaf.is_none() => {}
+                    Some(_) if is_ours && (is_named || is_quoted()) => offer(0, values(&text), BLAMED_VALUES),
+                    Some(_) if path == self.focus => offer(6, values(&text), ADDED_VALUES),
+                    Some(_) if is_named && is_near => offer(12, values(""), 1),
+                    None if is_named => offer(1, values(""), choices().clamp(1, ADDED_VALUES)),
+                    None if scope.len() >= self.focus.len() => offer(16, values(""), 1),
+                    None if is_near && !scope.is_empty() => {
+                        offer(22, values(""), choices().clamp(1, ADDED_VALUES))
+                    }
+                    _ => {}
+                }
+                let may_go = held.is_some() && !node.required && !self.focus.starts_with(&path);
+                if may_go && conflicts && (is_named || is_ours) {
+                    ranked.push((
+                        if is_named { 1 } else { 5 } + distance,
+                        with(self.schema, config, &path, None),
+                    ));
+                }
+            }
+        }
+        ranked.sort_by_key(|(rank, _)| *rank);
+        ranked.into_iter().map(|(_, config)| config).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::fuzz::config::schema::example;
+
+    fn first_move(config: Value, text: &str) -> Value {
+        let (base, focus) = (json!({"name": "a", "tags": ["t"]}), ["rule".into()]);
+        let attempt =
+            Attempt { schema: &example(), guesses: &Guesses::default(), base: &base, focus: &focus };
+        attempt.moves(&config, &[Refusal { text: text.into(), attribute: Vec::new() }]).remove(0)
+    }
+
+    #[test]
+    fn a_refusal_says_what_to_change_add_or_remove() {
+        let config = json!({"name": "a", "tags": ["t"], "rule": [{"mode": "example"}]});
+        let first = |text| first_move(config.clone(), text);
+        assert_eq!(
+            first("expected rule.0.mode to be one of [FAST SLOW], got example")["rule"],
+            json!([{"mode": "FAST"}])
+        );
+        assert_eq!(
+            first("spec.rules[0].zone: Required value")["rule"],
+            json!([{"mode": "example", "zone": "example"}])
+        );
+        assert_eq!(first("\"rule\": conflicts with tags").get("tags"), None);
+    }
+}

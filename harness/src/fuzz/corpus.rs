@@ -1,0 +1,238 @@
+//! What outlives a run: the cases that reached new code, the known findings, and how far the sweep got.
+//!
+//! Each entry is a file of its own, written whole or not at all, so a kill loses nothing, and two corpora
+//! are joined by copying.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::case::Case;
+use super::digest;
+use crate::error::{Context, Error, Result};
+use crate::scenario::{Fault, Kind, parse_faults};
+
+const FORMAT: u64 = 1;
+const CASES: &str = "cases";
+const KNOWN: &str = "known";
+const SWEPT: &str = "swept";
+const CORRUPT: &str = "corrupt";
+
+/// The file of one case. Its faults are HCL, as in a scenario.
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    format: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    finding: Option<Identity>,
+    aim: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    faults: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    create: Option<Value>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    import: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    update: Option<Value>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    destroy: bool,
+}
+
+/// What makes a finding the same from one build of a provider to the next.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Identity {
+    pub kind: Kind,
+    pub signature: String,
+}
+
+pub(super) struct Known {
+    pub identity: Identity,
+    pub case: Case,
+    file: PathBuf,
+}
+
+impl Known {
+    pub fn forget(&self) {
+        let _ = fs::remove_file(&self.file);
+    }
+}
+
+pub(super) struct Corpus(PathBuf);
+
+/// Writes a file whole or not at all.
+pub(super) fn write_whole(path: &Path, text: &str) -> Result<()> {
+    let write = || {
+        let dir = path.parent().unwrap_or(path);
+        fs::create_dir_all(dir)?;
+        let mut file = tempfile::Builder::new()
+            .prefix(".")
+            .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666))
+            .tempfile_in(dir)?;
+        file.write_all(text.as_bytes())?;
+        std::io::Result::Ok(file.persist(path)?)
+    };
+    write().map(drop).or_machine(format!("cannot write {}", path.display()))
+}
+
+/// The files in a folder, in order, without hidden ones.
+fn files(dir: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(dir).into_iter().flatten().flatten();
+    let mut files: Vec<PathBuf> = entries
+        .filter(|it| !it.file_name().as_encoded_bytes().starts_with(b"."))
+        .map(|it| it.path())
+        .collect();
+    files.sort();
+    files
+}
+
+/// Reads an entry. The outer error is for one from a newer provoke, which must be left as it is.
+pub(crate) fn parse_entry(name: &str, text: &str) -> Result<Result<(Case, Option<Identity>)>> {
+    let format = serde_json::from_str::<Value>(text).ok().and_then(|entry| entry["format"].as_u64());
+    if let Some(format) = format.filter(|format| *format > FORMAT) {
+        return Err(Error::input(format!(
+            "{name} has format {format}, and this provoke reads up to {FORMAT}"
+        ))
+        .remedy("upgrade provoke"));
+    }
+    Ok(serde_json::from_str(text).or_input("it is no case").and_then(|entry: Entry| {
+        let Entry { aim, create, import, update, destroy, finding, .. } = entry;
+        let faults = parse_faults(name, &entry.faults.join("\n"))?;
+        Ok((Case { aim, faults, create, import, update, destroy, picks: Vec::new() }, finding))
+    }))
+}
+
+impl Corpus {
+    pub fn at(dir: &Path) -> Self {
+        Self(dir.into())
+    }
+
+    fn write(&self, folder: &str, case: &Case, finding: Option<Identity>) -> Result<()> {
+        let Case { aim, create, import, update, destroy, .. } = case.clone();
+        let faults = case.faults.iter().map(Fault::to_hcl).collect();
+        let entry = Entry { format: FORMAT, finding, aim, faults, create, import, update, destroy };
+        let text = serde_json::to_string_pretty(&entry).or_internal("cannot write a case")? + "\n";
+        let name = entry
+            .finding
+            .as_ref()
+            .map_or_else(|| digest(&text), |it| digest(format!("{} {}", it.kind, it.signature)));
+        write_whole(&self.0.join(folder).join(format!("{name:016x}.json")), &text)
+    }
+
+    pub fn keep(&self, case: &Case) -> Result<()> {
+        self.write(CASES, case, None)
+    }
+
+    pub fn remember(&self, identity: Identity, case: &Case) -> Result<()> {
+        self.write(KNOWN, case, Some(identity))
+    }
+
+    fn read(&self, folder: &str, warn: &dyn Fn(&str)) -> Result<Vec<(Case, Option<Identity>, PathBuf)>> {
+        let mut entries = Vec::new();
+        for file in files(&self.0.join(folder)) {
+            let (name, text) =
+                (file.display().to_string(), crate::scenario::read_text(&file).unwrap_or_default());
+            match parse_entry(&name, &text)? {
+                Ok((case, identity)) => entries.push((case, identity, file)),
+                Err(cause) => {
+                    let aside = self.0.join(CORRUPT);
+                    fs::create_dir_all(&aside)
+                        .and_then(|()| fs::rename(&file, aside.join(file.file_name().unwrap_or_default())))
+                        .or_machine(format!("cannot set {name} aside"))?;
+                    warn(&format!("{name} is corrupt ({cause}), and is now in {}", aside.display()));
+                }
+            }
+        }
+        Ok(entries)
+    }
+
+    pub fn cases(&self, warn: &dyn Fn(&str)) -> Result<Vec<Case>> {
+        Ok(self.read(CASES, warn)?.into_iter().map(|(case, ..)| case).collect())
+    }
+
+    pub fn known(&self, warn: &dyn Fn(&str)) -> Result<Vec<Known>> {
+        let entries = self.read(KNOWN, warn)?.into_iter();
+        Ok(entries
+            .filter_map(|(case, identity, file)| Some(Known { identity: identity?, case, file }))
+            .collect())
+    }
+
+    /// The tasks finished on `build`, which stands for the binaries and the configuration.
+    pub fn swept(&self, build: u64) -> HashSet<u64> {
+        let text = fs::read_to_string(self.0.join(SWEPT).join(format!("{build:016x}"))).unwrap_or_default();
+        text.lines()
+            .filter(|line| line.len() == 16)
+            .filter_map(|line| u64::from_str_radix(line, 16).ok())
+            .collect()
+    }
+
+    /// The file to which the digest of each finished task is added, as a line.
+    pub fn sweep_log(&self, build: u64) -> Result<File> {
+        let dir = self.0.join(SWEPT);
+        let open = || File::options().create(true).append(true).open(dir.join(format!("{build:016x}")));
+        fs::create_dir_all(&dir)
+            .and_then(|()| open())
+            .or_machine(format!("cannot write to {}", dir.display()))
+    }
+
+    /// Adds everything in `other`.
+    pub fn absorb(&self, other: &Self, warn: &dyn Fn(&str)) -> Result<()> {
+        other.cases(warn)?.iter().try_for_each(|case| self.keep(case))?;
+        other.known(warn)?.into_iter().try_for_each(|known| self.remember(known.identity, &known.case))?;
+        let builds = files(&other.0.join(SWEPT))
+            .into_iter()
+            .filter_map(|it| u64::from_str_radix(it.file_name()?.to_str()?, 16).ok());
+        for build in builds {
+            let lines: String = other
+                .swept(build)
+                .difference(&self.swept(build))
+                .map(|task| format!("{task:016x}\n"))
+                .collect();
+            self.sweep_log(build)?.write_all(lines.as_bytes()).or_machine("cannot write the corpus")?;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::RefCell;
+
+    use serde_json::json;
+
+    use super::*;
+
+    const FORMAT_1: &str = r#"{"format": 1, "finding": {"kind": "panic", "signature": "s"}, "aim": "a_b.c", "import": true,
+        "faults": ["fault {\n  operation = \"x.Get\"\n  null = \"$.a\"\n}\n"], "create": {"n": 1}, "update": {"n": {"$unknown": 2}}}"#;
+
+    #[test]
+    fn an_entry_of_format_1_opens_whole_and_is_written_back_the_same() {
+        let (case, identity) = parse_entry("test", FORMAT_1).unwrap().unwrap();
+        assert_eq!(
+            (case.faults.len(), case.import, &case.update),
+            (1, true, &Some(json!({"n": {"$unknown": 2}})))
+        );
+        let dir = tempfile::tempdir().unwrap();
+        Corpus::at(dir.path()).remember(identity.clone().unwrap(), &case).unwrap();
+        let known = Corpus::at(dir.path()).known(&|warning| panic!("{warning}")).unwrap();
+        assert_eq!((&known[0].case, Some(&known[0].identity)), (&case, identity.as_ref()));
+    }
+
+    #[test]
+    fn a_corrupt_entry_is_set_aside_and_a_newer_one_is_refused() {
+        let dir = tempfile::tempdir().unwrap();
+        let (corpus, warnings) = (Corpus::at(dir.path()), RefCell::new(Vec::new()));
+        corpus.keep(&Case { aim: "good".into(), ..Case::default() }).unwrap();
+        fs::write(dir.path().join("cases/cut.json"), &FORMAT_1[..40]).unwrap();
+        assert_eq!(
+            corpus.cases(&|warning| warnings.borrow_mut().push(warning.to_string())).unwrap().len(),
+            1
+        );
+        assert!(warnings.borrow()[0].contains("cut.json is corrupt"));
+        assert_eq!(fs::read_to_string(dir.path().join("corrupt/cut.json")).unwrap(), FORMAT_1[..40]);
+        fs::write(dir.path().join("cases/new.json"), r#"{"format": 2}"#).unwrap();
+        assert!(corpus.cases(&|_| {}).unwrap_err().to_string().contains("has format 2"));
+    }
+}

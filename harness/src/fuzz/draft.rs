@@ -1,0 +1,191 @@
+//! Writes a case as a scenario.
+
+use std::path::Path;
+
+use super::case::{Case, Phase, Symptom};
+use super::config::render::VARIABLE;
+use super::sources;
+use super::survey::{Subject, Survey, Target};
+use super::worker::{REAL_TIME, SLOW_FACTOR};
+use crate::error::Result;
+use crate::run::Job;
+use crate::scenario::{
+    Cli, CliName, Command, Fault, Kind, Provider, Scenario, Step, Target as About, copy_folder,
+};
+
+/// The folder of the second configuration, for a resource in a module, which no variable reaches.
+const CHANGED_CONFIG: &str = "changed";
+
+/// The ways to write a case, from the one that reads best to the one that is most like the case.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Style {
+    /// Without the resources that are not needed, and with faults that are in force all through the step.
+    Bare,
+    /// Its faults let the step's earlier requests through.
+    Pruned,
+    /// With every resource, and faults that name their paths.
+    Exact,
+}
+
+pub(super) struct Draft<'a> {
+    pub job: &'a Job,
+    pub survey: &'a Survey,
+    pub case: &'a Case,
+    pub symptom: &'a Symptom,
+}
+
+impl Draft<'_> {
+    /// Writes the scenario, with no `expect` yet, into the empty folder `dir`. `None` if it cannot be written.
+    pub fn write(&self, style: Style, dir: &Path) -> Result<Option<Scenario>> {
+        let mut scenario = self.pinned();
+        scenario.save(dir)?;
+        let subject = self.survey.subjects.iter().find(|subject| subject.name == self.case.aim);
+        let name = subject.map_or(&self.case.aim, |subject| &subject.target);
+        let target = self.survey.targets.iter().find(|target| target.name == *name);
+        let Some(index) = subject.map(|subject| subject.step).or(target.map(|target| target.step)) else {
+            return Ok(None);
+        };
+        let changes_state =
+            |step: &&Step| matches!(step.command, Command::Apply | Command::Destroy) || step.config.is_some();
+        scenario.steps = self.survey.steps[..index].iter().filter(changes_state).cloned().collect();
+        let mut step = self.survey.steps[index].clone();
+        let config = scenario.steps.iter().chain([&step]).filter_map(|step| step.config.as_ref()).next_back();
+        let config = config.map_or(dir.into(), |config| dir.join(config));
+        let names_resources =
+            scenario.steps.iter().chain([&step]).any(|it| !it.targets.is_empty() || !it.replace.is_empty());
+        let faults = self
+            .case
+            .faults
+            .iter()
+            .map(|fault| in_step(fault, target.filter(|_| self.case.update.is_none()), style))
+            .collect();
+        let wanted = match (subject, &self.case.create) {
+            (Some(subject), Some(before)) => {
+                let after = self.case.update.as_ref().unwrap_or(before);
+                let in_module = subject.name.starts_with("module.") && before != after;
+                if in_module {
+                    copy_folder(&config, &dir.join(CHANGED_CONFIG))?;
+                    sources::configure(&dir.join(CHANGED_CONFIG), subject, after, after)?;
+                }
+                if !sources::configure(&config, subject, before, if in_module { before } else { after })? {
+                    return Ok(None);
+                }
+                scenario.steps.extend(self.life(subject, step, faults, in_module));
+                Some(sources::reference_of(subject)).filter(|_| !subject.name.starts_with("module."))
+            }
+            _ => {
+                step.faults = faults;
+                self.fit_to_finding(&mut step, target);
+                scenario.steps.push(step);
+                target.and_then(|target| target.reference.clone())
+            }
+        };
+        if let Some(wanted) = wanted.filter(|_| style != Style::Exact && !names_resources) {
+            sources::prune(&config, &wanted)?;
+        }
+        if self.symptom.finding.kind == Kind::Stall {
+            scenario
+                .steps
+                .last_mut()
+                .into_iter()
+                .for_each(|last| last.budget.stop_after_real_time = Some(2 * REAL_TIME));
+        }
+        Ok(Some(Scenario { dir: dir.into(), name: dir.display().to_string(), ..scenario }))
+    }
+
+    /// The scenario that was fuzzed, with the versions that ran.
+    fn pinned(&self) -> Scenario {
+        let Job { scenario, cli, providers, .. } = self.job;
+        let version = |binary: &crate::store::Binary| {
+            Some(binary.version.clone()).filter(|it| !it.starts_with("0.0.0"))
+        };
+        let providers = providers.iter().filter_map(|provider| {
+            let stated = || {
+                scenario.providers.iter().find(|it| it.source == provider.source).map(|it| it.version.clone())
+            };
+            Some(Provider {
+                source: provider.source.clone(),
+                version: version(&provider.binary).or_else(stated)?,
+                fixed_in: None,
+            })
+        });
+        Scenario {
+            title: "A finding".into(),
+            report: None,
+            nightly: false,
+            scale: None,
+            cli: CliName::parse(&cli.name).map(|name| Cli { name, version: version(cli), fixed_in: None }),
+            providers: providers.collect(),
+            ..scenario.clone()
+        }
+    }
+
+    fn fit_to_finding(&self, step: &mut Step, target: Option<&Target>) {
+        match (self.symptom.finding.kind, target) {
+            // A plan writes no state, and so loses nothing.
+            (Kind::StateMismatch, _) if step.command == Command::Plan => {
+                (step.command, step.name) = (Command::Refresh, format!("{} (refresh)", step.name));
+            }
+            (Kind::SlowPath, Some(target)) => {
+                let healthy = self.survey.requests[target.step];
+                step.budget.requests =
+                    Some((healthy + (SLOW_FACTOR - 1) * target.exchanges.len() - 1) as u64);
+            }
+            _ => {}
+        }
+    }
+
+    /// The steps of the subject's life, up to the one in which the finding came.
+    fn life(&self, subject: &Subject, create: Step, faults: Vec<Fault>, in_module: bool) -> Vec<Step> {
+        let (case, phase) = (self.case, self.symptom.phase);
+        let mut steps = vec![create];
+        let then = |steps: &mut Vec<Step>, name: &str, command| {
+            let last = steps[steps.len() - 1].clone();
+            let taken = self.survey.steps[..=subject.step].iter().any(|step| step.name == name);
+            let name = if taken { format!("{name} again") } else { name.into() };
+            let (variables, var_files, env, targets) =
+                (last.variables, last.var_files, last.env, last.targets);
+            steps.push(Step { name, command, variables, var_files, env, targets, ..Step::default() });
+            steps.len() - 1
+        };
+        if case.import && phase >= Phase::Import {
+            let at = then(&mut steps, "import", Command::Import);
+            (steps[at].address, steps[at].targets) = (Some(subject.name.clone()), Vec::new());
+        }
+        let mut last_apply = 0;
+        if (case.update.is_some() || case.import) && phase >= Phase::Update {
+            last_apply = then(&mut steps, "change", Command::Apply);
+            if in_module {
+                steps[last_apply].config = Some(CHANGED_CONFIG.into());
+            } else if case.update.is_some() && case.update != case.create {
+                steps[last_apply].variables.insert(VARIABLE.into(), true.into());
+            }
+        }
+        steps[last_apply].faults = faults;
+        match phase {
+            Phase::PlanAfterCreate | Phase::PlanAfterUpdate => drop(then(&mut steps, "plan", Command::Plan)),
+            Phase::Destroy => drop(then(&mut steps, "destroy", Command::Destroy)),
+            _ => {}
+        }
+        steps
+    }
+}
+
+/// A fault that counts within one call, as one that counts within that call's step.
+fn in_step(fault: &Fault, target: Option<&Target>, style: Style) -> Fault {
+    let is_about = |seen: &&super::survey::Seen| fault.target == About::Operation(seen.operation.clone());
+    let Some(seen) = target.into_iter().flat_map(|target| &target.exchanges).find(is_about) else {
+        return fault.clone();
+    };
+    let is_lasting = fault.after == 0 && fault.times.is_none();
+    let after = if style == Style::Bare && is_lasting { 0 } else { fault.after + seen.earlier };
+    let one_path =
+        target.into_iter().flat_map(|it| &it.exchanges).filter(is_about).all(|other| other.path == seen.path);
+    let target = match style {
+        Style::Exact if one_path && seen.path != "/" => {
+            About::Request { method: seen.method.clone(), path: seen.path.clone() }
+        }
+        _ => fault.target.clone(),
+    };
+    Fault { target, after, ..fault.clone() }
+}

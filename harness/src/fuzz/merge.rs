@@ -1,0 +1,74 @@
+//! Joins the output folders of several shards.
+
+use std::path::{Path, PathBuf};
+
+use super::corpus::Corpus;
+use super::summary::Summary;
+use super::{CORPUS, reached};
+use crate::error::{Context, Error, Result};
+use crate::scenario::Scenario;
+
+pub(crate) fn merge(inputs: &[PathBuf], out: &Path, warn: &dyn Fn(&str)) -> Result<Summary> {
+    let summaries = inputs.iter().map(|input| Summary::read(input)).collect::<Result<Vec<_>>>()?;
+    if Summary::read(out).is_ok() {
+        return Err(Error::input(format!("{} holds the results of another run", out.display()))
+            .remedy("give --out a new folder"));
+    }
+    let (mut merged, mut best) = (Summary::default(), Vec::<(super::summary::Reported, &PathBuf)>::new());
+    for (summary, input) in summaries.into_iter().zip(inputs) {
+        Corpus::at(&out.join(CORPUS)).absorb(&Corpus::at(&input.join(CORPUS)), warn)?;
+        merged.cases += summary.cases;
+        merged.provider_cpu_seconds += summary.provider_cpu_seconds;
+        merged.harness_cpu_seconds += summary.harness_cpu_seconds;
+        merged.sweep_left += summary.sweep_left;
+        merged.unexamined += summary.unexamined;
+        merged.wall_seconds = merged.wall_seconds.max(summary.wall_seconds);
+        merged.search_seconds = merged.search_seconds.max(summary.search_seconds);
+        (merged.seed, merged.binaries) = (summary.seed, summary.binaries);
+        merged.coverage = summary.coverage.or(merged.coverage);
+        merged.fixed.extend(summary.fixed);
+        for share in summary.schemas {
+            match merged.schemas.iter_mut().find(|other| other.resource == share.resource) {
+                Some(other) => {
+                    other.never_applied.retain(|name| share.never_applied.contains(name));
+                    other.applied = other.attributes - other.never_applied.len();
+                }
+                None => merged.schemas.push(share),
+            }
+        }
+        for reported in summary.findings {
+            match best.iter_mut().find(|(other, _)| other.finding.is_same_bug(&reported.finding)) {
+                Some(other) if reported.rank() < other.0.rank() => *other = (reported, input),
+                Some(_) => {}
+                None => best.push((reported, input)),
+            }
+        }
+    }
+    for (mut reported, input) in best {
+        // The folder may have moved since it was written, as an artefact does.
+        let within: Vec<_> = reported.scenario.iter().rev().take(2).collect();
+        let scenario =
+            Scenario::load(&within.into_iter().rev().fold(input.clone(), |path, part| path.join(part)))?;
+        std::fs::create_dir_all(out).or_machine(format!("cannot create {}", out.display()))?;
+        let copy = tempfile::Builder::new()
+            .prefix(".draft-")
+            .tempdir_in(out)
+            .or_machine("cannot copy a scenario")?;
+        scenario.save(copy.path())?;
+        std::fs::copy(
+            scenario.dir.join(crate::scenario::FILE_NAME),
+            copy.path().join(crate::scenario::FILE_NAME),
+        )
+        .or_machine("cannot copy a scenario")?;
+        reported.place(copy.path(), out)?;
+        merged.findings.push(reported);
+    }
+    merged.fixed.sort();
+    merged.fixed.dedup();
+    merged.fixed.retain(|fixed| merged.findings.iter().all(|reported| reported.identity() != *fixed));
+    if let (Some(coverage), Some(count)) = (&mut merged.coverage, reached::merge(inputs, out)?) {
+        coverage.reached = count;
+    }
+    merged.write(out)?;
+    Ok(merged)
+}

@@ -1,0 +1,96 @@
+//! Searches for the replies and configurations that break a provider, and writes each as a scenario.
+
+pub(crate) mod campaign;
+pub(crate) mod case;
+mod config;
+mod confirm;
+pub(crate) mod corpus;
+mod draft;
+pub(crate) mod merge;
+mod reached;
+mod replies;
+mod search;
+mod shrink;
+mod sources;
+pub(crate) mod summary;
+mod survey;
+mod triage;
+pub(crate) mod worker;
+
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+
+use crate::run::Options;
+
+/// The corpus's folder within an output folder.
+const CORPUS: &str = "corpus";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Only {
+    Replies,
+    Configs,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Settings {
+    pub time: Duration,
+    pub cases: Option<u64>,
+    pub seed: u64,
+    pub out: PathBuf,
+    /// A corpus to start from and add to, whose known findings are the baseline.
+    pub corpus: Option<PathBuf>,
+    pub only: Option<Only>,
+    pub step: Option<String>,
+    /// Stop at the first finding whose signature contains this, and report no other.
+    pub hunt: Option<String>,
+    pub shard: Shard,
+    pub jobs: usize,
+    pub sweep_only: bool,
+    pub no_coverage: bool,
+    pub no_guidance: bool,
+    pub options: Options,
+}
+
+/// One of several parts of the work, counted from 1.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Shard {
+    part: u64,
+    of: u64,
+}
+
+impl Default for Shard {
+    fn default() -> Self {
+        Self { part: 1, of: 1 }
+    }
+}
+
+impl Shard {
+    fn owns(self, digest: u64) -> bool {
+        digest % self.of + 1 == self.part
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.part, self.of)
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parse = |(part, of): (&str, &str)| Some(Self { part: part.parse().ok()?, of: of.parse().ok()? });
+        let shard = text.split_once('/').and_then(parse).filter(|shard| (1..=shard.of).contains(&shard.part));
+        shard.ok_or("write K/N with K from 1 to N, such as 2/4")
+    }
+}
+
+/// The same on every machine and in every release, because corpora and shards depend on it.
+fn digest(text: impl AsRef<[u8]>) -> u64 {
+    Sha256::digest(text)[..8].iter().fold(0, |digest, &byte| digest << 8 | u64::from(byte))
+}

@@ -1,0 +1,347 @@
+//! What to try next: a sweep of single changes, then combinations of them.
+
+use std::collections::{HashSet, VecDeque};
+use std::sync::Mutex;
+
+use proptest::collection::vec;
+use proptest::prelude::{Strategy, any};
+use proptest::strategy::ValueTree;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+use super::case::{Case, Ran};
+use super::config::explorer::{Explorer, Stage};
+use super::replies::{Group, Tier, singles};
+use super::survey::{Seen, Survey, Target};
+use super::{Only, Settings, Shard, digest};
+use crate::error::Error;
+use crate::scenario::Fault;
+
+/// Why a worker stops searching.
+pub(crate) enum Halt {
+    /// The time or the cases are used up, or the user has interrupted.
+    Over,
+    Failed(Error),
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+/// Runs a case, and deals with whatever it finds.
+pub(crate) trait Try {
+    fn try_case(&mut self, case: &Case) -> Result<Ran, Halt>;
+}
+
+/// A piece of the sweep.
+pub(super) enum Task {
+    /// Each of these faults on this case, until one finds something.
+    Replies(Case, Vec<Fault>),
+    Config {
+        explorer: usize,
+        stage: Stage,
+        path: usize,
+    },
+}
+
+/// The tasks of one target or subject. Lanes take turns, so that a short run looks at all of them.
+struct Lane {
+    tasks: VecDeque<(u64, Task)>,
+    cases: u64,
+}
+
+/// A target, and the single changes that are cheap enough to combine.
+struct Aimed {
+    target: Target,
+    faults: Vec<Fault>,
+}
+
+pub(super) struct Search {
+    pub explorers: Vec<Explorer>,
+    aimed: Vec<Aimed>,
+    lanes: Mutex<Vec<Lane>>,
+    /// The digests of the faults that find something alone, and would again in any combination.
+    fruitful: Mutex<HashSet<u64>>,
+    shard: Shard,
+    swept: HashSet<u64>,
+    changes_replies: bool,
+}
+
+fn fault_digest(aim: &str, fault: &Fault) -> u64 {
+    digest(format!("{aim} {fault}"))
+}
+
+impl Search {
+    /// `swept` are the digests of the tasks that an earlier run has finished.
+    pub fn new(survey: &Survey, settings: &Settings, swept: HashSet<u64>) -> Self {
+        let in_step =
+            |step: usize| settings.step.as_ref().is_none_or(|name| *name == survey.steps[step].name);
+        let subjects =
+            survey.subjects.iter().filter(|it| settings.only != Some(Only::Replies) && in_step(it.step));
+        let mut search = Self {
+            explorers: subjects.cloned().map(Explorer::new).collect(),
+            aimed: Vec::new(),
+            lanes: Mutex::default(),
+            fruitful: Mutex::default(),
+            shard: settings.shard,
+            swept,
+            changes_replies: settings.only != Some(Only::Configs),
+        };
+        for target in survey.targets.iter().filter(|target| search.changes_replies && in_step(target.step)) {
+            let groups =
+                search.add_replies(&Case { aim: target.name.clone(), ..Case::default() }, &target.exchanges);
+            let cheap =
+                groups.into_iter().filter(|group| !matches!(group.tier, Tier::Costly | Tier::Refused));
+            let faults: Vec<Fault> = cheap.flat_map(|group| group.faults).collect();
+            search.aimed.extend((!faults.is_empty()).then(|| Aimed { target: target.clone(), faults }));
+        }
+        for (index, explorer) in search.explorers.iter().enumerate() {
+            let stages = if explorer.subject.is_data() {
+                &[Stage::Create][..]
+            } else {
+                &[Stage::Create, Stage::Update, Stage::Full]
+            };
+            let tasks = stages.iter().flat_map(|&stage| {
+                explorer.paths.iter().enumerate().map(move |(path, names)| {
+                    (
+                        digest(format!("{} {stage:?} {names:?}", explorer.subject.name)),
+                        Task::Config { explorer: index, stage, path },
+                    )
+                })
+            });
+            search.add_lane(tasks.filter(|(digest, _)| search.shard.owns(*digest)));
+        }
+        search
+    }
+
+    fn add_lane(&self, tasks: impl Iterator<Item = (u64, Task)>) {
+        let tasks = tasks.filter(|(digest, _)| !self.swept.contains(digest)).collect();
+        if let Ok(mut lanes) = self.lanes.lock() {
+            let cases =
+                lanes.iter().filter(|lane| !lane.tasks.is_empty()).map(|lane| lane.cases).min().unwrap_or(0);
+            lanes.push(Lane { tasks, cases });
+        }
+    }
+
+    /// Adds the sweep of the replies that `case` gets.
+    fn add_replies(&self, case: &Case, exchanges: &[Seen]) -> Vec<Group> {
+        let mut groups = singles(exchanges);
+        groups.sort_by_key(|group| group.tier);
+        let task = |group: &Group| {
+            (fault_digest(&case.aim, &group.faults[0]), Task::Replies(case.clone(), group.faults.clone()))
+        };
+        // An update is discovered by one shard alone, which then has all its replies to sweep.
+        self.add_lane(
+            groups.iter().map(task).filter(|(digest, _)| case.create.is_some() || self.shard.owns(*digest)),
+        );
+        groups
+    }
+
+    pub fn learn(&self, case: &Case, ran: &Ran) {
+        if self.changes_replies && !ran.new_exchanges.is_empty() {
+            self.add_replies(case, &ran.new_exchanges);
+        }
+        let explorer = self.explorers.iter().find(|explorer| explorer.subject.name == case.aim);
+        if let Some(explorer) = explorer.filter(|_| ran.reach == super::case::Reach::Done) {
+            case.create.iter().chain(&case.update).for_each(|config| explorer.note_applied(config));
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.aimed.is_empty() && self.explorers.is_empty() && self.tasks_left() == 0
+    }
+
+    pub fn tasks_left(&self) -> usize {
+        self.lanes.lock().map_or(0, |lanes| lanes.iter().map(|lane| lane.tasks.len()).sum())
+    }
+
+    /// Whether some configuration has yet to be swept at create.
+    pub fn has_creates_left(&self) -> bool {
+        let is_create =
+            |lane: &Lane| matches!(lane.tasks.front(), Some((_, Task::Config { stage: Stage::Create, .. })));
+        self.lanes.lock().is_ok_and(|lanes| lanes.iter().any(is_create))
+    }
+
+    /// Runs the next task of the sweep, and gives its digest. `None` when the sweep is over.
+    pub fn sweep(&self, runner: &mut dyn Try) -> Result<Option<u64>, Halt> {
+        let next = self.lanes.lock().ok().and_then(|mut lanes| {
+            let waiting = lanes.iter_mut().enumerate().filter(|(_, lane)| !lane.tasks.is_empty());
+            let (at, lane) = waiting.min_by_key(|(_, lane)| lane.cases)?;
+            Some((at, lane.tasks.pop_front()?))
+        });
+        let Some((lane, (digest, task))) = next else { return Ok(None) };
+        let mut counting = Counting { runner, lanes: &self.lanes, lane };
+        match task {
+            Task::Config { explorer, stage, path } => {
+                self.explorers[explorer].sweep(stage, path, &mut counting)?
+            }
+            Task::Replies(case, faults) => {
+                for fault in &faults {
+                    if counting
+                        .try_case(&Case { faults: vec![fault.clone()], ..case.clone() })?
+                        .symptom
+                        .is_some()
+                    {
+                        self.note_fruitful(&case.aim, &faults);
+                        break;
+                    }
+                }
+            }
+        }
+        Ok(Some(digest))
+    }
+
+    pub fn note_fruitful(&self, aim: &str, faults: &[Fault]) {
+        let _ = self
+            .fruitful
+            .lock()
+            .map(|mut all| all.extend(faults.iter().map(|fault| fault_digest(aim, fault))));
+    }
+
+    /// Makes the choices that `picks` stand for, on top of what `case` holds. The first is the aim, if it has none.
+    pub fn resolve(&self, mut case: Case) -> Case {
+        let mut picks = std::mem::take(&mut case.picks).into_iter();
+        if case.aim.is_empty() {
+            let targets = self.aimed.iter().map(|it| &it.target.name);
+            let aims: Vec<&String> =
+                targets.chain(self.explorers.iter().map(|it| &it.subject.name)).collect();
+            let chosen = picks.next().and_then(|pick| aims.get(pick as usize % aims.len().max(1)));
+            case.aim = chosen.map(|aim| aim.to_string()).unwrap_or_default();
+        }
+        let Some(explorer) = self.explorers.iter().find(|explorer| explorer.subject.name == case.aim) else {
+            if let Some(aimed) = self.aimed.iter().find(|aimed| aimed.target.name == case.aim) {
+                picks.for_each(|pick| self.add_fault(&mut case, aimed, pick));
+            }
+            return case;
+        };
+        let subject = &explorer.subject;
+        let mut create = case.create.take().unwrap_or_else(|| subject.config.clone());
+        let own_call = self.aimed.iter().find(|it| it.target.name == subject.target);
+        for pick in picks {
+            match (pick % 8, pick / 8, own_call) {
+                (0, pick, Some(aimed)) if case.update.is_none() => self.add_fault(&mut case, aimed, pick),
+                (1..4, pick, _) if !subject.is_data() => {
+                    case.update = Some(explorer.vary(case.update.as_ref().unwrap_or(&create), pick));
+                    case.import |= pick % 11 == 0;
+                }
+                (_, pick, _) => {
+                    create = explorer.vary(&create, pick);
+                    case.update = case.update.map(|update| explorer.vary(&update, pick));
+                }
+            }
+        }
+        Case { create: Some(create), ..case }
+    }
+
+    fn add_fault(&self, case: &mut Case, aimed: &Aimed, pick: u32) {
+        let fault = &aimed.faults[pick as usize % aimed.faults.len()];
+        let is_fruitful =
+            self.fruitful.lock().is_ok_and(|all| all.contains(&fault_digest(&aimed.target.name, fault)));
+        if !is_fruitful && !case.faults.contains(fault) {
+            case.faults.push(fault.clone());
+        }
+    }
+}
+
+/// Charges a lane for its cases.
+struct Counting<'a> {
+    runner: &'a mut dyn Try,
+    lanes: &'a Mutex<Vec<Lane>>,
+    lane: usize,
+}
+
+impl Try for Counting<'_> {
+    fn try_case(&mut self, case: &Case) -> Result<Ran, Halt> {
+        let _ = self.lanes.lock().map(|mut lanes| lanes[self.lane].cases += 1);
+        self.runner.try_case(case)
+    }
+}
+
+/// A seeded stream of combinations.
+pub(super) struct Combiner(TestRunner);
+
+impl Combiner {
+    pub fn new(seed: u64) -> Self {
+        Self(TestRunner::new(Config {
+            rng_seed: RngSeed::Fixed(seed),
+            failure_persistence: None,
+            ..Config::default()
+        }))
+    }
+
+    fn draw<S: Strategy<Value: Default>>(&mut self, strategy: S) -> S::Value {
+        strategy.new_tree(&mut self.0).map(|tree| tree.current()).unwrap_or_default()
+    }
+
+    /// A case with picks still to be resolved. Given cases that reached new code, it mostly builds on those.
+    pub fn next(&mut self, kept: &[Case]) -> Case {
+        let (first, second, how) = self.draw((any::<usize>(), any::<usize>(), 0..4));
+        let Some(mut case) = kept.get(first % kept.len().max(1)).filter(|_| how > 0).cloned() else {
+            return Case { picks: self.draw(vec(any::<u32>(), 3..=6)), ..Case::default() };
+        };
+        let mates: Vec<&Case> = kept.iter().filter(|other| other.aim == case.aim).collect();
+        if how == 1 {
+            let new = mates[second % mates.len()].faults.iter().filter(|fault| !case.faults.contains(fault));
+            case.faults.extend(new.cloned().collect::<Vec<_>>());
+        }
+        case.faults.truncate(super::case::MOST_PICKS);
+        Case { picks: self.draw(vec(any::<u32>(), 1..=2)), ..case }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::scenario::Step;
+
+    impl Try for Vec<Case> {
+        fn try_case(&mut self, case: &Case) -> Result<Ran, Halt> {
+            self.push(case.clone());
+            Ok(Ran::default())
+        }
+    }
+
+    fn search(shard: &str) -> Search {
+        let seen = Seen {
+            operation: "op".into(),
+            document: Some(json!({"a": [1], "b": {"c": "d"}})),
+            ..Seen::default()
+        };
+        let targets = vec![Target { name: "t".into(), exchanges: vec![seen], ..Target::default() }];
+        let survey = Survey { steps: vec![Step::default()], targets, ..Survey::default() };
+        Search::new(
+            &survey,
+            &Settings { shard: shard.parse().unwrap(), ..Settings::default() },
+            HashSet::new(),
+        )
+    }
+
+    fn swept(shard: &str) -> Vec<String> {
+        let (search, mut cases) = (search(shard), Vec::new());
+        while let Ok(Some(_)) = search.sweep(&mut cases) {}
+        cases.iter().map(|case| case.faults[0].to_string()).collect()
+    }
+
+    #[test]
+    fn shards_split_the_sweep_without_overlap() {
+        let (mut whole, mut parts) = (swept("1/1"), ["1/3", "2/3", "3/3"].map(swept).concat());
+        assert!(swept("2/3").len() < whole.len());
+        whole.sort();
+        parts.sort();
+        assert_eq!(parts, whole);
+    }
+
+    #[test]
+    fn one_seed_gives_the_same_combinations() {
+        let search = search("1/1");
+        let cases = |seed| {
+            let mut combiner = Combiner::new(seed);
+            (0..20).map(|_| search.resolve(combiner.next(&[]))).collect::<Vec<_>>()
+        };
+        assert_eq!(cases(1), cases(1));
+        assert_ne!(cases(1), cases(2));
+    }
+}

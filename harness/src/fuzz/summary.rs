@@ -1,0 +1,137 @@
+//! What a campaign did and found. It is the JSON of `provoke fuzz`, in which fields are only ever added.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::corpus::{Identity, write_whole};
+use crate::error::{Context, Error, Result};
+use crate::oracle::Finding;
+use crate::oracle::belief::Belief;
+use crate::report::json::FORMAT;
+use crate::scenario::read_text;
+
+const FILE: &str = "summary.json";
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Summary {
+    pub format: u32,
+    pub cases: u64,
+    pub wall_seconds: f64,
+    /// The part of the wall time that went to cases: not the healthy run, shrinking or confirming.
+    pub search_seconds: f64,
+    pub provider_cpu_seconds: f64,
+    pub harness_cpu_seconds: f64,
+    pub seed: u64,
+    pub binaries: Value,
+    /// How many tasks of the sweep are left for a longer run, or for the next one on this corpus.
+    pub sweep_left: usize,
+    /// When the sweep of configurations at create ended, if it did.
+    pub create_sweep_seconds: Option<f64>,
+    pub coverage: Option<Coverage>,
+    pub schemas: Vec<SchemaShare>,
+    /// The most believable come first.
+    pub findings: Vec<Reported>,
+    /// The known findings whose cases no longer show them.
+    pub fixed: Vec<Identity>,
+    /// How many diffs there was no time to confirm.
+    pub unexamined: usize,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Coverage {
+    pub blocks: u32,
+    pub reached: u32,
+    /// How many of those the corpus of earlier runs reached.
+    pub from_corpus: u32,
+}
+
+/// How much of a resource's schema was applied at least once.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct SchemaShare {
+    pub resource: String,
+    pub attributes: usize,
+    pub applied: usize,
+    pub never_applied: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Reported {
+    #[serde(flatten)]
+    pub finding: Finding,
+    pub confirmed: bool,
+    pub scenario: PathBuf,
+    pub belief: Belief,
+    /// Whether the baseline lacks it.
+    pub new: bool,
+    /// How often its scenario was run through the CLI, and how often that showed it.
+    pub runs: u32,
+    pub reproduced: u32,
+}
+
+impl Reported {
+    pub fn identity(&self) -> Identity {
+        Identity { kind: self.finding.kind, signature: self.finding.signature.clone() }
+    }
+
+    /// The lesser is the better evidence of one bug.
+    pub(super) fn rank(&self) -> (bool, Belief) {
+        (!self.confirmed, self.belief)
+    }
+
+    /// Moves a scenario to its place under `out`, which it takes from no other.
+    pub(super) fn place(&mut self, from: &Path, out: &Path) -> Result<()> {
+        let first_frame = self.finding.signature.split(" < ").next().unwrap_or_default();
+        let words = format!("{} {first_frame}", self.finding.kind);
+        let words: Vec<&str> = words
+            .split(|it: char| !it.is_ascii_alphanumeric() && it != '_')
+            .filter(|it| !it.is_empty())
+            .collect();
+        let slug: String = words.join("-").chars().take(100).collect();
+        let dir = out.join(if self.confirmed { "findings" } else { "unconfirmed" });
+        let names =
+            (1..).map(|nth| if nth == 1 { dir.join(&slug) } else { dir.join(format!("{slug}-{nth}")) });
+        let text = |dir: &Path| ["scenario.hcl", "main.tf"].map(|file| fs::read(dir.join(file)).ok());
+        self.scenario =
+            names.into_iter().find(|name| !name.exists() || text(name) == text(from)).unwrap_or_default();
+        if self.scenario.exists() {
+            return Ok(());
+        }
+        fs::create_dir_all(&dir)
+            .and_then(|()| fs::rename(from, &self.scenario))
+            .or_machine(format!("cannot write {}", self.scenario.display()))
+    }
+}
+
+impl Summary {
+    pub fn has_news(&self) -> bool {
+        self.findings.iter().any(|reported| reported.confirmed && reported.new)
+    }
+
+    pub(super) fn write(&mut self, out: &Path) -> Result<()> {
+        self.format = FORMAT;
+        self.findings.sort_by_cached_key(|it| (it.rank(), it.identity(), it.finding.location.clone()));
+        write_whole(
+            &out.join(FILE),
+            &(serde_json::to_string_pretty(self).or_internal("cannot write the summary")? + "\n"),
+        )
+    }
+
+    pub(super) fn read(out: &Path) -> Result<Self> {
+        let file = out.join(FILE);
+        if !file.is_file() {
+            return Err(Error::input(format!("{} has no {FILE}", out.display()))
+                .remedy("name the --out folders of `provoke fuzz`"));
+        }
+        let summary: Self =
+            serde_json::from_str(&read_text(&file)?).or_input(format!("cannot read {}", file.display()))?;
+        if summary.format > FORMAT {
+            return Err(Error::input(format!("{} has format {}", file.display(), summary.format))
+                .remedy("upgrade provoke"));
+        }
+        Ok(summary)
+    }
+}

@@ -1,0 +1,101 @@
+//! What a healthy run offers to the fuzzer.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::config::schema::Node;
+use crate::gateway::edit;
+use crate::gateway::fault::counting_key;
+use crate::scenario::Step;
+use crate::trace::{Exchange, Server};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Survey {
+    /// The scenario's steps without their faults, and those added to cover the rest of a resource's life.
+    pub steps: Vec<Step>,
+    /// How many requests each step made.
+    pub requests: Vec<usize>,
+    pub targets: Vec<Target>,
+    pub subjects: Vec<Subject>,
+    /// Each covered function, and the number after that of its last block.
+    pub functions: Vec<(String, u32)>,
+    pub warnings: Vec<String>,
+}
+
+/// A provider call whose replies can be changed.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Target {
+    /// Such as `plan: refresh aws_eks_cluster`. It is the same in every run of one configuration.
+    pub name: String,
+    pub step: usize,
+    /// How the references to its resources start: the type, after `data.` for a data source.
+    pub reference: Option<String>,
+    pub exchanges: Vec<Seen>,
+}
+
+/// One healthy exchange.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Seen {
+    pub operation: String,
+    pub method: String,
+    pub path: String,
+    /// How many requests for its URL came before it in its call.
+    pub nth: u32,
+    /// How many came in the step before that call.
+    pub earlier: u32,
+    /// A provider makes it once and keeps the reply, so changing it takes a new process.
+    pub cold: bool,
+    pub size: usize,
+    pub digest: u64,
+    /// The body of a successful reply.
+    pub document: Option<Value>,
+}
+
+impl Seen {
+    /// The exchanges of one call. `before` is what came in its step before it.
+    pub fn list(exchanges: &[Exchange], before: &[Exchange]) -> Vec<Self> {
+        let key = |exchange: &Exchange| counting_key(&exchange.request, &exchange.operation);
+        let (mut earlier, mut within) = (HashMap::<String, u32>::new(), HashMap::<String, u32>::new());
+        before.iter().for_each(|exchange| *earlier.entry(key(exchange)).or_default() += 1);
+        let seen = |exchange: &Exchange| Self {
+            operation: exchange.operation.clone(),
+            method: exchange.request.method.clone(),
+            path: exchange.request.path.clone(),
+            nth: *within.entry(key(exchange)).and_modify(|count| *count += 1).or_default(),
+            earlier: earlier.get(&key(exchange)).copied().unwrap_or(0),
+            cold: false,
+            size: exchange.size,
+            digest: exchange.digest,
+            document: exchange
+                .reply
+                .as_ref()
+                .filter(|it| it.is_success())
+                .and_then(|it| edit::document(&it.body)),
+        };
+        exchanges.iter().filter(|exchange| exchange.served_by != Server::Nobody).map(seen).collect()
+    }
+}
+
+/// A resource or data source whose configuration can be changed.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Subject {
+    /// Its address, or for a data source `data.` and its type.
+    pub name: String,
+    pub resource_type: String,
+    /// The step that creates or reads it.
+    pub step: usize,
+    /// The name of the target that is its create, or its read.
+    pub target: String,
+    pub schema: Node,
+    pub config: Value,
+    /// The operations that it calls, whose descriptions suggest values.
+    pub operations: Vec<String>,
+}
+
+impl Subject {
+    pub fn is_data(&self) -> bool {
+        self.name.starts_with("data.")
+    }
+}

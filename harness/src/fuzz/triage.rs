@@ -1,0 +1,182 @@
+//! From what the executor saw to findings: each is grouped, shrunk, confirmed and written as it comes.
+
+use std::fs;
+use std::sync::{Mutex, MutexGuard};
+
+use super::Settings;
+use super::campaign::Watcher;
+use super::case::{Case, Symptom};
+use super::confirm::confirm;
+use super::corpus::{Corpus, Known};
+use super::draft::Draft;
+use super::shrink::shrink;
+use super::summary::{Reported, Summary};
+use super::survey::Survey;
+use crate::error::Result;
+use crate::oracle::Finding;
+use crate::oracle::belief::Belief;
+use crate::run::Job;
+use crate::scenario::Kind;
+use crate::store::Store;
+
+/// How many of its cases may fail to confirm before a finding is left alone.
+const MOST_FAILURES: u32 = 2;
+
+/// One bug as the executor sees it.
+struct Claim {
+    finding: Finding,
+    /// That of its best confirmed case.
+    belief: Option<Belief>,
+    /// The aims of the cases that did not confirm.
+    failures: Vec<String>,
+    under_way: bool,
+}
+
+#[derive(Default)]
+struct State {
+    claims: Vec<Claim>,
+    /// Diffs are many and seldom urgent, so they wait until the search is over.
+    waiting: Vec<(Case, Symptom)>,
+    summary: Summary,
+}
+
+pub(super) struct Triage<'a> {
+    pub job: &'a Job,
+    pub survey: &'a Survey,
+    pub settings: &'a Settings,
+    pub store: &'a Store,
+    pub corpus: &'a Corpus,
+    pub known: &'a [Known],
+    pub watcher: &'a dyn Watcher,
+    state: Mutex<State>,
+}
+
+impl<'a> Triage<'a> {
+    pub fn new(
+        job: &'a Job,
+        survey: &'a Survey,
+        settings: &'a Settings,
+        store: &'a Store,
+        corpus: &'a Corpus,
+        known: &'a [Known],
+        watcher: &'a dyn Watcher,
+    ) -> Self {
+        Self { job, survey, settings, store, corpus, known, watcher, state: Mutex::default() }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().expect("nothing panics while it holds the findings")
+    }
+
+    /// Whether this case is worth examining now. If so, the caller must.
+    pub fn claim(&self, case: &Case, symptom: &Symptom) -> bool {
+        let (finding, mut state) = (&symptom.finding, self.state());
+        if self.settings.hunt.as_ref().is_some_and(|wanted| !finding.signature.contains(wanted)) {
+            return false;
+        }
+        let waits = matches!(finding.kind, Kind::PerpetualDiff | Kind::Inconsistent)
+            && self.known.iter().all(|it| it.case != *case);
+        match state.claims.iter_mut().find(|claim| claim.finding.is_same_bug(finding)) {
+            Some(claim) => {
+                let is_better = claim.belief.is_none_or(|best| symptom.belief < best);
+                let has_hope =
+                    claim.failures.len() < MOST_FAILURES as usize && !claim.failures.contains(&case.aim);
+                let worth_it = is_better && has_hope && !claim.under_way && !waits;
+                claim.under_way |= worth_it;
+                worth_it
+            }
+            None => {
+                state.claims.push(Claim {
+                    finding: finding.clone(),
+                    belief: None,
+                    failures: Vec::new(),
+                    under_way: true,
+                });
+                state.waiting.extend(waits.then(|| (case.clone(), symptom.clone())));
+                !waits
+            }
+        }
+    }
+
+    /// The next of the findings that waited. Those that the CLI calls a bug come first.
+    pub fn next_waiting(&self) -> Option<(Case, Symptom)> {
+        let waiting = &mut self.state().waiting;
+        let at =
+            waiting.iter().position(|(_, symptom)| symptom.finding.kind == Kind::Inconsistent).unwrap_or(0);
+        (!waiting.is_empty()).then(|| waiting.remove(at))
+    }
+
+    fn is_valid(&self, case: &Case) -> bool {
+        let subject = self.survey.subjects.iter().find(|subject| subject.name == case.aim);
+        subject.is_none_or(|subject| {
+            case.create.iter().chain(&case.update).all(|config| subject.schema.accepts(config))
+        })
+    }
+
+    /// Shrinks, confirms and reports a finding. Returns the shrunk case.
+    pub fn examine(
+        &self,
+        case: Case,
+        symptom: Symptom,
+        run: impl FnMut(&Case) -> Result<Option<Symptom>>,
+    ) -> Result<Case> {
+        let is_known = self.known.iter().any(|known| known.case == case);
+        let (case, symptom) =
+            if is_known { (case, symptom) } else { shrink(case, symptom, |case| self.is_valid(case), run)? };
+        let draft = Draft { job: self.job, survey: self.survey, case: &case, symptom: &symptom };
+        let confirmation = confirm(&draft, &self.settings.options, self.store, &self.settings.out)?;
+        let mut state = self.state();
+        let confirmed = confirmation.as_ref().is_some_and(|it| it.reproduced == it.runs);
+        if let Some(claim) = state.claims.iter_mut().find(|claim| claim.finding.is_same_bug(&symptom.finding))
+        {
+            claim.under_way = false;
+            if confirmed {
+                claim.belief = Some(symptom.belief)
+            } else {
+                claim.failures.push(case.aim.clone())
+            }
+        }
+        let Some(confirmation) = confirmation else {
+            let Finding { kind, signature, .. } = &symptom.finding;
+            self.watcher.warn(&format!(
+                "{kind}: {signature} cannot be written as a scenario: {} is in no .tf file here",
+                case.aim
+            ));
+            return Ok(case);
+        };
+        let mut reported = Reported {
+            finding: confirmation.finding,
+            confirmed,
+            scenario: Default::default(),
+            belief: confirmation.belief,
+            new: true,
+            runs: confirmation.runs,
+            reproduced: confirmation.reproduced,
+        };
+        reported.new = self.known.iter().all(|known| known.identity != reported.identity());
+        let findings = &mut state.summary.findings;
+        if let Some(at) = findings.iter().position(|other| other.finding.is_same_bug(&reported.finding)) {
+            if findings[at].rank() <= reported.rank() {
+                return Ok(case);
+            }
+            let _ = fs::remove_dir_all(findings.remove(at).scenario);
+        }
+        reported.place(confirmation.folder.path(), &self.settings.out)?;
+        if confirmed {
+            self.corpus.remember(reported.identity(), &case)?;
+        }
+        self.watcher.found(&reported);
+        findings.push(reported);
+        state.summary.write(&self.settings.out)?;
+        Ok(case)
+    }
+
+    pub fn confirmed(&self) -> usize {
+        self.state().summary.findings.iter().filter(|reported| reported.confirmed).count()
+    }
+
+    pub fn summary(&self) -> Summary {
+        let state = self.state();
+        Summary { unexamined: state.waiting.len(), ..state.summary.clone() }
+    }
+}

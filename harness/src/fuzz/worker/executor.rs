@@ -1,0 +1,244 @@
+//! Makes calls to long-lived providers, as the CLI would, and watches each for a crash or a stall.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use nix::sys::signal::Signal;
+use nix::unistd::Pid;
+
+use super::Covering;
+use super::blocks::AllBlocks;
+use super::healthy::Healthy;
+use crate::error::{Error, Result};
+use crate::fuzz::case::Refusal;
+use crate::gateway::Alarm;
+use crate::oracle::{Finding, panic, stall};
+use crate::plugin::process::{Process, StartFailure};
+use crate::plugin::protocol::{self, CONFIGURE};
+use crate::plugin::{grpc, prime};
+use crate::run::rig::{REPEATS, Rig, VIRTUAL_TIME};
+use crate::scenario::{Fault, Step};
+use crate::trace::{Call, Death, Limit, StepTrace, Stop, Traffic};
+
+/// A healthy call takes milliseconds, so one that takes this long will not end.
+pub(crate) const REAL_TIME: Duration = Duration::from_secs(30);
+/// Each costs memory, and a collection whenever the clock has jumped two minutes.
+const MOST_PROCESSES: usize = 4;
+
+/// A provider with its configuration.
+#[derive(Clone)]
+pub(super) struct Instance {
+    pub plugin: usize,
+    pub configure: Bytes,
+    /// The step whose environment it has.
+    pub step: usize,
+}
+
+impl Instance {
+    fn is_like(&self, other: &Self, steps: &[Step]) -> bool {
+        self.plugin == other.plugin
+            && self.configure == other.configure
+            && steps[self.step].env == steps[other.step].env
+    }
+}
+
+/// What ends a case early.
+pub(super) enum Interrupt {
+    Found(Box<Finding>),
+    Failed(Error),
+}
+
+impl From<Error> for Interrupt {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+pub(super) struct Response {
+    pub message: Bytes,
+    pub refusals: Vec<Refusal>,
+}
+
+pub(super) struct Executor {
+    pub rig: Rig,
+    pub blocks: AllBlocks,
+    /// That of the last call.
+    pub traffic: Traffic,
+    /// The least recently used comes first.
+    processes: Vec<(Instance, Arc<Process>)>,
+}
+
+/// A provider spends much of a short call on logs that nobody reads.
+fn quiet_logs(provider: &str) -> impl Iterator<Item = (String, String)> {
+    let own = format!("PROVIDER_{}", provider.to_uppercase().replace('-', "_"));
+    let loggers =
+        ["SDK", "SDK_PROTO", "SDK_MUX", "SDK_FRAMEWORK", "SDK_HELPER_SCHEMA", "PROVIDER"].map(String::from);
+    loggers.into_iter().chain([own]).map(|logger| (format!("TF_LOG_{logger}"), "OFF".into()))
+}
+
+impl Executor {
+    pub fn new(rig: Rig, healthy: &Healthy, covering: Covering) -> Self {
+        let plugins = rig.plugins(&Step::default());
+        let mut types = vec![Vec::new(); plugins.len()];
+        healthy.targets.iter().for_each(|it| types[it.instance.plugin].extend(it.call.resource_type.clone()));
+        for types in &mut types {
+            types.sort();
+            types.dedup();
+        }
+        Self {
+            blocks: AllBlocks::new(&plugins, &types, covering),
+            rig,
+            traffic: Traffic::default(),
+            processes: Vec::new(),
+        }
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let uncovered = self.blocks.failures().map(|reason| format!("running without coverage: {reason}"));
+        let slow =
+            self.rig.clock.failure().map(|reason| format!("running without the virtual clock: {reason}"));
+        uncovered.chain(slow).collect()
+    }
+
+    pub fn live_cpu_time(&self) -> Duration {
+        let cpu_time =
+            |process: &Process| nix::time::clock_getcpuclockid(Pid::from_raw(process.life.pid as i32))?.now();
+        self.processes.iter().filter_map(|(_, process)| cpu_time(process).ok()).map(Duration::from).sum()
+    }
+
+    /// Ends an instance's process, so that its next call starts a new one.
+    pub async fn retire(&mut self, instance: &Instance) {
+        if let Some(at) = self.position(instance) {
+            let (_, process) = self.processes.remove(at);
+            process.life.signal(Signal::SIGKILL);
+            process.life.ended().await;
+        }
+    }
+
+    fn position(&self, instance: &Instance) -> Option<usize> {
+        self.processes.iter().position(|(other, _)| other.is_like(instance, &self.rig.job.scenario.steps))
+    }
+
+    async fn start(&mut self, instance: &Instance) -> Result<Arc<Process>, Interrupt> {
+        let mut plugin =
+            self.rig.plugins(&self.rig.job.scenario.steps[instance.step]).swap_remove(instance.plugin);
+        plugin.launch.env.extend(quiet_logs(&plugin.name));
+        plugin.launch.coverage = self.blocks.of_plugin(instance.plugin);
+        let process =
+            Process::start(&plugin.launch, &self.rig.clock, None).await.map_err(|failure| match failure {
+                StartFailure::Crashed(ended) => {
+                    Error::machine(format!("{} crashes as it starts:\n{}", plugin.name, ended.stderr))
+                }
+                StartFailure::Unusable(error) => error,
+            })?;
+        prime(&process, &plugin.memory).await;
+        if self.processes.len() == MOST_PROCESSES {
+            self.processes.remove(0);
+        }
+        let process = Arc::new(process);
+        self.processes.push((instance.clone(), process.clone()));
+        Ok(process)
+    }
+
+    /// Calls a configured provider, with `faults` in force. `ConfigureProvider` itself takes a new process.
+    pub async fn call(
+        &mut self,
+        instance: &Instance,
+        method: &str,
+        request: &Bytes,
+        faults: &[Fault],
+    ) -> Result<Response, Interrupt> {
+        if method == CONFIGURE
+            || self.position(instance).is_some_and(|at| self.processes[at].1.life.has_ended())
+        {
+            self.retire(instance).await;
+        }
+        let process = match self.position(instance) {
+            Some(at) => {
+                self.processes[at..].rotate_left(1);
+                self.processes[self.processes.len() - 1].1.clone()
+            }
+            None => {
+                let process = self.start(instance).await?;
+                if method != CONFIGURE {
+                    self.watch(instance, &process, CONFIGURE, &instance.configure, &[]).await?;
+                }
+                process
+            }
+        };
+        self.watch(instance, &process, method, request, faults).await
+    }
+
+    async fn watch(
+        &mut self,
+        instance: &Instance,
+        process: &Process,
+        method: &str,
+        request: &Bytes,
+        faults: &[Fault],
+    ) -> Result<Response, Interrupt> {
+        let (clock, gateway) = (self.rig.clock.clone(), self.rig.gateway.clone());
+        gateway.begin(faults, REPEATS);
+        let (start, in_flight, path) = (clock.now(), clock.call(), protocol::path(process.protocol, method));
+        let ended = tokio::select! {
+            biased;
+            answer = process.client.call(&path, grpc::frame(request)) => Ok(answer),
+            () = clock.sleep(VIRTUAL_TIME) => Err(Limit::VirtualTime(VIRTUAL_TIME)),
+            () = tokio::time::sleep(REAL_TIME) => Err(Limit::RealTime(REAL_TIME)),
+            alarm = gateway.alarm() => match alarm {
+                Alarm::Repeats(count) => Err(Limit::Repeats(count)),
+                Alarm::Failed(error) => return Err(error.into()),
+            },
+        };
+        drop(in_flight);
+        let end = clock.now();
+        self.traffic = gateway.end();
+        let provider = &self.rig.job.providers[instance.plugin].source.name;
+        let finding = match ended {
+            Ok(Some(answer)) => {
+                let message = answer.message();
+                let refusal = |error: protocol::Diagnostic| Refusal {
+                    text: error.text(),
+                    attribute: error
+                        .attribute
+                        .into_iter()
+                        .flat_map(|path| path.steps)
+                        .filter_map(|step| step.attribute)
+                        .collect(),
+                };
+                let mut refusals: Vec<Refusal> =
+                    protocol::errors(method, &message).into_iter().map(refusal).collect();
+                if answer.code() != Some(0) {
+                    refusals.push(Refusal { text: "the call failed".into(), attribute: Vec::new() });
+                }
+                return Ok(Response { message, refusals });
+            }
+            Ok(None) => {
+                let ended = process.life.await_end().await;
+                Some(panic::of_death(provider, &ended.status, &ended.stderr))
+            }
+            Err(limit) => {
+                let call = Call {
+                    provider: provider.clone(),
+                    method: method.into(),
+                    resource_type: protocol::resource_type(method, request),
+                    action: protocol::action(method, request),
+                    start,
+                    end,
+                    ..Call::default()
+                };
+                let stop = Some(Stop { limit, at: end, cli_dump: None });
+                let (deaths, traffic) =
+                    (vec![Death { stopped: true, ..Death::default() }], self.traffic.clone());
+                stall::find(&StepTrace { stop, calls: vec![call], deaths, traffic, ..StepTrace::default() })
+                    .pop()
+            }
+        };
+        self.retire(instance).await;
+        Err(finding.map_or_else(
+            || Error::internal("a stopped call gave no stall").into(),
+            |it| Interrupt::Found(it.into()),
+        ))
+    }
+}

@@ -1,0 +1,269 @@
+//! The run without faults, through the real CLI, from which every case starts.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex};
+
+use bytes::Bytes;
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use prost::Message;
+
+use super::executor::Instance;
+use super::messages::{self, ApplyRequest, ApplyResponse, DataRequest};
+use crate::error::{Error, Result};
+use crate::fuzz::config::schema::Node;
+use crate::fuzz::config::value::sparse;
+use crate::fuzz::survey::{Seen, Subject, Survey, Target};
+use crate::gateway::{Gateway, SavedPoint};
+use crate::oracle::verdict::judge;
+use crate::plugin::protocol::{self, CONFIGURE, READ_DATA, SCHEMA};
+use crate::plugin::tap::Observer;
+use crate::run::rig::Rig;
+use crate::scenario::{Command, Scenario, Step};
+use crate::trace::{Action, Call, Server, StepTrace};
+
+/// A call as the CLI made it, and the world just before.
+#[derive(Clone)]
+pub(super) struct Recorded {
+    pub call: Call,
+    pub instance: Instance,
+    pub request: Bytes,
+    pub point: SavedPoint,
+    /// Whether a real API server, and no mock, answered it.
+    pub on_real_server: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Healthy {
+    pub survey: Survey,
+    /// One for each of the survey's targets.
+    pub targets: Vec<Recorded>,
+    /// The create or the read of each of the survey's subjects.
+    pub subjects: Vec<Recorded>,
+}
+
+struct Note {
+    plugin: usize,
+    request: Bytes,
+    response: Bytes,
+    point: Result<SavedPoint>,
+}
+
+struct Recorder {
+    gateway: Arc<Gateway>,
+    notes: Mutex<BTreeMap<usize, Note>>,
+}
+
+impl Observer for Recorder {
+    fn before(&self, call: usize, plugin: usize, request: Bytes) -> BoxFuture<'_, ()> {
+        let saving =
+            self.gateway.save().map(move |point| Note { plugin, request, response: Bytes::new(), point });
+        saving.map(move |note| drop(self.notes.lock().map(|mut notes| notes.insert(call, note)))).boxed()
+    }
+
+    fn after(&self, call: usize, response: Bytes) {
+        if let Some(note) = self.notes.lock().ok().as_mut().and_then(|notes| notes.get_mut(&call)) {
+            note.response = response;
+        }
+    }
+}
+
+/// A step of the fuzzer's own, with the inputs of the apply before it.
+fn added(after: &Step, name: &str, command: Command) -> Step {
+    let Step { variables, var_files, env, .. } = after.clone();
+    Step { name: name.into(), command, variables, var_files, env, ..Step::default() }
+}
+
+/// The scenario's steps without their faults, with a refresh and a destroy if it has none.
+fn healthy_steps(scenario: &Scenario) -> Vec<Step> {
+    let bare = |step: &Step| Step { faults: Vec::new(), expects: Vec::new(), ..step.clone() };
+    let mut steps: Vec<Step> = scenario.steps.iter().map(bare).collect();
+    let Some(last) = steps.iter().rposition(|step| step.command == Command::Apply) else { return steps };
+    for (command, at) in [(Command::Destroy, steps.len()), (Command::Plan, last + 1)] {
+        if steps[last..].iter().all(|step| step.command != command) {
+            let taken = steps.iter().any(|step| step.name == command.to_string());
+            steps.insert(
+                at,
+                added(&steps[last], &format!("{command}{}", if taken { " again" } else { "" }), command),
+            );
+        }
+    }
+    steps
+}
+
+impl Healthy {
+    pub async fn run(rig: &mut Rig) -> Result<Self> {
+        let steps = healthy_steps(&rig.job.scenario);
+        let imports_itself = steps.iter().any(|step| step.command == Command::Import);
+        let last_apply = steps.iter().rposition(|step| step.command == Command::Apply);
+        rig.job.scenario.steps.clear();
+        let mut healthy = Self::default();
+        for (index, step) in steps.iter().enumerate() {
+            let trace = healthy.step(rig, step.clone()).await?;
+            if !trace.succeeded {
+                return Err(refusal(step, trace));
+            }
+            let types: BTreeSet<&str> = trace.state.iter().map(|instance| &*instance.resource_type).collect();
+            for resource_type in types.into_iter().filter(|_| Some(index) == last_apply && !imports_itself) {
+                let address = trace
+                    .state
+                    .iter()
+                    .find(|it| it.resource_type == resource_type)
+                    .map(|it| it.address.clone());
+                let import =
+                    Step { address, ..added(step, &format!("import {resource_type}"), Command::Import) };
+                // Not every type can be imported, and the later steps need the state as it was.
+                let state = std::fs::read(rig.state_file()).unwrap_or_default();
+                let _ = healthy.step(rig, import).await;
+                std::fs::write(rig.state_file(), state).map_err(Error::machine)?;
+            }
+        }
+        healthy.survey.steps.clone_from(&rig.job.scenario.steps);
+        healthy.drop_alike_targets();
+        Ok(healthy)
+    }
+
+    async fn step(&mut self, rig: &mut Rig, step: Step) -> Result<StepTrace> {
+        let index = rig.job.scenario.steps.len();
+        rig.job.scenario.steps.push(step.clone());
+        self.survey.requests.push(0);
+        let recorder = Arc::new(Recorder { gateway: rig.gateway.clone(), notes: Mutex::default() });
+        let trace = rig.step(index, Some(recorder.clone())).await?;
+        self.survey.requests[index] = trace.traffic.exchanges.len();
+        if !trace.succeeded {
+            return Ok(trace);
+        }
+        let notes = std::mem::take(&mut *recorder.notes.lock().expect("the step has ended"));
+        // The CLI's order of independent resources varies. The order of their requests' bytes does not.
+        let mut noted: Vec<(&Call, &Note)> =
+            notes.iter().map(|(at, note)| (&trace.calls[*at], note)).collect();
+        noted.sort_by_cached_key(|(call, note)| (call.label(), note.request.clone()));
+        let exchanges = &trace.traffic.exchanges;
+        let schema_of = |plugin| {
+            let asked = noted.iter().find(|(call, note)| call.method == SCHEMA && note.plugin == plugin);
+            asked.map(|(_, note)| note.response.clone()).unwrap_or_default()
+        };
+        let schemas: Vec<Bytes> = (0..rig.job.providers.len()).map(schema_of).collect();
+        for (call, note) in &noted {
+            let configuring =
+                noted.iter().find(|(other, _)| other.instance == call.instance && other.method == CONFIGURE);
+            let Some((_, configure)) = configuring else { continue };
+            let first = exchanges.partition_point(|exchange| exchange.start < call.start);
+            let own = &exchanges[first..exchanges.partition_point(|exchange| exchange.start <= call.end)];
+            let recorded = Recorded {
+                call: (*call).clone(),
+                instance: Instance { plugin: note.plugin, configure: configure.request.clone(), step: index },
+                request: note.request.clone(),
+                point: note.point.clone()?,
+                on_real_server: own.iter().all(|exchange| exchange.served_by == Server::Cluster),
+            };
+            let seen = Seen::list(own, &exchanges[..first]);
+            if seen.is_empty() {
+                continue;
+            }
+            let schema = &schemas[note.plugin];
+            let label = format!("{}: {}", step.name, call.label());
+            let alike = self
+                .targets
+                .iter()
+                .filter(|it| it.instance.step == index && it.call.label() == call.label())
+                .count();
+            let name = if alike == 0 { label } else { format!("{label} #{}", alike + 1) };
+            let prefix = if call.method == READ_DATA { "data." } else { "" };
+            let reference =
+                call.resource_type.as_ref().map(|resource_type| format!("{prefix}{resource_type}"));
+            let target = Target { name, step: index, reference, exchanges: seen };
+            self.add_subject(&recorded, note, schema, &target, &trace);
+            self.survey.targets.push(target);
+            self.targets.push(recorded);
+        }
+        Ok(trace)
+    }
+
+    /// Takes the first resource, and the first data source, of each type.
+    fn add_subject(
+        &mut self,
+        recorded: &Recorded,
+        note: &Note,
+        schema: &Bytes,
+        target: &Target,
+        trace: &StepTrace,
+    ) -> Option<()> {
+        let (is_data, resource_type) =
+            (recorded.call.method == READ_DATA, recorded.call.resource_type.clone()?);
+        let is_new = |it: &Subject| (it.is_data(), &it.resource_type) != (is_data, &resource_type);
+        if !(is_data || recorded.call.action == Some(Action::Create))
+            || !self.survey.subjects.iter().all(is_new)
+        {
+            return None;
+        }
+        let (name, config) = if is_data {
+            (format!("data.{resource_type}"), DataRequest::decode(note.request.clone()).ok()?.config)
+        } else {
+            let created = messages::value(&ApplyResponse::decode(note.response.clone()).ok()?.state);
+            let of_type = trace.state.iter().filter(|instance| instance.resource_type == resource_type);
+            let instance = of_type.min_by_key(|instance| instance.attributes["id"] != created["id"])?;
+            (instance.address.clone(), ApplyRequest::decode(note.request.clone()).ok()?.config)
+        };
+        let schema = Node::of_type(schema, &resource_type, is_data)?;
+        let config = sparse(&schema, &messages::value(&config));
+        let operations = target
+            .exchanges
+            .iter()
+            .map(|seen| seen.operation.clone())
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect();
+        self.survey.subjects.push(Subject {
+            name,
+            resource_type,
+            step: target.step,
+            target: target.name.clone(),
+            schema,
+            config,
+            operations,
+        });
+        self.subjects.push(recorded.clone());
+        Some(())
+    }
+
+    /// Keeps one of the calls that do the same thing with replies of the same form. One in a plan is best,
+    /// because its finding makes the shortest scenario.
+    fn drop_alike_targets(&mut self) {
+        let steps = &self.survey.steps;
+        let mut all: Vec<_> = self.survey.targets.drain(..).zip(self.targets.drain(..)).collect();
+        all.sort_by_key(|(target, _)| steps[target.step].command != Command::Plan);
+        let mut forms = BTreeSet::new();
+        all.retain(|(target, recorded)| {
+            let form = |seen: &Seen| {
+                (seen.operation.clone(), seen.document.as_ref().map(crate::fuzz::replies::form))
+            };
+            let after_import =
+                steps[target.step].command == Command::Import && recorded.call.method == protocol::READ;
+            forms.insert((
+                recorded.call.label(),
+                after_import,
+                target.exchanges.iter().map(form).collect::<BTreeSet<_>>(),
+            ))
+        });
+        (self.survey.targets, self.targets) = all.into_iter().unzip();
+    }
+
+    /// Only the campaign needs them.
+    pub fn forget_documents(&mut self) {
+        self.survey
+            .targets
+            .iter_mut()
+            .flat_map(|target| &mut target.exchanges)
+            .for_each(|seen| seen.document = None);
+    }
+}
+
+fn refusal(step: &Step, trace: StepTrace) -> Error {
+    let verdict = judge(&Scenario { steps: vec![step.clone()], ..Scenario::default() }, &[trace], false);
+    let findings = verdict.findings.iter().map(|finding| format!("{}: {}", finding.kind, finding.signature));
+    let gaps = verdict.gaps.iter().map(|gap| format!("provoke does not serve {gap}"));
+    let causes: Vec<String> = findings.chain(gaps).chain(verdict.errors).take(8).collect();
+    Error::input(format!("step {:?} fails with no fault:\n{}", step.name, causes.join("\n")))
+        .remedy("the fuzzer starts from a configuration that works; `provoke run -v` shows more")
+}

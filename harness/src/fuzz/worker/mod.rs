@@ -1,0 +1,111 @@
+//! A sandbox that runs cases: first the healthy run through the CLI, then calls straight to the providers.
+
+mod blocks;
+mod executor;
+mod healthy;
+mod life;
+mod messages;
+mod replay;
+
+use std::time::Duration;
+
+use nix::sys::resource::UsageWho;
+use serde::{Deserialize, Serialize};
+
+use super::case::{Case, Ran};
+use super::survey::Survey;
+use crate::error::Result;
+use crate::run::Prepared;
+use crate::run::rig::Rig;
+use crate::sandbox::processes::cpu_time;
+use crate::sandbox::{Inside, Sandbox, reply};
+use executor::Executor;
+pub(super) use executor::REAL_TIME;
+use healthy::Healthy;
+pub(super) use replay::SLOW_FACTOR;
+
+/// Names [`serve`] as a sandbox's main function.
+pub(crate) const ROLE: &str = "fuzz";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Covering {
+    Off,
+    /// Report each block for the first case that reaches it.
+    Once,
+    /// Report each block for every case that reaches it.
+    Always,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Request<C> {
+    /// `reached` are the blocks that other workers have found since the last case.
+    Run {
+        case: C,
+        reached: Vec<u32>,
+    },
+    Usage,
+}
+
+/// CPU time since the survey.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Usage {
+    pub providers: Duration,
+    pub own: Duration,
+}
+
+pub(crate) struct Worker(Sandbox);
+
+impl Worker {
+    /// Fails if the configuration does not work without faults.
+    pub fn start(prepared: &Prepared, covering: Covering) -> Result<(Self, Survey)> {
+        let mut sandbox = Sandbox::start(ROLE, &prepared.layout)?;
+        let survey = sandbox.ask(&(&prepared.job, covering))?;
+        Ok((Self(sandbox), survey))
+    }
+
+    pub fn run(&mut self, case: &Case, reached: Vec<u32>) -> Result<Ran> {
+        self.0.ask(&Request::Run { case, reached })
+    }
+
+    pub fn finish(mut self) -> Result<Usage> {
+        self.0.ask(&Request::<()>::Usage)
+    }
+}
+
+/// The sandbox's side of a [`Worker`].
+pub(crate) async fn serve(mut inside: Inside) -> Result<()> {
+    let (job, covering) = inside.request().await?;
+    let mut rig = Rig::new(&inside, job)?;
+    let mut healthy = Healthy::run(&mut rig).await?;
+    let mut executor = Executor::new(rig, &healthy, covering);
+    replay::calibrate(&mut executor, &mut healthy).await?;
+    healthy.survey.functions = executor.blocks.functions();
+    healthy.survey.warnings.extend(executor.warnings());
+    reply(&Ok(&healthy.survey));
+    healthy.forget_documents();
+    let usage = |executor: &Executor| Usage {
+        providers: cpu_time(UsageWho::RUSAGE_CHILDREN) + executor.live_cpu_time(),
+        own: cpu_time(UsageWho::RUSAGE_SELF),
+    };
+    let before = usage(&executor);
+    let mut lives = life::Lives::new(&healthy.survey);
+    loop {
+        match inside.request::<Request<Case>>().await? {
+            Request::Run { case, reached } => {
+                executor.blocks.mark_reached(&reached);
+                let ran = match &case.create {
+                    Some(config) => lives.run(&mut executor, &healthy, &case, config).await,
+                    None => replay::run(&mut executor, &healthy, &case).await,
+                };
+                reply(&ran.map(|ran| Ran { new_blocks: executor.blocks.take_new(), ..ran }));
+            }
+            Request::Usage => {
+                let now = usage(&executor);
+                reply(&Ok(Usage {
+                    providers: now.providers.saturating_sub(before.providers),
+                    own: now.own - before.own,
+                }));
+            }
+        }
+    }
+}
