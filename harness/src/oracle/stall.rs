@@ -50,7 +50,8 @@ fn ruts(exchanges: &[Exchange], from: Duration, to: Duration) -> Vec<Rut<'_>> {
         }
         ruts.insert(key, rut);
     }
-    ruts.into_values().filter(|rut| rut.count >= REPEATS || rut.exchange.reply.is_none()).collect()
+    let kept_waiting = |it: &Exchange| it.reply.is_none() || it.end.saturating_sub(it.start) >= LEAST_LOST;
+    ruts.into_values().filter(|rut| rut.count >= REPEATS || kept_waiting(rut.exchange)).collect()
 }
 
 /// How many words of a call's resource type the operation has. Calls run in parallel, and nothing on the
@@ -188,6 +189,13 @@ mod tests {
     fn polling_that_ends_well_or_retries_that_give_up_soon_are_no_stall() {
         assert_eq!(find(&trace(vec![call("ReadResource", "a_b", 0, 600)], polls("op", 60))), []);
         assert_eq!(find(&trace(vec![failing("a_b", 50, "500 after 5 attempts")], polls("op", 5))), []);
+    }
+
+    #[test]
+    fn a_call_that_gives_up_after_a_late_reply_has_waited_for_it() {
+        let late = Exchange { end: seconds(599), ..exchange("GET", "op", 1) };
+        let found = find(&trace(vec![failing("a_b", 600, "timeout")], vec![late]));
+        assert_eq!(signatures(found), ["refresh a_b waits for op"]);
     }
 
     #[test]
