@@ -7,6 +7,7 @@ mod dns;
 pub(crate) mod edit;
 pub(crate) mod fault;
 mod journal;
+mod overdue;
 mod refusals;
 mod server;
 mod tls;
@@ -280,6 +281,7 @@ impl Gateway {
             }
             Backend::Cluster(_, cluster) => {
                 let _real_work = self.clock.hold();
+                let waiting = overdue::Waiting::on(self);
                 let served = match &self.kube {
                     Some(kube) => kube.serve(cluster, request).await,
                     None => {
@@ -289,6 +291,7 @@ impl Gateway {
                             ))
                     }
                 };
+                waiting.answered();
                 match served {
                     Ok(served) => return served,
                     Err(error) => {
