@@ -1,7 +1,8 @@
 # Cause: flattenNodePool reads the fields of `management`, which the API may leave out.
 # Cure: 6.10.0 checks that it is there.
-title  = "A node pool without management settings crashes the provider"
-report = "https://github.com/hashicorp/terraform-provider-google/issues/19895"
+title   = "A node pool without management settings crashes the provider"
+report  = "https://github.com/hashicorp/terraform-provider-google/issues/19895"
+nightly = true
 
 provider "hashicorp/google" {
   version  = "6.8.0"

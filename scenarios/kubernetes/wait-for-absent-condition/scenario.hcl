@@ -1,7 +1,8 @@
 # The waiter takes status.conditions for a list without checking that it is there, and a Namespace has
 # none. The fixed release keeps waiting, and times out.
-title  = "Waiting for a condition of an object that has none crashes the provider"
-report = "https://github.com/hashicorp/terraform-provider-kubernetes/issues/2008"
+title   = "Waiting for a condition of an object that has none crashes the provider"
+report  = "https://github.com/hashicorp/terraform-provider-kubernetes/issues/2008"
+nightly = true
 
 provider "hashicorp/kubernetes" {
   version  = "2.18.0"

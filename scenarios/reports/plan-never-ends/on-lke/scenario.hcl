@@ -1,16 +1,13 @@
-# The whole report: 39 manifests on an LKE cluster that has a change in place. That change is harmless. The plan
-# hangs once discovery is forbidden, for the reason in ../endless-refresh, and 0.3.3 gives an error instead.
+# The whole report: 39 manifests on an LKE cluster that has a change in place. That change is harmless. Every run
+# repeats discovery for each manifest, and once discovery is forbidden the plan hangs, for the reason in
+# ../endless-refresh. ../on-lke-next-release is the cure. The provider refuses a Terraform before 0.14.8.
 title   = "With 39 manifests on LKE, the plan never ends"
 nightly = true
 
 cli "terraform" { version = "1.3.9" }
 
 provider "linode/linode" { version = "1.12.4" }
-
-provider "hashicorp/kubernetes-alpha" {
-  version  = "0.3.2"
-  fixed_in = "0.3.3"
-}
+provider "hashicorp/kubernetes-alpha" { version = "0.3.2" }
 
 # Only for its version, which every cluster in the run takes.
 cluster { version = "1.20.3" }
@@ -20,11 +17,17 @@ step "cluster" {
   targets = ["linode_lke_cluster.main"]
 }
 
-step "manifests" { command = "apply" }
+step "manifests" {
+  command = "apply"
+
+  expect "slow-path" { matches = "kube.discovery" }
+}
 
 step "relabel" {
   command   = "plan"
   variables = { label = "renamed" }
+
+  expect "slow-path" { matches = "kube.discovery" }
 }
 
 step "forbidden" {

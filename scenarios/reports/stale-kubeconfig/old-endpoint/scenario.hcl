@@ -14,10 +14,23 @@ step "cluster" {
 }
 
 step "release" { command = "apply" }
+
+# Nothing orders the release's removal before the cluster's either.
+step "uninstall" {
+  command = "destroy"
+  targets = ["helm_release.app"]
+}
+
 step "destroy" { command = "destroy" }
 
 step "again" {
   command = "apply"
+
+  # A real cluster takes minutes to come, so helm is always first.
+  fault {
+    operation = "eks.CreateCluster"
+    delay     = "1m"
+  }
 
   expect "misdirected" { matches = "^deleted" }
   expect "error" { matches = "Kubernetes cluster unreachable" }

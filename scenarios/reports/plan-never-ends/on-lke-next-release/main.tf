@@ -1,0 +1,1 @@
+../on-lke/main.tf
