@@ -9,6 +9,8 @@ mod elf;
 mod leaders;
 mod scope;
 mod table;
+#[cfg(all(test, target_arch = "x86_64"))]
+mod tests;
 mod tracer;
 
 use std::collections::{BTreeMap, BTreeSet};
