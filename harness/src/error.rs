@@ -81,6 +81,10 @@ impl Error {
         }
     }
 
+    pub(crate) fn its_remedy(&self) -> Option<&str> {
+        self.remedy.as_deref()
+    }
+
     /// The message and its remedy, on one line.
     pub(crate) fn summary(&self) -> String {
         match &self.remedy {

@@ -1,11 +1,16 @@
 //! The `provoke` command: arguments, terminal output and exit codes.
 
+mod cache;
+mod completions;
 mod console;
+mod doctor;
 mod fuzz;
 mod hidden;
+mod init;
 mod list;
 mod run;
 mod serve;
+mod snapshots;
 
 use std::process::ExitCode;
 
@@ -42,6 +47,10 @@ enum Command {
     Merge(fuzz::MergeArguments),
     List(list::Arguments),
     Serve(serve::Arguments),
+    Init(init::Arguments),
+    Doctor(doctor::Arguments),
+    Cache(cache::Arguments),
+    Completions(completions::Arguments),
 }
 
 /// The flags that replace a binary.
@@ -81,6 +90,10 @@ fn dispatch(Arguments { command, console }: &Arguments) -> Result<Exit> {
         Command::Merge(arguments) => fuzz::merge(arguments, console),
         Command::List(arguments) => list::main(arguments, console),
         Command::Serve(arguments) => serve::main(arguments, console),
+        Command::Init(arguments) => init::main(arguments, console),
+        Command::Doctor(_) => Ok(doctor::main(console)),
+        Command::Cache(arguments) => cache::main(arguments, console),
+        Command::Completions(arguments) => Ok(completions::main(arguments, console)),
     }
 }
 

@@ -7,10 +7,11 @@ use indicatif::ProgressBar;
 use serde_json::{Value, json};
 
 use super::console::{self, Console};
-use super::{Binaries, Exit};
+use super::{Binaries, Exit, snapshots};
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::oracle::outcome::{Outcome, Progress};
 use crate::report::cases::{self, Case, ResultFiles};
+use crate::report::snapshot_files::SnapshotFiles;
 use crate::report::{json, terminal, text};
 use crate::run::Options;
 use crate::sandbox::clock;
@@ -39,6 +40,8 @@ pub(super) struct Arguments {
     binaries: Binaries,
     #[command(flatten)]
     files: ResultFiles,
+    #[command(flatten)]
+    snapshots: snapshots::Flags,
     /// How many scenarios to run at once
     #[arg(short, long, default_value = "1", value_name = "N")]
     jobs: std::num::NonZeroUsize,
@@ -81,6 +84,7 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
         Options { fixed, plain, real_time, debug_log: logs.is_some(), ..arguments.binaries.options() };
     options.check(&scenarios)?;
     arguments.files.check()?;
+    let snapshots = arguments.snapshots.files(&scenarios, fixed)?;
     console.warn_if_unsandboxed()?;
     if let Some(reason) = clock::unavailable().filter(|_| !plain && !real_time) {
         warn_of_real_time(console, &reason);
@@ -93,7 +97,7 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
         for _ in 0..arguments.jobs.get().min(scenarios.len()) {
             scope.spawn(|| {
                 while let Some((index, scenario)) = queue.lock().ok().and_then(|mut queue| queue.next()) {
-                    let ran = run_one(scenario, &options, &store, console, &status, logs);
+                    let ran = run_one(scenario, &options, &store, console, &status, logs, snapshots.as_ref());
                     results.lock().expect("pushing does not panic").push((index, ran));
                 }
             });
@@ -129,6 +133,7 @@ fn run_one(
     console: &Console,
     status: &ProgressBar,
     logs: Option<&Path>,
+    snapshots: Option<&SnapshotFiles>,
 ) -> Ran {
     if options.fixed && !options.has_fix_for(scenario) {
         return Ran::NotAsked;
@@ -142,7 +147,19 @@ fn run_one(
                 warn_of_real_time(console, reason);
             }
             console.print(&terminal::render(&outcome, console.verbosity()));
-            Ran::Judged { met: outcome.is_met(), json: json::scenario(&outcome), case: Case::of(&outcome) }
+            let mut json = json::scenario(&outcome);
+            let met = match snapshots.filter(|_| outcome.is_met()) {
+                Some(files) => snapshots::check(files, &outcome, &mut json, console),
+                None => Ok(outcome.is_met()),
+            };
+            met.inspect_err(|error| console.error(error)).map_or_else(Ran::Failed, |met| {
+                let mut case = Case::of(&outcome);
+                if met != outcome.is_met() {
+                    (case.status, case.message) =
+                        (cases::Status::Failed, "its snapshot differs or is missing".into());
+                }
+                Ran::Judged { met, json, case }
+            })
         }
         Err(error) => {
             console.print(&format!("{}: skipped\n", text::line(&scenario.name, 400)));

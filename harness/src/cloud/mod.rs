@@ -8,6 +8,8 @@ mod eks;
 mod gke;
 mod ionos;
 mod lke;
+#[cfg(test)]
+mod operations_page;
 pub(crate) mod pki;
 mod records;
 mod route;

@@ -5,5 +5,6 @@ pub(crate) mod json;
 pub(crate) mod markdown;
 pub(crate) mod reply_diff;
 mod snapshot;
+pub(crate) mod snapshot_files;
 pub(crate) mod terminal;
 pub(crate) mod text;

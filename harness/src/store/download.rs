@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Seek};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use indicatif::ProgressBar;
@@ -80,6 +80,14 @@ impl Client {
                 "the download is corrupt (its SHA-256 is {actual}, and the index says {expected})"
             ))),
             _ => file.rewind().map_err(Setback::Disk),
+        }
+    }
+
+    /// Why `url` cannot be downloaded, if it cannot. Its body is not read.
+    pub(super) fn obstacle(&self, url: &str) -> Option<String> {
+        match setback(self.get(url, Some(3 * CONNECT_PATIENCE)).err()?) {
+            Setback::Passing(why) | Setback::Lasting(why) => Some(why),
+            Setback::Disk(cause) => Some(cause.to_string()),
         }
     }
 

@@ -11,7 +11,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::search::Failure;
 use super::{Store, cache, digest, version};
+use crate::error::Error;
 
+const INDEX: &str = "repodata.json.zst";
 /// An index of this age is fetched again before it is used.
 const EXPIRY: Duration = Duration::from_secs(24 * 60 * 60);
 /// An index of this age is fetched again when it lacks what is wanted. Some providers are never in it, and
@@ -96,9 +98,23 @@ impl Store {
         stored().filter(|releases| suffice(releases)).ok_or(Failure::Unavailable(why))
     }
 
+    /// Whether the index can be downloaded now. `false` means that the store is offline, and did not ask.
+    pub(crate) fn reaches_channel(&self) -> Result<bool, Error> {
+        let why = match self.channel_folder() {
+            _ if self.settings.offline => return Ok(false),
+            Ok(folder) => self.client.obstacle(&format!("{folder}/{INDEX}")),
+            Err(_) => Some("it has no packages for this processor".into()),
+        };
+        why.map_or(Ok(true), |why| {
+            Err(Error::machine(format!("cannot download from conda-forge: {why}")).remedy(
+                "name a proxy in HTTPS_PROXY or a mirror in PROVOKE_CONDA_CHANNEL, or set PROVOKE_OFFLINE=1",
+            ))
+        })
+    }
+
     fn fetch_index(&self, folder: &str) -> Result<Index, Failure> {
         let bar = self.progress.start("Downloading the index of conda-forge", None);
-        let file = self.client.download(&format!("{folder}/repodata.json.zst"), None, &self.cache, &bar)?;
+        let file = self.client.download(&format!("{folder}/{INDEX}"), None, &self.cache, &bar)?;
         bar.set_position(0);
         bar.set_message("read");
         parse(bar.wrap_read(file)).map_err(|cause| Failure::Unavailable(format!("it is damaged ({cause})")))

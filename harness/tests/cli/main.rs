@@ -3,9 +3,13 @@
 
 mod clock;
 mod crash;
+mod doctor;
 mod exit_codes;
 mod faults;
+mod first_use;
 mod handshake;
+mod moto;
 mod plain_folder;
+mod serve;
 mod step_options;
 pub mod support;

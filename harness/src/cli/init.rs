@@ -1,0 +1,121 @@
+//! `provoke init`.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::{Console, Exit};
+use crate::error::{Error, Result};
+use crate::report::json::FORMAT;
+use crate::report::text;
+use crate::scenario::{Config, FILE_NAME, Scenario, hcl_value};
+
+/// For each provider that has a cloud, an operation that a refresh calls and a field of its reply.
+const FIRST_FAULTS: [(&str, &str, &str); 5] = [
+    ("aws", "eks.DescribeCluster", "$.cluster.createdAt"),
+    ("google", "gke.clusters.get", "$.networkConfig"),
+    ("google-beta", "gke.clusters.get", "$.networkConfig"),
+    ("ionoscloud", "ionos.K8sFindByClusterId", "$.properties"),
+    ("linode", "lke.GetLKECluster", "$.control_plane"),
+];
+
+/// Write a starting scenario.hcl for a folder of .tf files
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// The folder. A scenario.hcl that it holds already is never replaced
+    #[arg(value_name = "PATH")]
+    path: PathBuf,
+}
+
+pub(super) fn main(Arguments { path }: &Arguments, console: &Console) -> Result<Exit> {
+    let file = if path.ends_with(FILE_NAME) { path.clone() } else { path.join(FILE_NAME) };
+    let taken = || {
+        Error::input(format!("{} exists already", file.display()))
+            .remedy("edit it, or move it away to start again")
+    };
+    if file.symlink_metadata().is_ok() {
+        return Err(taken());
+    }
+    let scenario = Scenario::load(path)?;
+    let text = starting_text(&scenario, &Config::read(&scenario.dir, None)?);
+    let unwritable = |cause: std::io::Error| match cause.kind() {
+        ErrorKind::AlreadyExists => taken(),
+        _ => Error::machine(format!("cannot write {}: {cause}", file.display()))
+            .remedy("copy the folder to somewhere that you can write to"),
+    };
+    let written = File::create_new(&file).map_err(unwritable)?.write_all(text.as_bytes());
+    written.inspect_err(|_| drop(fs::remove_file(&file))).map_err(unwritable)?;
+    let (shown, folder) = (text::line(&file.to_string_lossy(), 4096), text::shell_word(&scenario.name));
+    console.print(&format!("wrote {shown}\nrun it with: provoke run {}\n", text::line(&folder, 4096)));
+    console.json(&json!({"format": FORMAT, "file": file.to_string_lossy()}));
+    Ok(Exit::Fine)
+}
+
+/// What is commented out is valid once its `# ` is removed.
+fn starting_text(scenario: &Scenario, config: &Config) -> String {
+    let folder = scenario.dir.file_name().unwrap_or_default().to_string_lossy();
+    let title = hcl_value(&format!("{folder} applies, plans empty and is destroyed").into());
+    let mut text = format!("title = {title}\n\n");
+    for (source, wanted) in &config.providers {
+        let block = |version| format!("provider \"{source}\" {{ version = \"{version}\" }}\n\n");
+        text += &match config.locked.get(source) {
+            Some(version) => block(version.clone()),
+            None => {
+                let example = wanted.example().filter(|it| !it.starts_with("0.0.")).unwrap_or("1.2.3".into());
+                format!("## Name a release, so that every run uses the same one.\n# {}", block(example))
+            }
+        };
+    }
+    let variables = match config.variables.first() {
+        Some(name) => format!("  # variables = {}\n", hcl_value(&json!({name: "value"})).replace('\n', " ")),
+        None => String::new(),
+    };
+    let is_used = |name: &str| config.providers.keys().any(|source| source.name == name);
+    let (target, path) = match FIRST_FAULTS.iter().find(|(provider, ..)| is_used(provider)) {
+        Some((_, operation, path)) => (format!("operation = \"{operation}\""), *path),
+        None => ("request   = \"GET /**\"".into(), "$.*"),
+    };
+    text + &format!(
+        r#"step "create" {{
+  command = "apply"
+{variables}}}
+
+step "plan" {{
+  command = "plan"
+{variables}
+  ## Make the cloud misbehave, and say what should come of it.
+  # fault {{
+  #   {target}
+  #   null      = "{path}"
+  # }}
+  # expect "panic" {{}}
+}}
+
+step "destroy" {{
+  command = "destroy"
+{variables}}}
+"#
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_commented_out_loads_for_every_provider() {
+        for provider in FIRST_FAULTS.map(|(provider, ..)| provider).into_iter().chain(["null"]) {
+            let dir = tempfile::tempdir().unwrap();
+            let main = format!("provider \"{provider}\" {{}}\nvariable \"size\" {{}}\n");
+            fs::write(dir.path().join("main.tf"), main).unwrap();
+            let config = Config::read(dir.path(), None).unwrap();
+            let text = starting_text(&Scenario::load(dir.path()).unwrap(), &config);
+            fs::write(dir.path().join(FILE_NAME), text.replace("# ", "")).unwrap();
+            let scenario = Scenario::load(dir.path()).unwrap();
+            let plan = &scenario.steps[1];
+            assert_eq!([scenario.providers.len(), plan.faults.len(), plan.variables.len()], [1; 3], "{text}");
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Keeps `docs/operations.md` in step with the routes and the vendors' descriptions.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use super::{APIS, description};
+
+const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/operations.md");
+const INTRODUCTION: &str = "\
+# Operations
+
+What each built-in cloud serves. A name here is what `operation` takes in a `fault` or a `stub`.
+
+A request for an operation that is not served gets status 400, and is reported as provoke's own gap. A
+[stub](scenarios.md#stubs) fills one. The list of operations that are not served comes from the vendors'
+packages, and covers the parts of each API that provoke models: the rest of a vendor's API is not served either.
+Linode's package describes few operations, so for lke that list says little.
+Kubernetes is a real API server, and [moto](scenarios.md#other-aws-services) serves the rest of AWS.
+
+This page is generated. `PROVOKE_UPDATE_DOCS=1 cargo test --lib operations_page` writes it.
+";
+
+fn page() -> String {
+    let (mut summary, mut sections) = (String::new(), String::new());
+    for api in APIS {
+        let mut served = BTreeMap::new();
+        for route in api.routes() {
+            served.entry(route.operation).or_insert(route.pattern);
+        }
+        let service = |name: &'static str| name.split('.').next();
+        let is_own = |name| served.keys().any(|own| service(own) == service(name));
+        let lacking: Vec<_> = description::operations()
+            .filter(|(name, _)| is_own(name) && !served.contains_key(name))
+            .collect();
+        let name = api.name;
+        writeln!(summary, "| [{name}](#{name}) | {} | {} |", served.len(), lacking.len()).unwrap();
+        writeln!(sections, "\n## {name}\n\nHosts: `{}`.\n", api.hosts.join("`, `")).unwrap();
+        sections += "| operation | served | request |\n| --- | --- | --- |\n";
+        for (name, pattern) in &served {
+            writeln!(sections, "| `{name}` | yes | `{pattern}` |").unwrap();
+        }
+        for (name, operation) in lacking {
+            writeln!(sections, "| `{name}` | **no** | `{} {}` |", operation.method, operation.path).unwrap();
+        }
+    }
+    format!("{INTRODUCTION}\n| cloud | served | not served |\n| --- | --- | --- |\n{summary}{sections}")
+}
+
+#[test]
+fn the_page_of_operations_is_up_to_date() {
+    if std::env::var_os("PROVOKE_UPDATE_DOCS").is_some() {
+        std::fs::write(PAGE, page()).unwrap();
+    }
+    let is_current = std::fs::read_to_string(PAGE).unwrap() == page();
+    assert!(is_current, "write it again with: PROVOKE_UPDATE_DOCS=1 cargo test --lib operations_page");
+}
