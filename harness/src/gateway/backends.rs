@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde_json::json;
 
+use super::recording::Recording;
 use super::{alone, decoy, fault};
 use crate::cloud::{APIS, Cloud, ClusterEndpoint};
 use crate::http::{Reply, Request, glob};
@@ -24,6 +25,9 @@ pub(super) const LOCALHOST_PORTS: [u16; 3] = [80, 443, 8080];
 pub(super) enum Backend {
     /// By its position in [`APIS`].
     Cloud(usize),
+    Recording {
+        is_cluster: bool,
+    },
     Cluster(Server, ClusterEndpoint),
     Canned(Server, Reply),
     Moto(Arc<Moto>),
@@ -33,6 +37,7 @@ impl Backend {
     pub fn server(&self) -> Server {
         match self {
             Self::Cloud(index) => Server::Cloud(APIS[*index].name.into()),
+            Self::Recording { .. } => Server::Recording,
             Self::Cluster(server, _) | Self::Canned(server, _) => server.clone(),
             Self::Moto(_) => Server::Moto,
         }
@@ -42,9 +47,13 @@ impl Backend {
     pub fn error(&self, request: &Request, status: u16) -> Reply {
         let api = match self {
             Self::Cloud(index) => Some(&APIS[*index]),
-            Self::Cluster(..) | Self::Canned(Server::Decoy(_), _) => return kube::error(request, status),
             Self::Moto(_) => return moto::error(request, status),
-            Self::Canned(..) => APIS.iter().find(|api| api.answers_on(request.host())),
+            Self::Cluster(..) | Self::Recording { is_cluster: true } | Self::Canned(Server::Decoy(_), _) => {
+                return kube::error(request, status);
+            }
+            Self::Canned(..) | Self::Recording { .. } => {
+                APIS.iter().find(|api| api.answers_on(request.host()))
+            }
         };
         let reason = http::StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
         api.map_or_else(|| Reply::json(status, &json!({"message": reason})), |api| api.error(request, status))
@@ -54,6 +63,7 @@ impl Backend {
 pub(super) struct Backends {
     pub clouds: Vec<Cloud>,
     pub clusters: Vec<ClusterEndpoint>,
+    pub recording: Option<Recording>,
     /// Every host that has been a cluster's.
     known_hosts: BTreeSet<String>,
     has_own_cluster: bool,
@@ -74,8 +84,9 @@ impl Backends {
         let mut backends = Self {
             clouds: APIS.iter().map(|api| Cloud::new(api)).collect(),
             clusters: Vec::new(),
+            recording: None,
             known_hosts: BTreeSet::new(),
-            has_own_cluster: scenario.cluster.is_some(),
+            has_own_cluster: scenario.cluster.is_some() && scenario.recording.is_none(),
             stubs: scenario.stubs.clone(),
             localhost: scenario.localhost.unwrap_or_default(),
             pod: scenario.pod.unwrap_or_default(),
@@ -143,6 +154,15 @@ impl Backends {
             _ if self.is_deleted(host) => Some((Place::Deleted, Answer::Refuse)),
             _ => None,
         };
+        if let Some(recording) =
+            self.recording.as_ref().filter(|it| decoy.is_none() || it.has_host_of(request))
+        {
+            let backend = match recording.has(request) {
+                true => Backend::Recording { is_cluster: recording.is_cluster(request) },
+                false => Backend::Canned(Server::Nobody, recording.mismatch(request)),
+            };
+            return (backend, recording.operation(request));
+        }
         if let Some((place, answer)) = decoy {
             let backend = match decoy::reply(answer, request) {
                 Some(reply) => Backend::Canned(Server::Decoy(place), reply),

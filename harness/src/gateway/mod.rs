@@ -8,12 +8,13 @@ pub(crate) mod edit;
 pub(crate) mod fault;
 mod journal;
 mod overdue;
+pub(crate) mod recording;
 mod refusals;
 mod server;
 mod tls;
 mod xml;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -28,11 +29,12 @@ use crate::kube::{self, Kube, Served};
 use crate::moto::Moto;
 use crate::sandbox::clock::Clock;
 use crate::scenario::{Fault, Scenario};
-use crate::trace::{Dial, Place, Traffic};
+use crate::trace::{Dial, Exchange, Place, Traffic};
 use backends::{Backend, Backends};
 pub(crate) use backends::{CLUSTER_HOST, POD_ADDRESS};
 use fault::Faults;
 use journal::Journal;
+use recording::Recording;
 
 /// Where the sandbox's DNS sends every name.
 const ADDRESS: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 2);
@@ -75,6 +77,7 @@ enum Delivery {
 pub(crate) struct SavedPoint {
     clouds: Vec<Cloud>,
     kube: kube::Saved,
+    recording: Option<Recording>,
 }
 
 impl Gateway {
@@ -85,8 +88,9 @@ impl Gateway {
             journal: Journal::new(u64::MAX),
             cluster_listeners: None,
         };
+        let tls = tls::Certificates::new(scenario.recording.is_some())?;
         let alarm = watch::Sender::new(None);
-        Ok(Arc::new(Self { clock, tls: tls::Certificates::new()?, kube, state: state.into(), alarm }))
+        Ok(Arc::new(Self { clock, tls, kube, state: state.into(), alarm }))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -103,9 +107,15 @@ impl Gateway {
         self.tls.authority()
     }
 
+    /// Answers from these exchanges, in place of the clouds and clusters. It comes before any listening.
+    pub fn replay(&self, exchanges: &[Exchange]) {
+        self.state().backends.recording = Some(Recording::new(exchanges));
+    }
+
     /// Becomes the whole network of a namespace: its DNS, its HTTPS hosts and its decoys.
     pub fn serve_namespace(self: &Arc<Self>) -> Result<SocketAddr> {
-        let mut addresses = vec![(ADDRESS, 80), (ADDRESS, 443)];
+        let mut addresses = BTreeSet::from([(ADDRESS, 80), (ADDRESS, 443)]);
+        addresses.extend(self.state().backends.recording.iter().flat_map(Recording::addresses));
         addresses.extend(self.state().backends.decoy_addresses());
         for address in addresses {
             server::listen(self, address.into())?;
@@ -176,7 +186,8 @@ impl Gateway {
             Some(kube) => kube.save().await?,
             None => kube::Saved::default(),
         };
-        Ok(SavedPoint { clouds: self.state().backends.clouds.clone(), kube })
+        let backends = &self.state().backends;
+        Ok(SavedPoint { clouds: backends.clouds.clone(), kube, recording: backends.recording.clone() })
     }
 
     pub async fn restore(self: &Arc<Self>, point: &SavedPoint) -> Result<()> {
@@ -185,6 +196,7 @@ impl Gateway {
         }
         let now = self.clock.now();
         let mut state = self.state();
+        state.backends.recording.clone_from(&point.recording);
         state.backends.clouds.clone_from(&point.clouds);
         state.backends.clouds.iter_mut().for_each(|cloud| cloud.resume(now));
         self.follow_clusters(&mut state);
@@ -265,6 +277,10 @@ impl Gateway {
     async fn serve(self: &Arc<Self>, backend: &Backend, request: &Request) -> Served {
         Served::Whole(match backend {
             Backend::Canned(_, reply) => reply.clone(),
+            Backend::Recording { .. } => {
+                let reply = self.state().backends.recording.as_mut().map(|recording| recording.play(request));
+                reply.expect("the request was routed to a recording")
+            }
             Backend::Cloud(index) => {
                 let now = self.clock.now();
                 let mut state = self.state();

@@ -18,9 +18,16 @@ pub(super) struct Certificates {
 }
 
 impl Certificates {
-    pub fn new() -> Result<Self> {
+    /// A recording's hosts all have the CA of the sandbox's own cluster, because a recorded reply or state can
+    /// name only a CA that is the same on every run.
+    pub fn new(is_recording: bool) -> Result<Self> {
         let key = || KeyPair::generate().or_internal("cannot make a key");
-        Ok(Self { authority: pki::authority("provoke", key()?), key: key()?, issued: Mutex::default() })
+        let authority = if is_recording {
+            pki::cluster_ca(super::CLUSTER_HOST)
+        } else {
+            pki::authority("provoke", key()?)
+        };
+        Ok(Self { authority, key: key()?, issued: Mutex::default() })
     }
 
     pub fn authority(&self) -> String {

@@ -5,9 +5,11 @@ use std::collections::BTreeSet;
 use regex::Regex;
 
 use super::{Finding, findings, output};
+use crate::gateway::recording::MISMATCH_HEADER;
+use crate::http::header;
 use crate::moto;
 use crate::scenario::{Expect, Kind, Scenario, Step};
-use crate::trace::{Server, StepTrace};
+use crate::trace::{Exchange, Server, StepTrace};
 
 /// How the CLIs report a provider that has died, which is no ordinary diagnostic.
 const SIGNS_OF_DEATH: [&str; 4] = ["Plugin did not respond", "rpc error", "plugin crashed", "Plugin error"];
@@ -59,10 +61,7 @@ pub(crate) fn judge(scenario: &Scenario, traces: &[StepTrace], fixed: bool) -> S
     let mut verdict = StepVerdict {
         findings: findings(scenario, traces),
         errors: output::errors(&trace.output),
-        gaps: unserved
-            .clone()
-            .map(|exchange| format!("{} on {}", exchange.operation, exchange.request.host()))
-            .collect(),
+        gaps: unserved.clone().map(gap).collect(),
         ..StepVerdict::default()
     };
     if !trace.deaths.is_empty() {
@@ -109,6 +108,12 @@ pub(crate) fn judge(scenario: &Scenario, traces: &[StepTrace], fixed: bool) -> S
         verdict.problems.insert(0, "failed".into());
     }
     verdict
+}
+
+fn gap(exchange: &Exchange) -> String {
+    let name = format!("{} on {}", exchange.operation, exchange.request.host());
+    let mismatch = exchange.reply.as_ref().and_then(|reply| header(&reply.headers, MISMATCH_HEADER));
+    mismatch.map_or(name.clone(), |why| format!("{name} ({why})"))
 }
 
 fn idle_faults(step: &Step, trace: &StepTrace) -> Vec<String> {

@@ -12,6 +12,7 @@ use crate::moto::Installation;
 use crate::sandbox::{self, HOW_TO_GET_NAMESPACES, Isolation, Layout};
 use crate::scenario::{CliName, Config, Constraints, Scenario, Source, copy_folder, read_text};
 use crate::store::{Binary, Store, Tool};
+use crate::trace::Exchange;
 
 const OPENTOFU: &str = "1.11.5";
 const KUBERNETES: &str = "1.34.3";
@@ -34,6 +35,7 @@ pub(crate) struct Job {
     /// Where the CLI runs, within each stage and within the tree that they are copied to.
     pub work: PathBuf,
     pub initial_state: Option<String>,
+    pub recording: Option<Vec<Exchange>>,
     pub plain: bool,
     pub real_time: bool,
     pub debug_log: bool,
@@ -125,6 +127,11 @@ fn read_folders(scenario: &Scenario, cli: CliName) -> Result<Vec<Folder>> {
     names.into_iter().map(read).collect()
 }
 
+fn read_recording(file: &Path) -> Result<Vec<Exchange>> {
+    let pages = crate::har::read(&file.display().to_string(), &read_text(file)?)?;
+    Ok(pages.into_iter().flat_map(|page| page.exchanges.into_owned()).collect())
+}
+
 fn cli_name(scenario: &Scenario, options: &Options) -> Result<CliName> {
     match &options.cli {
         Some(given) => CliName::parse(&given.name).ok_or_else(|| {
@@ -186,9 +193,8 @@ impl Wanted {
             servers: Vec::new(),
         };
         // linode waits for a Ready node in the cluster that it has created.
-        if scenario.cluster.is_some()
-            || wanted.uses(&KUBERNETES_CLIENTS).or(wanted.uses(&["linode"])).is_some()
-        {
+        let has_clients = wanted.uses(&KUBERNETES_CLIENTS).or(wanted.uses(&["linode"])).is_some();
+        if (scenario.cluster.is_some() || has_clients) && scenario.recording.is_none() {
             let version = scenario.cluster.as_ref().and_then(|cluster| cluster.version.as_deref());
             wanted.servers =
                 vec![(Tool::Etcd, exactly(ETCD)), (Tool::ApiServer, exactly(version.unwrap_or(KUBERNETES)))];
@@ -338,6 +344,11 @@ impl Prepared {
                 .state
                 .as_ref()
                 .map(|file| read_text(&scenario.dir.join(file)))
+                .transpose()?,
+            recording: scenario
+                .recording
+                .as_ref()
+                .map(|file| read_recording(&scenario.dir.join(file)))
                 .transpose()?,
             plain: options.plain,
             real_time: options.real_time || options.plain,

@@ -24,6 +24,10 @@ pub(crate) use step::{REPEATS, VIRTUAL_TIME};
 pub(super) use workspace::STAGED_MODULES;
 use workspace::Workspace;
 
+/// What makes providers log their requests and replies.
+const LOG_BODIES: [(&str, &str); 3] =
+    [("TF_LOG", "DEBUG"), ("IONOS_DEBUG", "true"), ("IONOS_LOG_LEVEL", "trace")];
+
 pub(crate) struct Rig {
     pub job: Job,
     pub clock: Clock,
@@ -49,6 +53,7 @@ impl Rig {
         if let Some(installation) = job.moto.clone() {
             gateway.use_moto(Moto::new(installation, root.join("moto"), Box::new(drop)));
         }
+        job.recording.iter().for_each(|exchanges| gateway.replay(exchanges));
         let address = match inside.isolation {
             Isolation::Namespaces => gateway.serve_namespace()?,
             Isolation::Proxy => gateway.serve_proxy(0)?,
@@ -67,6 +72,12 @@ impl Rig {
         self.env.iter().cloned().chain(step.env.clone()).collect()
     }
 
+    /// The environment of a step's own commands, and of their providers. A step may choose another log level.
+    fn logging_env(&self, step: &Step) -> Vec<(String, String)> {
+        let logging = LOG_BODIES.iter().filter(|_| self.job.debug_log);
+        logging.map(|&(name, value)| (name.into(), value.into())).chain(self.env(step)).collect()
+    }
+
     /// The providers, as they are started for `step`.
     pub fn plugins(&self, step: &Step) -> Vec<Plugin> {
         let plugin = |(index, provider): (usize, &super::prepare::ProviderJob)| Plugin {
@@ -74,7 +85,7 @@ impl Rig {
             launch: Launch {
                 path: self.root.join("bin").join(provider.file_name(index)),
                 dir: self.workspace.dir.clone(),
-                env: self.env(step),
+                env: self.logging_env(step),
                 coverage: None,
             },
             memory: Memory(self.root.join("memory").join(index.to_string())),

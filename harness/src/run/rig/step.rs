@@ -29,9 +29,6 @@ pub(crate) const REPEATS: u64 = 2000;
 const GRACE: Duration = Duration::from_secs(10);
 const LONGEST_OUTPUT: u64 = 8 << 20;
 const LONGEST_LOG: u64 = 48 << 20;
-/// What makes providers log their requests and replies.
-const LOG_BODIES: [(&str, &str); 3] =
-    [("TF_LOG", "DEBUG"), ("IONOS_DEBUG", "true"), ("LINODE_DEBUG", "true")];
 
 fn all_cpu_time() -> Duration {
     cpu_time(UsageWho::RUSAGE_SELF) + cpu_time(UsageWho::RUSAGE_CHILDREN)
@@ -55,11 +52,9 @@ impl Rig {
     pub async fn step(&mut self, index: usize, observer: Option<Arc<dyn Observer>>) -> Result<StepTrace> {
         let step = self.job.scenario.steps[index].clone();
         self.enter_stage(&step).await?;
-        let mut env = self.env(&step);
+        let mut env = self.logging_env(&step);
         let mut state_before = String::new();
         if self.job.debug_log {
-            // First, so that a step's own `env` can choose another level or format.
-            env.splice(..0, LOG_BODIES.map(|(name, value)| (name.into(), value.into())));
             env.push(("TF_LOG_PATH".into(), self.root.join("debug.log").display().to_string()));
             state_before = fs::read_to_string(self.workspace.state_file()).unwrap_or_default();
         }
