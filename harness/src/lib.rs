@@ -15,6 +15,7 @@ mod har;
 mod http;
 #[cfg(test)]
 mod kept_requests;
+mod import;
 mod kube;
 mod mock_cloud;
 mod moto;

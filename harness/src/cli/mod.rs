@@ -7,6 +7,7 @@ mod doctor;
 mod fuzz;
 mod hidden;
 mod init;
+mod import;
 mod list;
 mod run;
 mod serve;
@@ -45,6 +46,7 @@ enum Command {
     Run(run::Arguments),
     Fuzz(fuzz::Arguments),
     Merge(fuzz::MergeArguments),
+    Import(import::Arguments),
     List(list::Arguments),
     Serve(serve::Arguments),
     Init(init::Arguments),
@@ -88,6 +90,7 @@ fn dispatch(Arguments { command, console }: &Arguments) -> Result<Exit> {
         Command::Run(arguments) => run::main(arguments, console),
         Command::Fuzz(arguments) => fuzz::main(arguments, console),
         Command::Merge(arguments) => fuzz::merge(arguments, console),
+        Command::Import(arguments) => import::main(arguments, console),
         Command::List(arguments) => list::main(arguments, console),
         Command::Serve(arguments) => serve::main(arguments, console),
         Command::Init(arguments) => init::main(arguments, console),

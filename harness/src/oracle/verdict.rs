@@ -30,7 +30,7 @@ pub(crate) struct StepVerdict {
 }
 
 impl Expect {
-    fn accepts(&self, text: &str) -> bool {
+    pub(crate) fn accepts(&self, text: &str) -> bool {
         self.matches
             .as_ref()
             .is_none_or(|pattern| Regex::new(pattern).is_ok_and(|regex| regex.is_match(text)))

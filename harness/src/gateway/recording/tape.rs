@@ -43,7 +43,6 @@ impl Key {
 }
 
 pub(super) struct Entry {
-    pub request: Request,
     pub reply: Reply,
     pub key: Key,
     pub fields: Fields,
@@ -76,14 +75,14 @@ impl Tape {
         let mut tape = Self::default();
         for exchange in exchanges {
             let Some(reply) = exchange.reply.clone() else { continue };
-            let (index, request) = (tape.entries.len(), exchange.request.clone());
-            let (key, fields) = (Key::of(&request), fields::of_request(&request));
+            let (index, request) = (tape.entries.len(), &exchange.request);
+            let (key, fields) = (Key::of(request), fields::of_request(request));
             if is_with_cluster(exchange) && !tape.clusters.contains(&key.address[0]) {
                 tape.clusters.push(key.address[0].clone());
             }
             let mut values: HashSet<String> = fields::of_body(&reply.body).into_values().collect();
             values.extend(fields.values().cloned());
-            if !fields::is_read(&request) {
+            if !fields::is_read(request) {
                 let above = (2..=key.address.len()).map(|length| key.address[..length].join("/"));
                 for mark in above.chain(values.iter().cloned()) {
                     tape.writes.entry(mark).or_default().insert(index);
@@ -92,7 +91,7 @@ impl Tape {
             values.extend(key.address.iter().cloned());
             values.into_iter().for_each(|value| tape.mentions.entry(value).or_default().push(index));
             tape.by_key.entry(key.clone()).or_default().push(index);
-            tape.entries.push(Entry { request, reply, key, fields });
+            tape.entries.push(Entry { reply, key, fields });
         }
         tape
     }

@@ -1,0 +1,245 @@
+//! Writes the scenario that replays a capture.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use walkdir::WalkDir;
+
+use super::relocate::Relocation;
+use super::{Capture, steps};
+use crate::cloud::pki;
+use crate::error::{Context, Error, Result};
+use crate::gateway::CLUSTER_HOST;
+use crate::gateway::recording::fields;
+use crate::har::{self, Page};
+use crate::oracle::crash::Crash;
+use crate::redact::{Redactor, Replaced, is_secret_name};
+use crate::scenario::{Cli, Cluster, Config, FILE_NAME, Provider, Scenario, read_text};
+
+const RECORDING: &str = "recording.har";
+const STATE: &str = "before.tfstate";
+const CA: &str = "cluster-ca.pem";
+/// A larger file is not searched for secrets, and so is not copied.
+const LARGEST_FILE: u64 = 16 << 20;
+/// Files that a replay does not need, and that are full of secrets.
+const LEFT_OUT: [&str; 7] = [".log", ".log.gz", ".har", ".tfstate", ".tfstate.backup", ".tfplan", ".plan"];
+
+/// What goes with a capture.
+pub(crate) struct Ingredients<'a> {
+    /// The capture's own file, which is not copied even if it lies in `config`.
+    pub file: &'a Path,
+    pub config: &'a Path,
+    pub state: Option<&'a Path>,
+    pub variables: BTreeMap<String, Value>,
+    pub var_files: &'a [PathBuf],
+}
+
+pub(crate) struct Imported {
+    pub scenario: Scenario,
+    pub replaced: Vec<Replaced>,
+    pub notes: Vec<String>,
+}
+
+/// Nothing appears at `out` until all of it is written and rid of secrets.
+pub(crate) fn write(mut capture: Capture, given: &Ingredients, out: &Path) -> Result<Imported> {
+    if out.exists() && !out.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+        return Err(Error::input(format!("{} is in the way", out.display()))
+            .remedy("name a new or empty folder with --out"));
+    }
+    let base = Scenario::load(given.config)?;
+    let config = Config::read(&base.dir, None)?;
+    let mut notes = caveats(&capture, given, &config);
+    let mut scenario = describe(&capture, base, &config, &mut notes);
+    let mut files = BTreeMap::new();
+    add_inputs(&mut scenario, given, &config, &mut files)?;
+    let relocation = Relocation::new(&capture.exchanges);
+    if relocation.has_cluster() {
+        scenario.cluster = Some(Cluster::default());
+        files.insert(CA.into(), pki::cluster_ca(CLUSTER_HOST).pem());
+        notes.push(format!(
+            "the recorded cluster answers for ~/.kube/config (context `provoke`), and at its own host with the CA in \
+             {CA}. CA data in the state, the replies and the configuration is changed to match; point any other CA \
+             setting at that file, and use a token in place of a client certificate"
+        ));
+    }
+
+    let failed = format!("cannot write {}", out.display());
+    let parent = out.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    fs::create_dir_all(parent).or_machine(&failed)?;
+    let scratch = tempfile::tempdir().or_machine(&failed)?;
+    let draft = scratch.path().join("draft");
+    Scenario { state: None, ..scenario.clone() }.save(&draft)?;
+    fs::remove_file(draft.join(FILE_NAME)).or_machine(&failed)?;
+    let own_file = given.file.canonicalize().ok();
+    let mut copies =
+        gather(&draft, own_file.as_ref().and_then(|file| file.strip_prefix(&scenario.dir).ok()), &mut notes)?;
+    scenario.recording = Some(RECORDING.into());
+    files.insert(FILE_NAME.into(), scenario.to_hcl());
+    copies.extend(files.into_iter().map(|(name, text)| (name, text.into_bytes())));
+
+    let mut redactor = learn(&capture, &scenario, &config, &copies);
+    for exchange in &mut capture.exchanges {
+        relocation.exchange(exchange);
+        redactor.exchange(exchange);
+    }
+    copies.values_mut().for_each(|bytes| *bytes = redactor.bytes(&relocation.bytes(bytes)));
+    let page = Page { title: scenario.title.clone(), exchanges: (&capture.exchanges).into() };
+    copies.insert(RECORDING.into(), har::write(&[page]).into_bytes());
+
+    let staging =
+        tempfile::Builder::new().prefix(".provoke-import").tempdir_in(parent).or_machine(&failed)?;
+    let staged = staging.path().join("scenario");
+    for (name, bytes) in &copies {
+        let path = staged.join(name);
+        let mode = || {
+            draft.join(name).metadata().map_or(Ok(()), |old| fs::set_permissions(&path, old.permissions()))
+        };
+        let written =
+            fs::create_dir_all(path.parent().unwrap_or(&staged)).and_then(|()| fs::write(&path, bytes));
+        written.and_then(|()| mode()).or_machine(&failed)?;
+    }
+    Scenario::load(&staged)?;
+    fs::rename(&staged, out).or_machine(&failed)?;
+    Ok(Imported { scenario: Scenario::load(out)?, replaced: redactor.replaced(), notes })
+}
+
+fn caveats(capture: &Capture, given: &Ingredients, config: &Config) -> Vec<String> {
+    let mut notes = capture.notes();
+    // A provider may well crash before its first request.
+    if !capture.has_bodies() {
+        let remedy = capture.how_to_record(config.providers.keys().map(|source| source.name.as_str()));
+        notes.push(format!(
+            "{} holds no HTTP reply with its body, so the crash comes back only if it needs none. Otherwise {remedy}",
+            given.file.display()
+        ));
+    }
+    let only_reads = capture.exchanges.iter().all(|exchange| fields::is_read(&exchange.request));
+    if given.state.is_none() && only_reads && !capture.exchanges.is_empty() {
+        notes.push("the replay starts from empty state; if the command did not, give the state from before it with --state".into());
+    }
+    notes
+}
+
+fn describe(capture: &Capture, base: Scenario, config: &Config, notes: &mut Vec<String>) -> Scenario {
+    let mut steps = steps::of_capture(capture, &base, notes);
+    let signature = capture.crash.as_ref().map(Crash::signature);
+    if let (Some(signature), Some(last)) = (&signature, steps.last_mut()) {
+        last.expects = vec![steps::expect_crash(signature)];
+    }
+    let mut providers = Vec::new();
+    for source in config.providers.keys() {
+        let stated = base.providers.iter().find(|provider| provider.source == *source);
+        let logged =
+            capture.providers.get(&source.name).filter(|version| semver::Version::parse(version).is_ok());
+        match logged.or(stated.map(|stated| &stated.version)).or(config.locked.get(source)) {
+            Some(version) => providers.push(Provider {
+                source: source.clone(),
+                version: version.clone(),
+                fixed_in: stated.and_then(|stated| stated.fixed_in.clone()).filter(|fix| fix != version),
+            }),
+            None => notes.push(format!(
+                "nothing gives the version of {source}; add a `provider` block to scenario.hcl"
+            )),
+        }
+    }
+    let logged_cli = capture.cli.clone().filter(|(_, version)| semver::Version::parse(version).is_ok());
+    Scenario {
+        title: match signature {
+            Some(signature) => format!("A recorded crash: {signature}"),
+            None if base.is_plain() => "A recorded run".into(),
+            None => base.title.clone(),
+        },
+        cli: logged_cli
+            .map(|(name, version)| Cli { name, version: Some(version), fixed_in: None })
+            .or(base.cli.clone()),
+        cluster: base.cluster.as_ref().map(|_| Cluster::default()),
+        nightly: false,
+        scale: None,
+        providers,
+        steps,
+        ..base
+    }
+}
+
+/// Adds the state and the variables that the user gave beside the configuration.
+fn add_inputs(
+    scenario: &mut Scenario,
+    given: &Ingredients,
+    config: &Config,
+    files: &mut BTreeMap<PathBuf, String>,
+) -> Result<()> {
+    let own_state = scenario.state.as_ref().map(|file| scenario.dir.join(file));
+    if let Some(file) = given.state.or(own_state.as_deref()) {
+        let text = read_text(file)?;
+        if !serde_json::from_str::<Value>(&text).is_ok_and(|state| state["version"].is_u64()) {
+            return Err(Error::input(format!("{} is not a state file", file.display())).remedy(
+                "give terraform.tfstate.backup, or what `terraform state pull` printed before the command",
+            ));
+        }
+        files.insert(STATE.into(), text);
+        scenario.state = Some(STATE.into());
+    }
+    if let Some(name) = given.variables.keys().find(|name| !config.variables.contains(*name)) {
+        return Err(Error::input(format!("--var names `{name}`, which the configuration does not declare"))
+            .remedy(format!(
+                "its variables are: {}",
+                Vec::from_iter(config.variables.iter().cloned()).join(", ")
+            )));
+    }
+    let mut var_files = Vec::new();
+    for (index, file) in given.var_files.iter().enumerate() {
+        let ending = if file.extension().is_some_and(|ending| ending == "json") { ".json" } else { "" };
+        let name = PathBuf::from(format!("imported-{}.tfvars{ending}", index + 1));
+        files.insert(name.clone(), read_text(file)?);
+        var_files.push(name);
+    }
+    for step in &mut scenario.steps {
+        step.variables.extend(given.variables.clone());
+        step.var_files.extend(var_files.clone());
+    }
+    Ok(())
+}
+
+/// The files of the copied configuration, by their paths within it.
+fn gather(
+    draft: &Path,
+    own_file: Option<&Path>,
+    notes: &mut Vec<String>,
+) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
+    let (mut files, failed) = (BTreeMap::new(), "cannot read the copy of the configuration");
+    for entry in WalkDir::new(draft).sort_by_file_name() {
+        let entry = entry.or_machine(failed)?;
+        let name = entry.path().strip_prefix(draft).or_internal(failed)?;
+        let is_needless =
+            Some(name) == own_file || LEFT_OUT.iter().any(|end| name.to_string_lossy().ends_with(end));
+        if !entry.file_type().is_file() || is_needless {
+            continue;
+        }
+        if entry.metadata().or_machine(failed)?.len() > LARGEST_FILE {
+            notes.push(format!("{} is too large to search for secrets, and is left out", name.display()));
+        } else {
+            files.insert(name.into(), fs::read(entry.path()).or_machine(failed)?);
+        }
+    }
+    Ok(files)
+}
+
+fn learn(
+    capture: &Capture,
+    scenario: &Scenario,
+    config: &Config,
+    files: &BTreeMap<PathBuf, Vec<u8>>,
+) -> Redactor {
+    let mut redactor = Redactor::default();
+    config.sensitive_variables.iter().for_each(|name| redactor.learn_name(name));
+    for (name, value) in scenario.steps.iter().flat_map(|step| &step.variables) {
+        if config.sensitive_variables.contains(name) || is_secret_name(name) {
+            redactor.learn_value(&format!("variable `{name}`"), value);
+        }
+    }
+    files.values().filter_map(|bytes| str::from_utf8(bytes).ok()).for_each(|text| redactor.learn_text(text));
+    capture.exchanges.iter().for_each(|exchange| redactor.learn_exchange(exchange));
+    redactor
+}
