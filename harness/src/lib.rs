@@ -13,9 +13,9 @@ mod fuzz;
 mod gateway;
 mod har;
 mod http;
+mod import;
 #[cfg(test)]
 mod kept_requests;
-mod import;
 mod kube;
 mod mock_cloud;
 mod moto;

@@ -18,7 +18,9 @@ static LANDMARK: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// A margin holds a time, or names a container or a program, or is a quote's or an indent's.
 static MARGIN: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^([^{<]*[0-9]:[0-9]{2}:[0-9]{2}[^{<]*|[\w.-]+ +\| |[\w.-]+ : |[>│ ]*[>│] *| {4})$")
+    pattern(
+        r"^([^{<]*[0-9]:[0-9]{2}:[0-9]{2}[0-9.:+Z\]-]*( +[0-9A-Z]+\+?)*( +[\w.-]+:)?\s*|[\w.-]+ +\| |[\w.-]+ : |[>│ ]*[>│] *| {4})$",
+    )
 });
 /// How far into a line a landmark is looked for.
 const WIDEST: usize = 240;
