@@ -6,6 +6,7 @@
 #![warn(missing_docs)]
 
 mod api;
+mod bisect;
 mod cli;
 mod cloud;
 mod error;
@@ -26,6 +27,7 @@ mod report;
 mod run;
 mod sandbox;
 mod scenario;
+mod shrink;
 mod sidecar;
 mod store;
 mod trace;

@@ -1,17 +1,20 @@
 //! The `provoke` command: arguments, terminal output and exit codes.
 
+mod bisect;
 mod cache;
 mod completions;
 mod console;
 mod doctor;
 mod fuzz;
 mod hidden;
-mod init;
 mod import;
+mod init;
 mod list;
+mod report;
 mod run;
 mod serve;
 mod snapshots;
+mod subject;
 
 use std::process::ExitCode;
 
@@ -47,6 +50,8 @@ enum Command {
     Fuzz(fuzz::Arguments),
     Merge(fuzz::MergeArguments),
     Import(import::Arguments),
+    Report(report::Arguments),
+    Bisect(bisect::Arguments),
     List(list::Arguments),
     Serve(serve::Arguments),
     Init(init::Arguments),
@@ -83,6 +88,8 @@ enum Exit {
     Skipped = 3,
     /// provoke itself failed.
     Broken = 4,
+    /// What tells `git bisect run` to skip a commit.
+    Untestable = 125,
 }
 
 fn dispatch(Arguments { command, console }: &Arguments) -> Result<Exit> {
@@ -91,6 +98,8 @@ fn dispatch(Arguments { command, console }: &Arguments) -> Result<Exit> {
         Command::Fuzz(arguments) => fuzz::main(arguments, console),
         Command::Merge(arguments) => fuzz::merge(arguments, console),
         Command::Import(arguments) => import::main(arguments, console),
+        Command::Report(arguments) => report::main(arguments, console),
+        Command::Bisect(arguments) => bisect::main(arguments, console),
         Command::List(arguments) => list::main(arguments, console),
         Command::Serve(arguments) => serve::main(arguments, console),
         Command::Init(arguments) => init::main(arguments, console),

@@ -1,6 +1,7 @@
 //! From a trace to findings. Each oracle is a function of plain data, and is tested without a process.
 
 pub(crate) mod belief;
+pub(crate) mod bug;
 pub(crate) mod crash;
 mod inconsistent;
 mod misdirected;

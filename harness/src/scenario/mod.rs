@@ -25,6 +25,7 @@ pub(crate) use faults::parse_faults;
 pub(crate) use files::copy_folder;
 pub use model::Kind;
 pub(crate) use model::*;
+pub(crate) use syntax::{File as HclFile, constant};
 pub(crate) use text::read_text;
 pub(crate) use write::hcl_value;
 

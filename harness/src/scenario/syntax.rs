@@ -19,7 +19,7 @@ const MAX_FILE: u64 = 16 * MIB;
 const PARSER_STACK: usize = 64 << 20;
 
 /// A file's name and text, for errors to point into.
-pub(super) struct File {
+pub(crate) struct File {
     pub name: String,
     pub text: String,
 }
@@ -65,7 +65,7 @@ impl File {
 }
 
 /// The value of an expression that refers to nothing, or why it has none.
-pub(super) fn constant(expression: &Expression) -> Result<Value, String> {
+pub(crate) fn constant(expression: &Expression) -> Result<Value, String> {
     // Literals bypass the evaluator, which reads `1.0` as `1` and parses templates a second time.
     match expression {
         Expression::String(text) => Ok(text.as_str().into()),

@@ -1,6 +1,7 @@
 //! The `provoke` command from end to end, on real CLIs and providers. Each module is one behaviour. They share
 //! one binary because linking is slow.
 
+mod bisect;
 mod clock;
 mod crash;
 mod doctor;
@@ -11,5 +12,6 @@ mod handshake;
 mod moto;
 mod plain_folder;
 mod serve;
+mod report;
 mod step_options;
 pub mod support;

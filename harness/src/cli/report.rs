@@ -1,0 +1,89 @@
+//! `provoke report`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::Exit;
+use super::bisect::Range;
+use super::console::{self, Console};
+use super::subject::Subject;
+use crate::error::Result;
+use crate::report::bundle::{Bundle, Destination, Form, Settings};
+use crate::report::{json, text};
+
+/// Write a bug report for the provider's vendor, with a shrunk and redacted scenario
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    #[command(flatten)]
+    subject: Subject,
+    /// The folder to write, which must be new or empty
+    #[arg(long, value_name = "DIR", default_value = "bundle")]
+    out: PathBuf,
+    /// Replace the bundle that is in that folder
+    #[arg(long)]
+    force: bool,
+    /// Whose issue form to follow [default: that of the provider's namespace]
+    #[arg(long)]
+    form: Option<Form>,
+    /// How often to run the finished scenario, to count how often it reproduces
+    #[arg(long, value_name = "N", default_value = "3")]
+    runs: NonZeroUsize,
+    /// How long to shrink for; 0s leaves the scenario whole
+    #[arg(long, value_name = "TIME", default_value = "2m", value_parser = humantime::parse_duration)]
+    shrink_time: Duration,
+    /// How long each step of the plain run may take, in real time
+    #[arg(long, value_name = "TIME", default_value = "2m", value_parser = humantime::parse_duration)]
+    plain_time: Duration,
+    /// Also find the first bad and the first fixed release
+    #[arg(long)]
+    bisect: bool,
+    #[command(flatten)]
+    range: Range,
+}
+
+pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
+    let out = Destination::new(&arguments.out, arguments.force)?;
+    let (store, status) = (console.store()?, console.status_line());
+    let Some((first, finding)) = arguments.subject.find(console, &store, &status, "no bundle is written")?
+    else {
+        console.json(&json!({"format": json::FORMAT, "finding": null}));
+        return Ok(Exit::Found);
+    };
+    arguments.range.subject(&first, &finding)?;
+    let Arguments { runs, shrink_time, plain_time, .. } = *arguments;
+    let settings = Settings { runs: runs.get(), shrink_time, plain_time };
+    let mut bundle =
+        Bundle::make(&first, &finding, &settings, &out, &store, &|doing| console::show(&status, doing))?;
+    if arguments.bisect || arguments.range.is_given() {
+        let bisection =
+            arguments.range.search(&bundle.outcome, &bundle.finding, &bundle.bug, console, &store, &status);
+        // The bundle has cost minutes, and is of use without.
+        bundle.bisection =
+            bisection.inspect_err(|why| console.warn(&format!("no bisection: {}", why.summary()))).ok();
+    }
+    drop(status);
+    bundle.write(&out, arguments.form)?.inspect(|warning| console.warn(warning));
+
+    let mut facts = bundle.facts();
+    facts["report"] = out.report().to_string_lossy().into();
+    facts["zip"] = out.zip().to_string_lossy().into();
+    console.json(&facts);
+    let mut lines = vec![format!("{}: {}", bundle.finding.kind, bundle.finding.signature)];
+    lines.extend(
+        bundle.shrinking.iter().map(|it| format!("  shrinking took out {} in {} runs", it.list(), it.runs)),
+    );
+    lines.extend([
+        format!("  it {}, and came in {} of {} runs", bundle.belief(), bundle.reproduced, bundle.runs),
+        format!("  the plain run {}", bundle.plain_verdict().1),
+        format!(
+            "Read {}, paste it into an issue, and attach {}.",
+            out.report().display(),
+            out.zip().display()
+        ),
+    ]);
+    lines.iter().for_each(|line| console.print(&(text::line(line, 1000) + "\n")));
+    Ok(Exit::Fine)
+}

@@ -1,0 +1,103 @@
+//! The one finding that a report or a bisection is about, and how to know it again.
+
+use regex::Regex;
+
+use super::Finding;
+use super::outcome::Outcome;
+use crate::scenario::{Expect, Kind, Scenario};
+use crate::store::Binary;
+
+/// Knows a finding in any build of the provider.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Bug {
+    pub step: String,
+    pub expect: Expect,
+}
+
+impl Bug {
+    /// The scenario's own `expect`, if it has one that tells this finding from others.
+    pub fn of(finding: &Finding, scenario: &Scenario) -> Self {
+        let step = scenario.steps.iter().filter(|step| step.name == finding.step);
+        let stated =
+            step.flat_map(|step| &step.expects).find(|it| it.matches.is_some() && it.is_finding(finding));
+        let derived = || Expect { kind: Some(finding.kind), matches: Some(pattern(finding)) };
+        Self { step: finding.step.clone(), expect: stated.cloned().unwrap_or_else(derived) }
+    }
+
+    /// The first finding that the scenario expects.
+    pub fn expected(scenario: &Scenario) -> Option<Self> {
+        scenario.steps.iter().find_map(|step| {
+            let expect = step.expects.iter().find(|expect| expect.kind.is_some())?.clone();
+            Some(Self { step: step.name.clone(), expect })
+        })
+    }
+}
+
+/// A crash's callers and package change from release to release, and the function that crashes seldom does.
+fn pattern(finding: &Finding) -> String {
+    let first_frame = finding.signature.split(" < ").next().and_then(|head| head.split_once(" in "));
+    match first_frame.and_then(|(class, frame)| Some((class, frame.split_once('.')?.1))) {
+        Some((class, function)) if finding.kind == Kind::Panic => {
+            format!("^{} in [^ ]*[.]{}( |$)", regex::escape(class), regex::escape(function))
+        }
+        _ => format!("^{}$", regex::escape(&finding.signature)),
+    }
+}
+
+impl Outcome {
+    /// The first finding whose `kind: signature` matches. Without a pattern, an expected one comes first, and
+    /// then a crash.
+    pub(crate) fn main_finding(&self, wanted: Option<&Regex>) -> Option<&Finding> {
+        if let Some(wanted) = wanted {
+            let mut all = self.findings().chain(self.notes());
+            return all.find(|it| wanted.is_match(&format!("{}: {}", it.kind, it.signature)));
+        }
+        let expects = || self.scenario.steps.iter().flat_map(|step| &step.expects);
+        self.findings()
+            .min_by_key(|it| (!expects().any(|expect| expect.is_finding(it)), it.kind != Kind::Panic))
+    }
+
+    pub(crate) fn finding_of(&self, bug: &Bug) -> Option<&Finding> {
+        self.findings().chain(self.notes()).find(|it| it.step == bug.step && bug.expect.is_finding(it))
+    }
+
+    /// The binary that most likely has the bug.
+    pub(crate) fn culprit(&self, finding: &Finding) -> &Binary {
+        let (cli, providers) = self.trace.binaries.split_first().expect("every run has a CLI");
+        let Some((_, trace, _)) = self.steps().find(|(step, ..)| step.name == finding.step) else {
+            return cli;
+        };
+        let fixed_cli = self.scenario.cli.as_ref().is_some_and(|cli| cli.fixed_in.is_some());
+        if fixed_cli || trace.stop.as_ref().is_some_and(|stop| stop.cli_dump.is_some()) {
+            return cli;
+        }
+        let died = trace.deaths.iter().filter(|_| finding.kind == Kind::Panic).map(|death| &*death.provider);
+        let named = trace
+            .calls
+            .iter()
+            .filter(|call| call.resource_type.as_ref().is_some_and(|name| finding.signature.contains(name)));
+        let fixed =
+            self.scenario.providers.iter().filter(|it| it.fixed_in.is_some()).map(|it| &*it.source.name);
+        let at = finding.exchange.map(|index| trace.traffic.exchanges[index].start);
+        let at = at.or(trace.traffic.dials.first().map(|dial| dial.at));
+        let asking = trace.calls.iter().rev().filter(|call| at.is_some_and(|at| call.spans(at)));
+        let suspects = died.chain(named.map(|call| &*call.provider)).chain(fixed);
+        suspects
+            .chain(asking.chain(trace.calls.last()).map(|call| &*call.provider))
+            .find_map(|name| providers.iter().find(|binary| binary.name == name))
+            .unwrap_or(cli)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_crash_is_known_again_in_another_package_and_under_other_callers() {
+        let crash = |signature: &str| Finding::new(Kind::Panic, signature.into(), Vec::new(), None);
+        let bug = Bug::of(&crash("nil dereference in google.flatten < google.read"), &Scenario::default());
+        assert!(bug.expect.is_finding(&crash("nil dereference in container.flatten")));
+        assert!(!bug.expect.is_finding(&crash("nil dereference in google.flattenAll < google.flatten")));
+    }
+}

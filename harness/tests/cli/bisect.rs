@@ -1,0 +1,28 @@
+//! `provoke bisect`, on real releases.
+
+use serde_json::json;
+
+use crate::support::{CREATE, Folder, ON_NULL, in_repository};
+
+#[test]
+fn the_release_that_fixed_a_public_crash_is_found() {
+    let scenario = in_repository("scenarios/kubernetes/empty-env-name");
+    let ran = Folder::with(&[]).provoke(&["bisect", &scenario, "--releases", ">= 2.6.1, <= 2.7.0", "--json"]);
+    let found = ran.exits(0).says("First fixed: kubernetes 2.7.0").json();
+    assert_eq!((&found["first_bad"], &found["first_fixed"]), (&json!("2.6.1"), &json!("2.7.0")));
+}
+
+#[test]
+fn a_scenario_that_finds_nothing_has_nothing_to_bisect() {
+    let folder = Folder::scenario("resource \"null_resource\" \"a\" {}", &[ON_NULL, CREATE]);
+    folder.provoke(&["bisect", "."]).exits(1).says("nothing to bisect");
+}
+
+#[test]
+fn for_git_a_build_is_bad_good_or_unable_to_run_the_configuration() {
+    let plan = "step \"plan\" {\ncommand = \"plan\"\nexpect \"perpetual-diff\" {}\n}";
+    for (body, code) in [("triggers = { at = uuid() }", 1), ("", 0), ("unknown = 1", 125)] {
+        let main = format!("resource \"null_resource\" \"a\" {{\n{body}\n}}");
+        Folder::scenario(&main, &[ON_NULL, CREATE, plan]).provoke(&["bisect", ".", "--git"]).exits(code);
+    }
+}

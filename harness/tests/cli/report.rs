@@ -1,0 +1,135 @@
+//! `provoke report`, from a scenario to a zip that reproduces.
+
+use std::fs::File;
+use std::io::Read;
+
+use base64::prelude::*;
+use regex::Regex;
+
+use crate::support::{CREATE, Folder, ON_AWS, ON_NULL, Ran};
+
+const NULL: &str = "resource \"null_resource\" \"a\" {}\n";
+const SECRETS: [&str; 6] = [
+    "Var1ableSecret77",
+    "Def4ultSecret88",
+    "HEADERSECRETKEY99",
+    "S3ssionSecret11",
+    "B0dySecret22",
+    "F1leSecret33",
+];
+
+/// Has a secret in variables, in the provider's credentials, in a tag and in base64.
+const WITH_SECRETS: &str = r#"
+variable "phrase" { sensitive = true }
+variable "other" {
+  sensitive = true
+  default   = "Def4ultSecret88"
+}
+
+provider "aws" {
+  region     = "us-east-1"
+  access_key = "HEADERSECRETKEY99"
+  secret_key = "F1leSecret33"
+  token      = "S3ssionSecret11"
+}
+
+resource "aws_eks_cluster" "main" {
+  name     = "main"
+  role_arn = "arn:aws:iam::123456789012:role/eks"
+  vpc_config { subnet_ids = ["subnet-1", "subnet-2"] }
+  tags = { a = var.phrase, b = base64encode("x=${var.other}"), password = "B0dySecret22" }
+}
+"#;
+const CRASH: &str = r#"
+step "create" {
+  command   = "apply"
+  variables = { phrase = "Var1ableSecret77" }
+  fault {
+    request = "POST /clusters"
+    null    = "$.cluster"
+  }
+}
+"#;
+
+/// `text`, and what each run of base64 in it holds.
+fn with_base64_decoded(text: &str) -> String {
+    let runs = Regex::new("[A-Za-z0-9+/]{12,}=*").unwrap();
+    let decoded = runs.find_iter(text).filter_map(|run| BASE64_STANDARD.decode(run.as_str()).ok());
+    decoded.fold(text.into(), |all, bytes| all + &String::from_utf8_lossy(&bytes))
+}
+
+#[test]
+fn a_bundle_holds_no_planted_secret_and_its_zip_reproduces_with_the_command_in_its_report() {
+    let folder = Folder::scenario(WITH_SECRETS, &[ON_AWS, CRASH]);
+    let home = std::env::home_dir().unwrap().display().to_string();
+    folder.write("notes.txt", format!("{home}/infra {}", BASE64_STANDARD.encode("key: Var1ableSecret77")));
+    let ran =
+        folder.provoke(&["report", ".", "--out", "out", "--runs", "1", "--shrink-time", "0s", "--json"]);
+    let facts = ran.exits(0).json();
+    assert_eq!((&facts["finding"]["kind"], &facts["reproduced_plain"]), (&"panic".into(), &true.into()));
+
+    let elsewhere = Folder::with(&[]);
+    let mut zip = zip::ZipArchive::new(File::open(folder.path().join("out/bundle.zip")).unwrap()).unwrap();
+    zip.extract(elsewhere.path()).unwrap();
+    for index in 0..zip.len() {
+        let mut text = String::new();
+        zip.by_index(index).unwrap().read_to_string(&mut text).unwrap();
+        let text = with_base64_decoded(&text);
+        for secret in SECRETS.iter().chain([&&*format!("{home}/infra")]) {
+            assert!(!text.contains(secret), "{secret} is in:\n{text}");
+        }
+    }
+    assert!(elsewhere.read("debug.log").contains("CreateCluster"));
+    assert!(elsewhere.read("exchanges.har").contains("Credential=redacted-"));
+    assert!(elsewhere.read("panic.txt").starts_with("panic: "));
+    let report = elsewhere.read("report.md");
+    for part in ["The API was a mock", "1 of 1 runs", "variable phrase: 1 value", "+  \"cluster\": null"] {
+        assert!(report.contains(part), "{part:?} is not in:\n{report}");
+    }
+    let command = report.lines().find_map(|line| line.strip_prefix("provoke ")).unwrap();
+    elsewhere.provoke(&command.split(' ').collect::<Vec<_>>()).exits(0).says("panic: nil dereference");
+}
+
+#[test]
+fn a_plain_folder_is_shrunk_to_its_finding_and_an_earlier_bundle_is_replaced_only_when_asked() {
+    let main = format!("{NULL}resource \"null_resource\" \"b\" {{\n  triggers = {{ at = uuid() }}\n}}\n");
+    let folder = Folder::scenario(&main, &[ON_NULL]);
+    folder.write("out/bundle.json", "{}");
+    folder.write("out/mine.txt", "kept");
+    let report =
+        |flags: &[&str]| -> Ran { folder.provoke(&[&["report", ".", "--out", "out"], flags].concat()) };
+    report(&[]).exits(2).says("holds a bundle already").says("--force");
+    report(&["--force", "--runs", "1"]).exits(0).says("perpetual-diff").says("took out 1 resource");
+    assert_eq!(folder.read("out/scenario/main.tf"), main[NULL.len()..]);
+    let scenario = folder.read("out/scenario/scenario.hcl");
+    assert!(
+        scenario.contains("cli \"opentofu\" {\n  version") && !scenario.contains("destroy"),
+        "{scenario}"
+    );
+    assert_eq!(folder.read("out/mine.txt"), "kept");
+}
+
+#[test]
+fn a_scenario_that_finds_nothing_gives_no_bundle() {
+    let folder = Folder::scenario(NULL, &[ON_NULL, CREATE]);
+    folder.provoke(&["report", ".", "--out", "out"]).exits(1).says("found nothing, so no bundle is written");
+    assert!(!folder.path().join("out").exists());
+}
+
+#[test]
+fn a_folder_that_is_no_bundle_is_never_written_to() {
+    let folder = Folder::scenario(NULL, &[ON_NULL, CREATE]);
+    let before = folder.contents();
+    folder.provoke(&["report", ".", "--out", ".", "--force"]).exits(2).says("something other than a bundle");
+    assert_eq!(folder.contents(), before);
+}
+
+#[test]
+fn run_writes_junit_and_a_summary() {
+    let expects = "step \"create\" {\ncommand = \"apply\"\nexpect \"panic\" { matches = \"<b>\" }\n}";
+    let folder = Folder::scenario(NULL, &[ON_NULL, expects]);
+    folder.run(&["--junit", "ci/junit.xml", "--summary", "summary.md"]).exits(1);
+    let (junit, summary) = (folder.read("ci/junit.xml"), folder.read("summary.md"));
+    assert!(junit.contains("failures=\"1\"") && junit.contains("/&lt;b&gt;/"), "{junit}");
+    assert!(summary.starts_with("## provoke run: 0 passed, 1 failed, 0 skipped"), "{summary}");
+}
