@@ -11,7 +11,7 @@ mod first_use;
 mod handshake;
 mod moto;
 mod plain_folder;
-mod serve;
 mod report;
+mod serve;
 mod step_options;
 pub mod support;

@@ -83,7 +83,9 @@ fn a_bundle_holds_no_planted_secret_and_its_zip_reproduces_with_the_command_in_i
     assert!(elsewhere.read("exchanges.har").contains("Credential=redacted-"));
     assert!(elsewhere.read("panic.txt").starts_with("panic: "));
     let report = elsewhere.read("report.md");
-    for part in ["The API was a mock", "1 of 1 runs", "variable phrase: 1 value", "+    \"encryptionConfig\": ["] {
+    for part in
+        ["The API was a mock", "1 of 1 runs", "variable phrase: 1 value", "+    \"encryptionConfig\": ["]
+    {
         assert!(report.contains(part), "{part:?} is not in:\n{report}");
     }
     let command = report.lines().find_map(|line| line.strip_prefix("provoke ")).unwrap();
