@@ -17,9 +17,9 @@ resource "aws_eks_cluster" "main" {
 "#;
 
 const SCENARIO: &str = r#"
-title = "A null in the list of logging settings crashes the provider"
+title = "A cluster without createdAt crashes the provider"
 
-provider "hashicorp/aws" { version = "3.22.0" }
+provider "hashicorp/aws" { version = "6.46.0" }
 
 step "create" { command = "apply" }
 
@@ -28,7 +28,7 @@ step "refresh" {
 
   fault {
     operation = "eks.DescribeCluster"
-    set       = { "$.cluster.logging.clusterLogging" = [null] }
+    remove    = "$.cluster.createdAt"
   }
 
   expect "panic" {}
@@ -45,7 +45,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     assert!(outcome.is_met(), "{}", outcome.problems().join("\n"));
     let crash = outcome.findings().find(|finding| finding.kind == provoke::Kind::Panic).ok_or("no crash")?;
-    assert!(crash.signature.contains("flattenEksEnabledLogTypes"), "{}", crash.signature);
+    assert!(crash.signature.contains("resourceClusterFlatten"), "{}", crash.signature);
     print!("{}", outcome.snapshot());
     Ok(())
 }
