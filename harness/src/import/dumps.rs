@@ -46,7 +46,7 @@ pub(super) struct Dumps {
 }
 
 /// What follows the time and level with which Go's logger begins a message.
-fn message_start(line: &str) -> Option<&str> {
+pub(super) fn message_start(line: &str) -> Option<&str> {
     let after_name = || after_time(line.split_once(' ').filter(|(name, _)| name.ends_with("LOG"))?.1);
     let rest = after_time(line).or_else(after_name);
     let after_level = |text| {

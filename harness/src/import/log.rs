@@ -11,6 +11,7 @@ use super::kept::Kept;
 use super::message::{self, Labelled};
 use super::pairing::Pairing;
 use super::records::{self, Author, PROVIDER, Record, starts_crash};
+use super::relayed::Relayed;
 use super::{Capture, Cut, fields};
 use crate::oracle::crash::Crash;
 use crate::scenario::CliName;
@@ -43,6 +44,7 @@ pub(super) fn note_versions(text: &str, versions: &mut BTreeMap<String, String>)
 struct Reader {
     capture: Capture,
     dumps: BTreeMap<String, Dumps>,
+    relayed: Relayed,
     pairing: Pairing,
     kept: Kept,
     /// The first crash's author and text.
@@ -55,6 +57,8 @@ struct Reader {
 pub(super) fn read(stream: Stream) -> Capture {
     let mut reader = Reader::default();
     let end = records::read(stream, |record| reader.record(record));
+    let rest = reader.relayed.finish();
+    reader.relayed_text(rest);
     for (provider, mut dumps) in std::mem::take(&mut reader.dumps) {
         dumps.finish().into_iter().for_each(|message| reader.message(&provider, message));
     }
@@ -74,6 +78,10 @@ pub(super) fn read(stream: Stream) -> Capture {
 
 impl Reader {
     fn record(&mut self, mut record: Record) {
+        if record.author == Author::Cli && record.text.starts_with("unexpected data") {
+            let text = self.relayed.read(&record);
+            return self.relayed_text(text);
+        }
         if record.author == Author::Cli {
             return self.cli_record(&record);
         }
@@ -100,6 +108,14 @@ impl Reader {
         let Some(dumps) = self.dumps.get_mut(&provider) else { return };
         let messages = if is_crash { dumps.finish() } else { dumps.read(&record) };
         messages.into_iter().for_each(|message| self.message(&provider, message));
+    }
+
+    fn relayed_text(&mut self, text: String) {
+        if !text.is_empty() {
+            let was_running = self.provider_is_running;
+            self.record(Record { author: Author::Provider("stderr".into()), text, ..Record::default() });
+            self.provider_is_running = was_running;
+        }
     }
 
     fn message(&mut self, provider: &str, Labelled { label, message }: Labelled) {

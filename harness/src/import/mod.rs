@@ -11,8 +11,11 @@ mod message;
 mod notes;
 mod pairing;
 mod records;
+mod relayed;
 mod relocate;
 mod steps;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use std::collections::BTreeMap;

@@ -9,6 +9,7 @@ mod exit_codes;
 mod faults;
 mod first_use;
 mod handshake;
+mod import;
 mod moto;
 mod plain_folder;
 mod report;
