@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use nix::unistd::gettid;
 
-use super::threads::{self, Threads, Wait};
+use super::threads::{self, Thread, Threads, Wait};
 use super::vdso::{Shifted, Site};
 use super::{Clock, Role};
 use crate::sandbox::processes::{ids_in, parent, status_field};
@@ -88,8 +88,8 @@ impl Jumper {
         for (&pid, &role) in &clock.state().processes {
             self.processes.entry(pid).or_insert(Process { role, threads: Threads::default(), shifted: None });
         }
-        // Each thread's count of runs is read before and after its wait. If none changed, there was an
-        // instant at which all were waiting, and so nothing was on its way from one to another.
+        // Each thread is looked at twice. If none has run or been woken in between, there was an instant at
+        // which all were waiting, and so nothing was on its way from one to another.
         let (mut progress, mut timed) = (Vec::new(), Vec::new());
         for (&pid, process) in &self.processes {
             for (&tid, thread) in process.threads.0.iter().filter(|(tid, _)| **tid != self.own_thread) {
@@ -116,7 +116,9 @@ impl Jumper {
                 }
             }
         }
-        let unchanged = progress.iter().all(|(thread, before)| thread.progress() == *before);
+        let still_waits = |thread: &Thread| thread.wait().is_ok_and(|wait| wait != Wait::Busy);
+        let unchanged =
+            progress.iter().all(|(thread, before)| still_waits(thread) && thread.progress() == *before);
         self.suspect = None;
         if !unchanged || self.refresh(clock) || self.a_child_runs() || clock.state().holds > 0 {
             return Ok(false);
