@@ -98,7 +98,8 @@ pub(crate) fn planned_changes(output: &str) -> Vec<PlannedChange> {
         let opens = rest.trim_end_matches(" # forces replacement").ends_with(['{', '[', '(']);
         let inside_whole = open.iter().any(|(.., whole)| *whole);
         open.push((indent, name.into(), mark != "~"));
-        if !inside_whole && !(opens && mark == "~") {
+        let changes_within = opens && mark == "~";
+        if !inside_whole && !changes_within {
             change.attributes.push((path(&open), line.trim().into()));
         }
     }

@@ -35,15 +35,18 @@ fn of_change(change: &PlannedChange, unknowns_too: bool) -> Vec<Finding> {
     }
     let forces = |line: &str| line.ends_with("# forces replacement");
     let any_forces = change.attributes.iter().any(|(_, line)| forces(line));
-    let is_unknown = |path: &str| {
+    let follows = |path: &str| {
         let lines = change.attributes.iter().filter(|(other, _)| other == path);
         change.unknown.iter().any(|outer| path == outer || path.starts_with(&format!("{outer}.")))
-            || lines.into_iter().all(|(_, line)| line.contains("(known after apply)"))
+            || lines.into_iter().all(|(_, line)| {
+                // SDKv2 turns null into empty wherever a resource has some other change.
+                line.contains("(known after apply)") || line.ends_with("= {}") || line.ends_with("= []")
+            })
     };
     let causes = change
         .attributes
         .iter()
-        .filter(|(path, line)| (unknowns_too || !is_unknown(path)) && (forces(line) || !any_forces));
+        .filter(|(path, line)| (unknowns_too || !follows(path)) && (forces(line) || !any_forces));
     let mut found: Vec<Finding> = causes
         .map(|(path, line)| finding(&format!(".{path}"), vec![heading.clone(), line.clone()]))
         .collect();

@@ -7,7 +7,7 @@ use crate::cloud::{APIS, Object};
 use crate::kube;
 use crate::plugin::protocol::IMPORT;
 use crate::scenario::Kind;
-use crate::trace::{Action, Instance, Server, StepTrace};
+use crate::trace::{Action, Exchange, Instance, Server, StepTrace};
 
 /// Which objects state holds, and which of its resources stand for none.
 #[derive(Default)]
@@ -35,6 +35,19 @@ fn tally(trace: &StepTrace) -> Tally<'_> {
     tally
 }
 
+/// Whether a request is a write that names the object. Others come into being on the side, as a cluster's
+/// default pool does.
+fn may_create(exchange: &Exchange, object: &Object) -> bool {
+    let mut names =
+        object.identity.values().filter_map(|value| value.as_str()).flat_map(|id| id.rsplit('/').next());
+    let replies = exchange.healthy.iter().chain(&exchange.reply).map(|reply| &reply.body);
+    let texts: Vec<_> =
+        replies.chain([&exchange.request.body]).map(|body| String::from_utf8_lossy(body)).collect();
+    let is_named =
+        |name: &str| exchange.request.path.contains(name) || texts.iter().any(|text| text.contains(name));
+    !exchange.is_read() && names.all(is_named)
+}
+
 pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
     let (scenario, trace) = (evidence.scenario, evidence.trace);
     // A provider that provoke stopped had no chance to record its work, and what a recording holds is unknown.
@@ -50,6 +63,7 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
         creates.any(|call| {
             call.resource_type.as_ref() == Some(&object.resource_type)
                 && (!call.answered || !call.errors.is_empty())
+                && trace.traffic.exchanges.iter().any(|it| call.spans(it.start) && may_create(it, object))
         })
     };
     let mut findings = Vec::new();
@@ -106,7 +120,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::oracle::testing::{call, judge};
+    use crate::oracle::testing::{call, exchange, judge};
     use crate::scenario::Step;
     use crate::trace::Call;
 
@@ -152,6 +166,9 @@ mod tests {
         let crashed =
             Call { action: Some(Action::Create), answered: false, ..call("ApplyResourceChange", TYPE, 0, 1) };
         orphaned.1.calls.push(crashed);
+        orphaned.1.traffic.exchanges.push(exchange("POST", "other", 0));
+        assert!(judge(find, &[orphaned.clone()]).is_empty(), "the create was about something else");
+        orphaned.1.traffic.exchanges[0].request.body = r#"{"name": "a"}"#.into();
         assert_eq!(judge(find, &[orphaned]), ["aws_eks_cluster lost from state"]);
     }
 }
