@@ -67,10 +67,6 @@ impl Coverage {
         self.state.lock().expect("nothing panics while it holds the coverage")
     }
 
-    pub fn blocks(&self) -> &Blocks {
-        &self.blocks
-    }
-
     /// The blocks first reached since the last call, in order.
     pub fn take_new(&self) -> Vec<u32> {
         std::mem::take(&mut self.state().new).into_iter().collect()

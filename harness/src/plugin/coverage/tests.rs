@@ -47,7 +47,7 @@ async fn processes_share_what_is_reached_and_a_rearmed_block_is_reached_again() 
     let is_reached = |(name, blocks): (&str, std::ops::Range<u32>)| {
         name == "provider.(*nullResource).Schema" && first.contains(&blocks.start)
     };
-    assert!(coverage.blocks().functions().any(is_reached));
+    assert!(coverage.blocks.functions().any(is_reached));
     assert!(new_blocks(&other).await.is_empty());
 
     coverage.rearm(&first);

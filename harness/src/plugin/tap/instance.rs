@@ -15,6 +15,7 @@ use nix::sys::signal::Signal;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
 use tokio::sync::{Notify, OnceCell, mpsc};
+use tokio::task::JoinHandle;
 
 use super::{IN_FLIGHT, Plugin, Tap, bind, give};
 use crate::error::Result;
@@ -97,7 +98,12 @@ impl Instance {
         if self.tap.record().stopped {
             return None;
         }
-        let spare = self.tap.record().spares.remove(&self.plugin);
+        let mut spare = self.tap.record().spares.remove(&self.plugin);
+        if spare.is_none()
+            && let Some(starting) = self.start_ahead()
+        {
+            spare = starting.await.ok().flatten().map(Arc::new);
+        }
         if let Some(spare) = spare {
             self.tap.record().pids[self.number] = Some(spare.life.pid);
             return Some(spare);
@@ -116,6 +122,25 @@ impl Instance {
         self.tap.record().pids[self.number] = Some(process.life.pid);
         memory::prime(&process, &self.plugin().memory).await;
         Some(Arc::new(process))
+    }
+
+    /// Starting a large provider is most of a short step. So the first instance also starts the process for
+    /// the apply, and a later one gets that.
+    fn start_ahead(&self) -> Option<JoinHandle<Option<Process>>> {
+        let (settings, mut record) = (&self.tap.settings, self.tap.record());
+        if let Some(starting) = record.ahead.get_mut(&self.plugin) {
+            return starting.take();
+        }
+        let (plugin, clock) = (self.plugin().clone(), self.tap.clock.clone());
+        let start = async move {
+            let process = Process::start(&plugin.launch, &clock, None).await.ok()?;
+            memory::prime(&process, &plugin.memory).await;
+            Some(process)
+        };
+        // Without the schema in memory it could not be primed.
+        let wanted = settings.applies && !settings.logs && self.plugin().memory.protocol().is_some();
+        record.ahead.insert(self.plugin, wanted.then(|| tokio::spawn(start)));
+        None
     }
 
     /// Leaves the process for the next instance, if it is fit for that.

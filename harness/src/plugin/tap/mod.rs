@@ -14,7 +14,7 @@ use nix::sys::signal::Signal;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::Notify;
-use tokio::task::JoinSet;
+use tokio::task::{JoinHandle, JoinSet};
 
 use super::Memory;
 use super::launcher::Order;
@@ -48,6 +48,8 @@ pub(crate) struct Settings {
     pub plain: bool,
     /// Pass the providers' logs on to the CLI.
     pub logs: bool,
+    /// The CLI will ask for each provider twice, to plan and to apply.
+    pub applies: bool,
     pub observer: Option<Arc<dyn Observer>>,
 }
 
@@ -66,6 +68,8 @@ struct Record {
     pids: Vec<Option<u32>>,
     /// For each provider, a process that has only validated, and that the next instance may take over.
     spares: BTreeMap<usize, Arc<Process>>,
+    /// For each provider that has started, the process that is starting for its apply, until that takes it.
+    ahead: BTreeMap<usize, Option<JoinHandle<Option<Process>>>>,
     stopped: bool,
     failure: Option<Error>,
     hosts: JoinSet<()>,
@@ -168,6 +172,10 @@ impl Tap {
         accepting.abort();
         let hosts = std::mem::take(&mut self.record().hosts);
         let _ = tokio::time::timeout(Duration::from_secs(30), hosts.join_all()).await;
+        std::mem::take(&mut self.record().ahead)
+            .into_values()
+            .flatten()
+            .for_each(|starting| starting.abort());
         let spares = std::mem::take(&mut self.record().spares);
         for spare in spares.values() {
             spare.life.signal(Signal::SIGKILL);

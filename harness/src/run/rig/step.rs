@@ -19,7 +19,7 @@ use crate::plugin::crash_start;
 use crate::plugin::tap::{Observer, Settings, Tap};
 use crate::sandbox::clock::Role;
 use crate::sandbox::processes::{cpu_time, descendants, signal};
-use crate::scenario::Step;
+use crate::scenario::{self, Step};
 use crate::trace::{Limit, StepTrace, Stop};
 
 pub(crate) const VIRTUAL_TIME: Duration = Duration::from_secs(2 * 3600);
@@ -68,9 +68,17 @@ impl Rig {
             }
         }
         let commands = self.commands(&step).await?;
+        let applies = matches!(step.command, scenario::Command::Apply | scenario::Command::Destroy);
         let (socket, words) = (self.workspace.socket.clone(), self.workspace.words());
-        let settings =
-            Settings { plugins: self.plugins(&step), socket, words, plain: self.job.plain, logs, observer };
+        let settings = Settings {
+            plugins: self.plugins(&step),
+            socket,
+            words,
+            plain: self.job.plain,
+            logs,
+            applies,
+            observer,
+        };
         let tap = Tap::new(settings, self.clock.clone());
         let accepting = tap.open()?;
         self.gateway.begin(&step.faults, step.budget.stop_after_repeats.unwrap_or(REPEATS));
