@@ -1,6 +1,7 @@
 # A control: nothing is wrong, so any finding is a false alarm. Helm waits for every workload and hook,
 # and leaves the namespace and the hook's Job behind on purpose.
-title = "An old helm provider installs, upgrades and removes a release with no finding"
+title   = "An old helm provider installs, upgrades and removes a release with no finding"
+nightly = true
 
 cli "terraform" {
   version = "0.13.7"

@@ -1,6 +1,7 @@
 # A control: nothing is wrong, so any finding is a false alarm. The cluster is as old as the provider,
 # which needs beta APIs and a token Secret for each service account.
-title = "An old kubernetes provider manages a healthy cluster with no finding"
+title   = "An old kubernetes provider manages a healthy cluster with no finding"
+nightly = true
 
 cli "terraform" {
   version = "0.13.7"
