@@ -3,6 +3,7 @@
 //! `cargo bench --bench run -- NAME…` runs the named benchmarks, or all of them. It fails if a comparison
 //! differs, and only reports the times.
 
+mod common;
 #[path = "../tests/cli/support.rs"]
 pub mod support;
 
@@ -13,10 +14,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
+use common::{ON_NEWEST_AWS, count, own_memory, run_benchmarks};
 use provoke::{Outcome, Run};
-use support::{
-    CREATE, EKS_CLUSTER, Folder, PROVOKE, Ran, family, in_repository, process_status, step_with_fault,
-};
+use support::{CREATE, EKS_CLUSTER, Folder, Ran, in_repository, step_with_fault};
 
 const BENCHMARKS: [(&str, fn()); 5] = [
     ("warm-plan", warm_plan),
@@ -26,31 +26,20 @@ const BENCHMARKS: [(&str, fn()); 5] = [
     ("same-findings", same_findings),
 ];
 
-const ON_NEWEST_AWS: &str = "title = \"A benchmark\"\nprovider \"hashicorp/aws\" { version = \"6.46.0\" }\n";
-
 fn seconds(ran: &Ran, step: &str, which: &str) -> f64 {
     ran.step(step)[format!("{which}_seconds")].as_f64().unwrap()
-}
-
-/// A count, which the environment may lower for a quick look.
-fn count(variable: &str, default: usize) -> usize {
-    std::env::var(variable).map_or(default, |text| text.parse().expect("a whole number"))
 }
 
 /// The most memory, in MB, that the processes of provoke itself held together, each at its own peak so far.
 fn peak_memory(folder: &Folder) -> u64 {
     let mut provoke = folder.command(&["run", "."]).stdout(Stdio::null()).spawn().unwrap();
-    let kilobytes = |pid| {
-        process_status(pid, "Name").filter(|name| name == "provoke")?;
-        process_status(pid, "VmHWM")?.strip_suffix(" kB")?.parse::<u64>().ok()
-    };
     let mut peak = 0;
     while provoke.try_wait().unwrap().is_none() {
-        peak = peak.max(family(provoke.id()).into_iter().filter_map(kilobytes).sum());
+        peak = peak.max(own_memory(provoke.id(), "VmHWM"));
         thread::sleep(Duration::from_millis(20));
     }
     assert!(provoke.wait().unwrap().success());
-    peak * 1024 / 1_000_000
+    peak
 }
 
 fn warm_plan() {
@@ -169,18 +158,5 @@ fn same_findings() {
 }
 
 fn main() -> ExitCode {
-    provoke::use_command(PROVOKE);
-    let asked: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let known = BENCHMARKS.map(|(name, _)| name);
-    if let Some(unknown) = asked.iter().find(|name| !known.contains(&name.as_str())) {
-        eprintln!("there is no benchmark {unknown:?}; there are: {}", known.join(", "));
-        return ExitCode::from(2);
-    }
-    for (name, benchmark) in BENCHMARKS {
-        if asked.is_empty() || asked.iter().any(|it| it == name) {
-            println!("{name}");
-            benchmark();
-        }
-    }
-    ExitCode::SUCCESS
+    run_benchmarks(&BENCHMARKS)
 }

@@ -11,6 +11,8 @@ mod cli;
 mod cloud;
 mod error;
 mod fuzz;
+#[doc(hidden)]
+pub mod fuzzing;
 mod gateway;
 mod har;
 mod http;

@@ -27,6 +27,10 @@ static OPERATIONS: LazyLock<BTreeMap<&str, Operation>> =
     LazyLock::new(|| TABLES.into_iter().flat_map(read_table).collect());
 
 /// An operation as its vendor describes it. provoke does not serve them all.
+#[cfg_attr(
+    not(test),
+    expect(dead_code, reason = "method and path are for the page of operations, which a test writes")
+)]
 pub(crate) struct Operation {
     pub method: &'static str,
     pub path: &'static str,
@@ -35,6 +39,7 @@ pub(crate) struct Operation {
 }
 
 /// Every described operation, in order of name.
+#[cfg(test)]
 pub(crate) fn operations() -> impl Iterator<Item = (&'static str, &'static Operation)> {
     OPERATIONS.iter().map(|(name, operation)| (*name, operation))
 }

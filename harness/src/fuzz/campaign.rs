@@ -28,11 +28,13 @@ const SHARE_FOR_WAITING: u32 = 4;
 
 /// Hears how a campaign goes.
 pub(crate) trait Watcher: Sync {
-    fn status(&self, status: &str);
-    fn tried(&self, case: &Case, ran: &Ran, took: Duration);
-    fn found(&self, reported: &Reported);
     fn warn(&self, warning: &str);
-    fn is_interrupted(&self) -> bool;
+    fn status(&self, _status: &str) {}
+    fn tried(&self, _case: &Case, _ran: &Ran, _took: Duration) {}
+    fn found(&self, _reported: &Reported) {}
+    fn is_interrupted(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Default)]
@@ -255,7 +257,10 @@ impl Seat<'_> {
             }
         }
         let mut combiner = Combiner::new(digest(format!("{} {} {index}", settings.seed, settings.shard)));
-        while !settings.sweep_only {
+        if settings.sweep_only {
+            return Ok(());
+        }
+        loop {
             let case = if settings.no_guidance {
                 combiner.next(&[])
             } else {
@@ -263,7 +268,6 @@ impl Seat<'_> {
             };
             self.try_case(&campaign.search.resolve(case))?;
         }
-        Ok(())
     }
 
     /// Runs a case, and books the blocks that it reaches.

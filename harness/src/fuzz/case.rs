@@ -22,6 +22,8 @@ pub struct Case {
     pub(crate) import: bool,
     /// The subject's configuration for a second apply.
     pub(crate) update: Option<Value>,
+    /// Refresh and plan after the last apply, which must then show no changes.
+    pub(crate) replan: bool,
     pub(crate) destroy: bool,
     /// Choices still to be made from a survey: the target, then single changes to its replies. An engine
     /// that knows only numbers fills in these alone.
@@ -50,8 +52,8 @@ pub(crate) enum Reach {
     Validation,
     Plan,
     Apply,
-    /// The change would replace the resource, which a create covers.
-    Replacement,
+    /// It was planned, and another case covers its apply: it would replace the resource, or holds an unknown.
+    Unapplied,
     Done,
 }
 

@@ -38,6 +38,8 @@ struct Entry {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     update: Option<Value>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    replan: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     destroy: bool,
 }
 
@@ -98,9 +100,9 @@ pub(crate) fn parse_entry(name: &str, text: &str) -> Result<Result<(Case, Option
         .remedy("upgrade provoke"));
     }
     Ok(serde_json::from_str(text).or_input("it is no case").and_then(|entry: Entry| {
-        let Entry { aim, create, import, update, destroy, finding, .. } = entry;
+        let Entry { aim, create, import, update, replan, destroy, finding, .. } = entry;
         let faults = parse_faults(name, &entry.faults.join("\n"))?;
-        Ok((Case { aim, faults, create, import, update, destroy, picks: Vec::new() }, finding))
+        Ok((Case { aim, faults, create, import, update, replan, destroy, picks: Vec::new() }, finding))
     }))
 }
 
@@ -110,9 +112,9 @@ impl Corpus {
     }
 
     fn write(&self, folder: &str, case: &Case, finding: Option<Identity>) -> Result<()> {
-        let Case { aim, create, import, update, destroy, .. } = case.clone();
+        let Case { aim, create, import, update, replan, destroy, .. } = case.clone();
         let faults = case.faults.iter().map(Fault::to_hcl).collect();
-        let entry = Entry { format: FORMAT, finding, aim, faults, create, import, update, destroy };
+        let entry = Entry { format: FORMAT, finding, aim, faults, create, import, update, replan, destroy };
         let text = serde_json::to_string_pretty(&entry).or_internal("cannot write a case")? + "\n";
         let name = entry
             .finding

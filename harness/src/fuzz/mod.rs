@@ -6,6 +6,7 @@ mod config;
 mod confirm;
 pub(crate) mod corpus;
 mod draft;
+pub(crate) mod engine;
 pub(crate) mod merge;
 mod reached;
 mod replies;

@@ -211,6 +211,8 @@ pub(crate) fn singles(exchanges: &[Seen]) -> Vec<Group> {
         // A fault names an operation, so it reaches all the URLs of that operation at once.
         if (is_news || is_last) && covered.insert((&seen.operation, seen.nth)) {
             let mut own = groups_of(seen, is_last && seen.nth == 0, is_last);
+            // Each case on such a reply takes a process of its own, so it gets only the likeliest.
+            own.retain(|group| !seen.cold || matches!(group.tier, Tier::Missing | Tier::Costly));
             own.iter_mut().filter(|_| seen.cold).for_each(|group| group.tier = group.tier.max(Tier::Costly));
             groups.append(&mut own);
         }

@@ -1,7 +1,7 @@
 //! What to try next: a sweep of single changes, then combinations of them.
 
 use std::collections::{HashSet, VecDeque};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use proptest::collection::vec;
 use proptest::prelude::{Strategy, any};
@@ -14,7 +14,11 @@ use super::replies::{Group, Tier, singles};
 use super::survey::{Seen, Survey, Target};
 use super::{Only, Settings, Shard, digest};
 use crate::error::Error;
-use crate::scenario::Fault;
+use crate::scenario::{Fault, Kind};
+
+/// About how many ordinary cases it takes to start a provider. Lanes count this, and not time, so that one
+/// seed gives one order.
+const RESTART_COST: u64 = 30;
 
 /// Why a worker stops searching.
 pub(crate) enum Halt {
@@ -37,7 +41,7 @@ pub(crate) trait Try {
 /// A piece of the sweep.
 pub(super) enum Task {
     /// Each of these faults on this case, until one finds something.
-    Replies(Case, Vec<Fault>),
+    Replies(Arc<Case>, Group),
     Config {
         explorer: usize,
         stage: Stage,
@@ -48,7 +52,7 @@ pub(super) enum Task {
 /// The tasks of one target or subject. Lanes take turns, so that a short run looks at all of them.
 struct Lane {
     tasks: VecDeque<(u64, Task)>,
-    cases: u64,
+    cost: u64,
 }
 
 /// A target, and the single changes that are cheap enough to combine.
@@ -118,9 +122,9 @@ impl Search {
     fn add_lane(&self, tasks: impl Iterator<Item = (u64, Task)>) {
         let tasks = tasks.filter(|(digest, _)| !self.swept.contains(digest)).collect();
         if let Ok(mut lanes) = self.lanes.lock() {
-            let cases =
-                lanes.iter().filter(|lane| !lane.tasks.is_empty()).map(|lane| lane.cases).min().unwrap_or(0);
-            lanes.push(Lane { tasks, cases });
+            let cost =
+                lanes.iter().filter(|lane| !lane.tasks.is_empty()).map(|lane| lane.cost).min().unwrap_or(0);
+            lanes.push(Lane { tasks, cost });
         }
     }
 
@@ -128,8 +132,9 @@ impl Search {
     fn add_replies(&self, case: &Case, exchanges: &[Seen]) -> Vec<Group> {
         let mut groups = singles(exchanges);
         groups.sort_by_key(|group| group.tier);
+        let case = Arc::new(case.clone());
         let task = |group: &Group| {
-            (fault_digest(&case.aim, &group.faults[0]), Task::Replies(case.clone(), group.faults.clone()))
+            (fault_digest(&case.aim, &group.faults[0]), Task::Replies(case.clone(), group.clone()))
         };
         // An update is discovered by one shard alone, which then has all its replies to sweep.
         self.add_lane(
@@ -167,19 +172,20 @@ impl Search {
     pub fn sweep(&self, runner: &mut dyn Try) -> Result<Option<u64>, Halt> {
         let next = self.lanes.lock().ok().and_then(|mut lanes| {
             let waiting = lanes.iter_mut().enumerate().filter(|(_, lane)| !lane.tasks.is_empty());
-            let (at, lane) = waiting.min_by_key(|(_, lane)| lane.cases)?;
+            let (at, lane) = waiting.min_by_key(|(_, lane)| lane.cost)?;
             Some((at, lane.tasks.pop_front()?))
         });
         let Some((lane, (digest, task))) = next else { return Ok(None) };
-        let mut counting = Counting { runner, lanes: &self.lanes, lane };
+        let mut counting = Counting { runner, lanes: &self.lanes, lane, cost: 1 };
         match task {
             Task::Config { explorer, stage, path } => {
                 self.explorers[explorer].sweep(stage, path, &mut counting)?
             }
-            Task::Replies(case, faults) => {
+            Task::Replies(case, Group { tier, faults }) => {
+                counting.cost = if tier == Tier::Costly { RESTART_COST } else { 1 };
                 for fault in &faults {
                     if counting
-                        .try_case(&Case { faults: vec![fault.clone()], ..case.clone() })?
+                        .try_case(&Case { faults: vec![fault.clone()], ..Case::clone(&case) })?
                         .symptom
                         .is_some()
                     {
@@ -231,7 +237,7 @@ impl Search {
                 }
             }
         }
-        Case { create: Some(create), ..case }
+        Case { create: Some(create), replan: true, ..case }
     }
 
     fn add_fault(&self, case: &mut Case, aimed: &Aimed, pick: u32) {
@@ -249,12 +255,16 @@ struct Counting<'a> {
     runner: &'a mut dyn Try,
     lanes: &'a Mutex<Vec<Lane>>,
     lane: usize,
+    cost: u64,
 }
 
 impl Try for Counting<'_> {
     fn try_case(&mut self, case: &Case) -> Result<Ran, Halt> {
-        let _ = self.lanes.lock().map(|mut lanes| lanes[self.lane].cases += 1);
-        self.runner.try_case(case)
+        let ran = self.runner.try_case(case)?;
+        let crashed = ran.symptom.as_ref().is_some_and(|symptom| symptom.finding.kind == Kind::Panic);
+        let cost = if crashed { RESTART_COST } else { self.cost };
+        let _ = self.lanes.lock().map(|mut lanes| lanes[self.lane].cost += cost);
+        Ok(ran)
     }
 }
 

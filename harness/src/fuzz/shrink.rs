@@ -30,6 +30,7 @@ fn simpler(case: &Case) -> Vec<Case> {
         all.extend((simpler != *case).then_some(simpler));
     };
     offer(&|case| case.destroy = false);
+    offer(&|case| case.replan = false);
     offer(&|case| case.import = false);
     offer(&|case| case.update = None);
     offer(&|case| case.create = case.update.take().or(case.create.take()));

@@ -39,10 +39,11 @@ impl Margin {
         let start = LANDMARK.find(&line[..line.floor_char_boundary(WIDEST)]).map(|found| found.start());
         match start {
             Some(0) => self.0.clear(),
-            Some(start) if !self.fits(line).is_some_and(|width| !self.0.is_empty() && width <= start) => {
-                if MARGIN.is_match(&line[..start]) {
-                    self.0 = line[..start].into();
-                }
+            Some(start)
+                if !self.fits(line).is_some_and(|width| !self.0.is_empty() && width <= start)
+                    && MARGIN.is_match(&line[..start]) =>
+            {
+                self.0 = line[..start].into();
             }
             _ => {}
         }

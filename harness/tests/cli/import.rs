@@ -18,10 +18,9 @@ fn a_crash_comes_back_from_its_debug_log_without_the_cloud() {
     assert!(!folder.read("b/recording.har").contains("PROVOKEFAKEACCESSKEY"));
     assert_eq!(folder.provoke(&["run", "b", "--json"]).exits(0).findings(), first.findings());
 
-    folder.write(
-        "b/before.tfstate",
-        folder.read("b/before.tfstate").replace("\"id\": \"main\"", "\"id\": \"other\""),
-    );
+    let mut state: serde_json::Value = serde_json::from_str(&folder.read("b/before.tfstate")).unwrap();
+    state["resources"][0]["instances"][0]["attributes"]["id"] = "other".into();
+    folder.write("b/before.tfstate", state.to_string());
     folder
         .provoke(&["run", "b"])
         .exits(1)

@@ -8,6 +8,7 @@ mod doctor;
 mod exit_codes;
 mod faults;
 mod first_use;
+mod fuzz;
 mod handshake;
 mod import;
 mod moto;

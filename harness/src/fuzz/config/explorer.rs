@@ -1,6 +1,7 @@
 //! Sweeps one resource's schema. For each attribute and block it first finds a configuration that sets it and
 //! works, and then varies that.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::sync::Mutex;
 
@@ -87,6 +88,7 @@ impl Explorer {
             aim: self.subject.name.clone(),
             create: Some(create.clone()),
             update: update.cloned(),
+            replan: update.is_some(),
             ..Case::default()
         }
     }
@@ -142,9 +144,9 @@ impl Explorer {
     ) -> Result<Option<Value>, Halt> {
         let attempt =
             Attempt { schema: self.schema(), guesses: &self.guesses, base: &self.subject.config, focus };
-        let mut pending = VecDeque::from([start]);
+        let mut pending = VecDeque::from([(start, (Reach::Nowhere, Reverse(0)))]);
         let (mut tried, mut gists) = (HashSet::new(), HashSet::new());
-        while let Some(config) = pending.pop_front().filter(|_| budget > 0) {
+        while let Some((config, before)) = pending.pop_front().filter(|_| budget > 0) {
             if !tried.insert(config.to_string()) {
                 continue;
             }
@@ -153,13 +155,13 @@ impl Explorer {
                 return Ok(Some(config));
             }
             budget = budget.saturating_sub(if ran.reach == Reach::Validation { 1 } else { APPLY_COST });
-            if gists.insert(gist(&ran.refusals)) {
-                attempt
-                    .moves(&config, &ran.refusals)
-                    .into_iter()
-                    .take(BUDGET)
-                    .rev()
-                    .for_each(|it| pending.push_front(it));
+            let gist = gist(&ran.refusals);
+            let progress = (ran.reach, Reverse(gist.matches(": ").count()));
+            if gists.insert(gist) {
+                // A step back is worth a short look, since what was added may only need another value.
+                let width = if progress >= before { BUDGET } else { 2 };
+                let moves = attempt.moves(&config, &ran.refusals).into_iter().take(width);
+                moves.rev().for_each(|it| pending.push_front((it, progress.max(before))));
             }
         }
         Ok(None)
@@ -214,6 +216,7 @@ impl Explorer {
         }
         let mut updates: Vec<(&Value, &Value)> = varied.iter().map(|config| (context, config)).collect();
         if stage == Stage::Update && context != base {
+            runner.try_case(&Case { replan: true, ..self.case(context, None) })?;
             updates.extend([(context, base), (base, context)]);
             updates.extend(varied.iter().filter(|_| node.leaf.is_none()).map(|config| (base, config)));
         }
@@ -240,7 +243,7 @@ impl Explorer {
         for other in held.flat_map(|value| others(node, value, &self.guesses, parent_name(path))) {
             let ran =
                 runner.try_case(&self.case(config, Some(&with(self.schema(), config, path, Some(other)))))?;
-            if ran.reach >= Reach::Replacement || ran.symptom.is_some() {
+            if ran.reach >= Reach::Unapplied || ran.symptom.is_some() {
                 break;
             }
         }

@@ -11,18 +11,19 @@ use super::schema::Node;
 use crate::cloud::description::{Shape, request_shape};
 
 /// A word in an attribute's name, and the strings that such an attribute usually holds.
-const BY_NAME: [(&[&str], &[&str]); 19] = [
+const BY_NAME: [(&[&str], &[&str]); 20] = [
     (&["cidr", "cidrs", "network", "ranges"], &["10.8.0.0/20", "172.16.0.0/28"]),
     (&["ip", "ips", "address", "addresses", "nameservers"], &["10.8.0.1", "10.8.0.2"]),
     (&["arn", "arns"], &["arn:aws:iam::123456789012:role/example", "arn:aws:iam::123456789012:role/other"]),
     (&["url", "uri", "endpoint"], &["https://example.com", "https://example.org"]),
     (&["duration", "period", "interval", "timeout", "ttl"], &["60s", "120s"]),
     (&["time", "timestamp", "date"], &["2030-01-01T00:00:00Z", "03:00", "03:00:00Z", "2030-01-02T00:00:00Z"]),
+    (&["namespace", "namespaces"], &["default"]),
     (&["day"], &["Monday", "Tuesday"]),
     (&["port"], &["8080", "8081"]),
     (&["mode"], &["0644"]),
     (&["path", "dir", "directory"], &["/example", "example"]),
-    (&["limits", "requests", "size", "capacity", "storage", "memory", "cpu"], &["1Gi", "1"]),
+    (&["limits", "requests", "size", "capacity", "storage", "memory", "cpu", "divisor"], &["1Gi", "1"]),
     (&["surge", "unavailable", "percent", "percentage"], &["1", "25%"]),
     (&["user", "group", "seconds", "replicas", "count"], &["1", "2"]),
     (&["json", "policy", "values"], &["{}"]),
@@ -42,7 +43,7 @@ const TEXTS: [&str; 10] = [
     "10.8.0.0/20",
     "/example",
     "{}",
-    "example.com/name",
+    "example.com:80",
     "ZXhhbXBsZQ==",
     "true",
 ];
@@ -146,7 +147,7 @@ fn of_type(kind: &Value, texts: &[String], numbers: &[u64]) -> Vec<Value> {
 /// The values that a sentence lists, as in `expected x to be one of [A B], got c`.
 fn listed(text: &str) -> Vec<String> {
     static LEAD: LazyLock<Regex> = LazyLock::new(|| {
-        let leads = r"one of|values?( are| is| include|:)|options( are|:)|(can|must|may) be( either)?|either|e\.g\.|defaults? (to|is)";
+        let leads = r"one of|valid \w+ (ar[ed]|is)|values?( are| is| include|:)|options( are|:)|(can|must|may) be( either)?|either|e\.g\.|defaults? (to|is)";
         Regex::new(&format!(r"(?i)\b(?:{leads})")).expect("valid")
     });
     static VALUE: LazyLock<Regex> = LazyLock::new(|| {
@@ -166,7 +167,7 @@ fn listed(text: &str) -> Vec<String> {
         let found = VALUE.captures_iter(sentence).filter_map(|found| found.iter().skip(1).flatten().next());
         values.extend(found.flat_map(|found| found.as_str().split_whitespace()).map(String::from));
     }
-    values.retain(|value| !value.ends_with("UNSPECIFIED"));
+    values.retain(|value| value.contains(char::is_alphanumeric) && !value.ends_with("UNSPECIFIED"));
     values.truncate(12);
     values
 }

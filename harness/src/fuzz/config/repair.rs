@@ -1,5 +1,6 @@
 //! From a refused configuration to others that may get through.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
@@ -12,7 +13,7 @@ use super::tree::{get, with};
 use crate::fuzz::case::Refusal;
 
 /// How many values are tried for an attribute that is blamed, and for one that is added.
-const BLAMED_VALUES: usize = 10;
+const BLAMED_VALUES: usize = 6;
 const ADDED_VALUES: usize = 3;
 
 /// An attempt to set the attribute or block at `focus`.
@@ -24,23 +25,35 @@ pub(super) struct Attempt<'a> {
     pub focus: &'a [String],
 }
 
+/// A refusal without the documents that it quotes, whose keys would count as mentions.
+fn without_documents(text: &str) -> Cow<'_, str> {
+    static DOCUMENT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"value: [\w.&*\[\]]*[{\[].*?[}\]]: ").expect("valid"));
+    DOCUMENT.replace_all(text, "value: ")
+}
+
 /// A refusal without the values in it, so that two of the same kind are equal.
 pub(super) fn gist(refusals: &[Refusal]) -> String {
     static VALUES: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"(?:value: |got:? |\()\S+|\d+"#).expect("valid"));
-    let texts: BTreeSet<_> = refusals.iter().map(|refusal| VALUES.replace_all(&refusal.text, "")).collect();
-    Vec::from_iter(texts).concat()
+        LazyLock::new(|| Regex::new(r#""[^"]*"|(?:got:? |\()\S+|\d+"#).expect("valid"));
+    let plain = |refusal: &Refusal| VALUES.replace_all(&without_documents(&refusal.text), "").into_owned();
+    Vec::from_iter(refusals.iter().map(plain).collect::<BTreeSet<_>>()).concat()
+}
+
+/// What the refusals say from where they first name an attribute, or all of it if they do not.
+fn about<'a>(name: &str, text: &'a str) -> &'a str {
+    let word = name.rsplit('_').next().unwrap_or(name);
+    let start = text.to_ascii_lowercase().find(&format!("{word}:")).unwrap_or(0);
+    &text[start..]
 }
 
 /// The stems of the words in the refusals, and of each two in a row.
 fn mentions(refusals: &[Refusal]) -> BTreeSet<String> {
     let mut stems = BTreeSet::new();
     for refusal in refusals {
-        let words: Vec<&str> = refusal
-            .text
-            .split(|c: char| !c.is_alphanumeric() && c != '_')
-            .filter(|it| !it.is_empty())
-            .collect();
+        let text = without_documents(&refusal.text);
+        let words: Vec<&str> =
+            text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|it| !it.is_empty()).collect();
         stems.extend(
             words.iter().map(|word| stem(word)).chain(words.windows(2).map(|pair| stem(&pair.concat()))),
         );
@@ -75,11 +88,13 @@ impl Attempt<'_> {
     /// The next configurations to try, likeliest first.
     pub fn moves(&self, config: &Value, refusals: &[Refusal]) -> Vec<Value> {
         static CONFLICT: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?i)conflict|only one|more than|cannot|can't|may not|must not|forbidden|not allowed|exclusive|both").expect("valid")
+            Regex::new(r"(?i)conflict|only one|more than|can ?not|can't|may not|must not|forbidden|not allowed|exclusive|both").expect("valid")
         });
         let text = refusals.iter().map(|refusal| refusal.text.as_str()).collect::<Vec<_>>().join("\n");
         let (mentioned, conflicts) = (mentions(refusals), CONFLICT.is_match(&text));
         let mut ranked: Vec<(usize, Value)> = Vec::new();
+        // A server lists all that is missing, and wants all of it.
+        let (mut completed, mut added) = (config.clone(), BTreeSet::new());
         for (distance, scope) in self.scopes(config).iter().enumerate() {
             let is_near = scope.len() + 1 >= self.focus.len();
             for (path, node) in self.children(scope) {
@@ -100,20 +115,33 @@ impl Attempt<'_> {
                     held.and_then(Value::as_str).is_some_and(|value| value.len() > 2 && text.contains(value))
                 };
                 let choices = || self.guesses.choices(node, parent).len();
+                if held.is_none()
+                    && is_named
+                    && is_near
+                    && !scope.is_empty()
+                    && !conflicts
+                    && added.insert(&node.name)
+                {
+                    completed = with(self.schema, &completed, &path, values("").into_iter().next());
+                }
                 match held {
                     Some(_) if node.leaf.is_none() => {}
-                    Some(_) if is_ours && (is_named || is_quoted()) => offer(0, values(&text), BLAMED_VALUES),
-                    Some(_) if path == self.focus => offer(6, values(&text), ADDED_VALUES),
+                    Some(_) if is_ours && (is_named || is_quoted()) => {
+                        offer(0, values(about(&node.name, &text)), BLAMED_VALUES)
+                    }
+                    Some(_) if path == self.focus => offer(6, values(about(&node.name, &text)), ADDED_VALUES),
                     Some(_) if is_named && is_near => offer(12, values(""), 1),
                     None if is_named => offer(1, values(""), choices().clamp(1, ADDED_VALUES)),
-                    None if scope.len() >= self.focus.len() => offer(16, values(""), 1),
+                    None if scope.len() >= self.focus.len() => {
+                        offer(if node.leaf.is_none() { 14 } else { 16 }, values(""), 1)
+                    }
                     None if is_near && !scope.is_empty() => {
                         offer(22, values(""), choices().clamp(1, ADDED_VALUES))
                     }
                     _ => {}
                 }
                 let may_go = held.is_some() && !node.required && !self.focus.starts_with(&path);
-                if may_go && conflicts && (is_named || is_ours) {
+                if may_go && conflicts && (is_named || (is_ours && is_near)) {
                     ranked.push((
                         if is_named { 1 } else { 5 } + distance,
                         with(self.schema, config, &path, None),
@@ -121,6 +149,7 @@ impl Attempt<'_> {
                 }
             }
         }
+        ranked.extend((added.len() > 1).then_some((0, completed)));
         ranked.sort_by_key(|(rank, _)| *rank);
         ranked.into_iter().map(|(_, config)| config).collect()
     }

@@ -125,15 +125,18 @@ impl Node {
         found.into_iter().map(|(path, _)| path).collect()
     }
 
+    pub fn is_absent(&self, value: &Value) -> bool {
+        value.is_null() || (self.is_block && self.elements(value).is_empty())
+    }
+
     /// Whether the CLI would find all that is required in a sparse configuration.
     pub fn accepts(&self, config: &Value) -> bool {
         self.children.iter().all(|child| {
             let value = &config[&child.name];
-            let is_absent = value.is_null() || (child.is_block && child.elements(value).is_empty());
             let is_whole = |element: &&Value| {
                 !element.is_object() || super::value::is_unknown(element) || child.accepts(element)
             };
-            if is_absent {
+            if child.is_absent(value) {
                 !child.required
             } else {
                 child.leaf.is_some() || child.elements(value).iter().all(is_whole)

@@ -112,7 +112,7 @@ pub(crate) fn sparse(schema: &Node, whole: &Value) -> Value {
         let value = &whole[&child.name];
         if child.leaf.is_some() && !value.is_null() {
             kept.insert(child.name.clone(), value.clone());
-        } else if !value.is_null() && !(child.is_block && child.elements(value).is_empty()) {
+        } else if !child.is_absent(value) {
             kept.insert(child.name.clone(), child.map_elements(value, |element| sparse(child, element)));
         }
     }

@@ -107,10 +107,18 @@ impl Executor {
         self.processes.iter().filter_map(|(_, process)| cpu_time(process).ok()).map(Duration::from).sum()
     }
 
+    /// Takes an instance's process out of use, so that its next call starts a new one.
+    pub fn set_aside(&mut self, instance: &Instance) -> Option<(Instance, Arc<Process>)> {
+        self.position(instance).map(|at| self.processes.remove(at))
+    }
+
+    pub fn take_back(&mut self, process: Option<(Instance, Arc<Process>)>) {
+        self.processes.extend(process);
+    }
+
     /// Ends an instance's process, so that its next call starts a new one.
     pub async fn retire(&mut self, instance: &Instance) {
-        if let Some(at) = self.position(instance) {
-            let (_, process) = self.processes.remove(at);
+        if let Some((_, process)) = self.set_aside(instance) {
             process.life.signal(Signal::SIGKILL);
             process.life.ended().await;
         }
@@ -124,6 +132,8 @@ impl Executor {
         let mut plugin =
             self.rig.plugins(&self.rig.job.scenario.steps[instance.step]).swap_remove(instance.plugin);
         plugin.launch.env.extend(quiet_logs(&plugin.name));
+        // A case makes garbage and keeps nothing, so a larger heap buys speed.
+        plugin.launch.env.push(("GOGC".into(), "400".into()));
         plugin.launch.coverage = self.blocks.of_plugin(instance.plugin);
         let process =
             Process::start(&plugin.launch, &self.rig.clock, None).await.map_err(|failure| match failure {
@@ -133,7 +143,7 @@ impl Executor {
                 StartFailure::Unusable(error) => error,
             })?;
         prime(&process, &plugin.memory).await;
-        if self.processes.len() == MOST_PROCESSES {
+        if self.processes.len() >= MOST_PROCESSES {
             self.processes.remove(0);
         }
         let process = Arc::new(process);

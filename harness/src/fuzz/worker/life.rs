@@ -137,7 +137,16 @@ impl Lives {
             life.validate(config).await?;
             gateway.restore(&life.recorded.point).await?;
             let faults = if case.update.is_none() { &case.faults[..] } else { &[] };
+            let is_all = !(goes_on || case.replan || case.destroy);
+            // Once its values are known, it is applied like any other configuration.
+            if is_all && has_unknown(config) {
+                life.plan(&Stored::default(), config).await?;
+                return Err(End::Refused(Reach::Unapplied, Vec::new()));
+            }
             let created = life.apply(&Stored::default(), config, faults).await?;
+            if is_all {
+                return Ok(());
+            }
             life.phase = Phase::PlanAfterCreate;
             let stored = life.refresh(&created).await?;
             if goes_on {
@@ -148,7 +157,7 @@ impl Lives {
                     stored.clone(),
                     gateway.save().await?,
                 ));
-            } else if faults.is_empty() {
+            } else if case.replan && faults.is_empty() {
                 life.expect_no_changes(&stored, config).await?;
             }
             stored
@@ -161,10 +170,10 @@ impl Lives {
             life.phase = Phase::Update;
             let config = case.update.as_ref().unwrap_or(config);
             life.validate(config).await?;
-            let updated = life.apply(&stored, config, &case.faults).await?;
-            life.phase = Phase::PlanAfterUpdate;
-            stored = life.refresh(&updated).await?;
-            if case.faults.is_empty() {
+            stored = life.apply(&stored, config, &case.faults).await?;
+            if case.replan && case.faults.is_empty() {
+                life.phase = Phase::PlanAfterUpdate;
+                stored = life.refresh(&stored).await?;
                 life.expect_no_changes(&stored, config).await?;
             }
         }
@@ -245,7 +254,7 @@ impl Life<'_> {
         }
         let planned = value(&plan.planned);
         if !prior.state.is_null() && plan.replace.iter().any(|path| changes(path, &prior.state, &planned)) {
-            return Err(End::Refused(Reach::Replacement, Vec::new()));
+            return Err(End::Refused(Reach::Unapplied, Vec::new()));
         }
         if planned == prior.state {
             return Ok(prior.clone());

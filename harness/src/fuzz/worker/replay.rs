@@ -63,9 +63,7 @@ pub(super) async fn run(executor: &mut Executor, healthy: &Healthy, case: &Case)
         .exchanges
         .iter()
         .any(|seen| seen.cold && case.faults.iter().any(|it| is_about(it, &seen.operation)));
-    if cold {
-        executor.retire(&recorded.instance).await;
-    }
+    let warm = if cold { executor.set_aside(&recorded.instance) } else { None };
     let (reach, finding) = match call(executor, recorded, &case.faults).await {
         Ok(response) => {
             let reach = if response.refusals.is_empty() { Reach::Done } else { Reach::Apply };
@@ -86,6 +84,7 @@ pub(super) async fn run(executor: &mut Executor, healthy: &Healthy, case: &Case)
     if cold || spoilt {
         executor.retire(&recorded.instance).await;
     }
+    executor.take_back(warm);
     Ok(Ran { reach, symptom, ..Ran::default() })
 }
 

@@ -1,0 +1,93 @@
+name: nightly
+
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  build:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - run: cargo build --release --locked
+      - uses: actions/upload-artifact@v4
+        with:
+          name: provoke
+          path: target/release/provoke
+
+  # Every scenario, those that `cargo test` leaves out included. A skipped one exits 3, and so fails the job.
+  scenarios:
+    needs: build
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/provoke
+      - run: |
+          pipx install 'moto[server]'
+      - run: provoke run scenarios --jobs 2 --junit scenarios.xml --summary "$GITHUB_STEP_SUMMARY"
+      - if: ${{ !cancelled() }}
+        run: provoke run scenarios --fixed --jobs 2 --junit fixed.xml --summary "$GITHUB_STEP_SUMMARY"
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: scenarios
+          path: "*.xml"
+
+  fuzz:
+    needs: build
+    runs-on: ubuntu-24.04
+    strategy:
+      fail-fast: false
+      matrix:
+        start: [eks-cluster, gke-node-pool, ionos-node-pool, kubernetes-deployment]
+        shard: [1, 2, 3, 4]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/provoke
+      - uses: actions/cache/restore@v4
+        with:
+          path: out/corpus
+          key: corpus-${{ matrix.start }}-${{ github.run_id }}
+          restore-keys: corpus-${{ matrix.start }}-
+      # A finding is exit status 1. It is the merge that reports it.
+      - run: >-
+          provoke fuzz scenarios/starts/${{ matrix.start }} --time 45m --shard ${{ matrix.shard }}/4
+          --corpus out/corpus --out out || [ $? -eq 1 ]
+      - uses: actions/upload-artifact@v4
+        with:
+          name: shard-${{ matrix.start }}-${{ matrix.shard }}
+          path: out
+          retention-days: 1
+
+  merge:
+    needs: fuzz
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-24.04
+    strategy:
+      fail-fast: false
+      matrix:
+        start: [eks-cluster, gke-node-pool, ionos-node-pool, kubernetes-deployment]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/provoke
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: shard-${{ matrix.start }}-*
+          path: shards
+      - run: provoke merge shards/* --out out --junit fuzz.xml --summary "$GITHUB_STEP_SUMMARY"
+      - if: ${{ !cancelled() }}
+        uses: actions/cache/save@v4
+        with:
+          path: out/corpus
+          key: corpus-${{ matrix.start }}-${{ github.run_id }}
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: findings-${{ matrix.start }}
+          path: |
+            out
+            fuzz.xml

@@ -1,0 +1,40 @@
+//! What the benchmarks share.
+
+use std::process::ExitCode;
+
+use crate::support::{PROVOKE, family, process_status};
+
+pub const ON_NEWEST_AWS: &str =
+    "title = \"A benchmark\"\nprovider \"hashicorp/aws\" { version = \"6.46.0\" }\n";
+
+/// A count, which the environment may lower for a quick look.
+pub fn count(variable: &str, default: usize) -> usize {
+    std::env::var(variable).map_or(default, |text| text.parse().expect("a whole number"))
+}
+
+/// The sum in MB of a field of `/proc/PID/status`, over a provoke and its own processes.
+pub fn own_memory(provoke: u32, field: &str) -> u64 {
+    let kilobytes = |pid| {
+        process_status(pid, "Name").filter(|name| name == "provoke")?;
+        process_status(pid, field)?.strip_suffix(" kB")?.parse::<u64>().ok()
+    };
+    family(provoke).into_iter().filter_map(kilobytes).sum::<u64>() * 1024 / 1_000_000
+}
+
+/// Runs the benchmarks that the arguments name, or all of them.
+pub fn run_benchmarks(benchmarks: &[(&str, fn())]) -> ExitCode {
+    provoke::use_command(PROVOKE);
+    let asked: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let known: Vec<&str> = benchmarks.iter().map(|(name, _)| *name).collect();
+    if let Some(unknown) = asked.iter().find(|name| !known.contains(&name.as_str())) {
+        eprintln!("there is no benchmark {unknown:?}; there are: {}", known.join(", "));
+        return ExitCode::from(2);
+    }
+    for (name, benchmark) in benchmarks {
+        if asked.is_empty() || asked.iter().any(|it| it == name) {
+            println!("{name}");
+            benchmark();
+        }
+    }
+    ExitCode::SUCCESS
+}

@@ -1,0 +1,167 @@
+//! What the fuzzer's executor and its guidance gain, as ratios within one run.
+//!
+//! `cargo bench --bench fuzz -- NAME…` runs the named benchmarks, or all of them. It fails if a comparison
+//! differs, and only reports the times.
+
+mod common;
+#[path = "../tests/cli/support.rs"]
+pub mod support;
+
+use std::collections::BTreeSet;
+use std::process::{ExitCode, Stdio};
+use std::time::Duration;
+
+use common::{ON_NEWEST_AWS, count, own_memory, run_benchmarks};
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
+use serde_json::Value;
+use support::{CREATE, EKS_CLUSTER, Folder, in_repository};
+
+const BENCHMARKS: [(&str, fn()); 5] = [
+    ("refresh", refresh),
+    ("memory", memory),
+    ("deployment", deployment),
+    ("guidance", guidance),
+    ("shards", shards),
+];
+
+const REFRESH: [&str; 4] = ["--only", "replies", "--step", "plan"];
+/// Nothing has this signature, so nothing is shrunk or confirmed, and all the work is the search.
+const NO_TRIAGE: [&str; 2] = ["--hunt", "no such signature"];
+
+fn fuzz(folder: &Folder, path: &str, flags: &[&[&str]]) -> Value {
+    folder.provoke(&[&["fuzz", path, "--json"], &flags.concat()[..]].concat()).json()
+}
+
+fn number(summary: &Value, name: &str) -> f64 {
+    summary.pointer(name).and_then(Value::as_f64).unwrap_or_else(|| panic!("no {name} in {summary}"))
+}
+
+fn rate(summary: &Value) -> f64 {
+    number(summary, "/cases") / number(summary, "/search_seconds")
+}
+
+/// The CPU time of every process that `work` starts, counted from outside them.
+fn with_cpu<T>(work: impl FnOnce() -> T) -> (T, f64) {
+    let cpu = || {
+        getrusage(UsageWho::RUSAGE_CHILDREN)
+            .map(|it| (it.user_time() + it.system_time()).num_milliseconds())
+            .unwrap()
+    };
+    let before = cpu();
+    (work(), (cpu() - before) as f64 / 1000.0)
+}
+
+fn one_cluster() -> Folder {
+    Folder::with(&[("config/main.tf", EKS_CLUSTER), ("config/scenario.hcl", ON_NEWEST_AWS)])
+}
+
+fn refresh() {
+    let plain =
+        Folder::scenario(EKS_CLUSTER, &[ON_NEWEST_AWS, CREATE, "step \"plan\" { command = \"plan\" }"]);
+    let cold_plan = number(&plain.run(&["--plain"]).exits(0).step("plan"), "/cpu_seconds");
+    // A corpus whose sweep is over leaves refresh cases alone: the sweep also restarts the provider.
+    let (folder, common) = (one_cluster(), ["--corpus", "corpus", "--seed", "1"]);
+    fuzz(&folder, "config", &[&REFRESH, &common, &["--sweep-only"]]);
+    let run = |flags: &[&str]| with_cpu(|| fuzz(&folder, "config", &[&REFRESH, &NO_TRIAGE, &common, flags]));
+    let cases = count("BENCH_CASES", 10_000);
+    let ((short, start_up), (long, whole)) =
+        (run(&["-j1", "--cases", "500"]), run(&["-j1", "--cases", &(cases + 500).to_string()]));
+    let per_case = (whole - start_up) / cases as f64;
+    let own =
+        (number(&long, "/harness_cpu_seconds") - number(&short, "/harness_cpu_seconds")) / (whole - start_up);
+    println!(
+        "  a cold plan {cold_plan:.1} CPU s, a case {:.2} CPU ms: {:.0} times as many (goal 1,000)",
+        per_case * 1000.0,
+        cold_plan / per_case
+    );
+    println!("  provoke's own share: {:.0}% (goal 15%)", own * 100.0);
+    let two = rate(&run(&["-j2", "--cases", &(2 * (cases + 500)).to_string()]).0);
+    println!(
+        "  cases a second: {:.0} with one worker, {two:.0} with two: {:.2} times (goal 1.7)",
+        rate(&long),
+        two / rate(&long)
+    );
+}
+
+fn memory() {
+    let (folder, cases) = (one_cluster(), count("BENCH_CASES", 100_000).to_string());
+    let arguments =
+        [&["fuzz", "config", "--time", "2h", "--cases", &cases, "--seed", "1"][..], &REFRESH].concat();
+    let mut provoke = folder.command(&arguments).stdout(Stdio::null()).spawn().unwrap();
+    let mut samples = Vec::new();
+    while provoke.try_wait().unwrap().is_none() {
+        samples.push(own_memory(provoke.id(), "VmRSS"));
+        std::thread::sleep(Duration::from_millis(500));
+    }
+    let peaks: Vec<u64> =
+        samples.chunks(samples.len().div_ceil(5)).map(|fifth| *fifth.iter().max().unwrap()).collect();
+    println!(
+        "  MB in provoke's processes over {cases} cases, the peak of each fifth: {peaks:?} (goal: flat, under 300)"
+    );
+}
+
+fn deployment() {
+    let start = in_repository("scenarios/starts/kubernetes-deployment");
+    let time = format!("{}s", count("BENCH_SECONDS", 240));
+    let summary = fuzz(&Folder::with(&[]), &start, &[&NO_TRIAGE, &["--only", "configs", "--time", &time]]);
+    let (applied, all) = (number(&summary, "/schemas/0/applied"), number(&summary, "/schemas/0/attributes"));
+    match summary["create_sweep_seconds"].as_f64() {
+        Some(seconds) => println!("  the sweep at create: {seconds:.0} s (goal 120)"),
+        None => println!("  the sweep at create did not end in {time} (goal 120 s)"),
+    }
+    println!("  applied {applied} of {all} attributes: {:.0}% (goal 80%)", 100.0 * applied / all);
+}
+
+fn guidance() {
+    let time = format!("{}s", count("BENCH_SECONDS", 60));
+    for start in ["eks-cluster", "gke-node-pool"] {
+        let path = in_repository(&format!("scenarios/starts/{start}"));
+        for seed in ["1", "2", "3"] {
+            let run = |flags: &[&str]| {
+                fuzz(
+                    &Folder::with(&[]),
+                    &path,
+                    &[&REFRESH, &NO_TRIAGE, &["--time", &time, "--seed", seed], flags],
+                )
+            };
+            let (guided, blind) = (run(&[]), run(&["--no-guidance"]));
+            let [more, fewer] = [&guided, &blind].map(|summary| number(summary, "/coverage/reached"));
+            print!("  {start}, seed {seed}: {more} blocks with guidance, {fewer} without");
+            if seed == "1" {
+                print!(
+                    "; {:.0} cases a second, {:.0} with no coverage at all",
+                    rate(&guided),
+                    rate(&run(&["--no-coverage"]))
+                );
+            }
+            println!();
+        }
+    }
+}
+
+fn shards() {
+    let (folder, start) = (Folder::with(&[]), in_repository("scenarios/starts/eks-cluster"));
+    let sweep = |shard: &str, out: &str| {
+        fuzz(&folder, &start, &[&REFRESH, &["--sweep-only", "--shard", shard, "--out", out]])
+    };
+    let signatures = |summary: &Value| -> BTreeSet<String> {
+        let findings = summary["findings"].as_array().unwrap().iter().filter(|it| it["confirmed"] == true);
+        findings.map(|it| format!("{} {}", it["signature"], it["location"])).collect()
+    };
+    let whole = sweep("1/1", "whole");
+    let parts = ["1", "2", "3", "4"];
+    parts.iter().for_each(|part| drop(sweep(&format!("{part}/4"), part)));
+    let merged = folder.provoke(&[&["merge", "--json", "--out", "merged"][..], &parts].concat()).json();
+    assert_eq!(signatures(&merged), signatures(&whole));
+    println!(
+        "  the same {} findings from one run of {} cases and four of {}",
+        signatures(&whole).len(),
+        whole["cases"],
+        merged["cases"]
+    );
+}
+
+fn main() -> ExitCode {
+    run_benchmarks(&BENCHMARKS)
+}

@@ -1,0 +1,107 @@
+//! `provoke fuzz` and `provoke merge`, on real providers.
+
+use std::collections::BTreeSet;
+use std::process::Stdio;
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use serde_json::Value;
+
+use crate::support::{EKS_CLUSTER, Folder, ON_AWS, Ran, in_repository, wait_until};
+
+const REFRESH: [&str; 6] = ["--only", "replies", "--step", "plan", "--seed", "1"];
+
+fn fuzz(folder: &Folder, path: &str, flags: &[&[&str]]) -> Ran {
+    folder.provoke(&[&["fuzz", path, "--json", "--jobs", "1"], &flags.concat()[..]].concat())
+}
+
+fn on_old_aws() -> Folder {
+    Folder::with(&[("config/main.tf", EKS_CLUSTER), ("config/scenario.hcl", ON_AWS)])
+}
+
+fn confirmed(summary: &Value) -> BTreeSet<String> {
+    let findings = summary["findings"].as_array().unwrap().iter().filter(|it| it["confirmed"] == true);
+    findings.map(|it| format!("{} {}", it["signature"], it["location"])).collect()
+}
+
+#[test]
+fn a_crash_on_a_reply_is_found_unaided_and_written_as_a_scenario_that_is_met() {
+    let (folder, start) = (Folder::with(&[]), in_repository("scenarios/starts/eks-cluster"));
+    let summary =
+        fuzz(&folder, &start, &[&REFRESH, &["--hunt", "in eks.resourceClusterFlatten <"]]).exits(1).json();
+    let finding = &summary["findings"][0];
+    assert_eq!(
+        (&finding["kind"], &finding["confirmed"], &finding["belief"]),
+        (&"panic".into(), &true.into(), &"allowed".into())
+    );
+    let scenario = finding["scenario"].as_str().unwrap();
+    assert!(folder.read(&format!("{scenario}/scenario.hcl")).contains("$.cluster.createdAt"));
+    assert!(
+        !folder.read(&format!("{scenario}/main.tf")).contains("data \""),
+        "the data source is not needed"
+    );
+    folder.provoke(&["run", scenario]).exits(0);
+}
+
+#[test]
+fn a_second_night_starts_from_the_first_and_speaks_only_of_what_is_new() {
+    let folder = on_old_aws();
+    let night =
+        |out| fuzz(&folder, "config", &[&REFRESH, &["--cases", "120", "--corpus", "corpus", "--out", out]]);
+    let first = night("first").exits(1).json();
+    folder.write("corpus/cases/cut.json", "{\"format\": 1, \"ai");
+    let gone = r#"{"format": 1, "finding": {"kind": "panic", "signature": "gone"}, "aim": "plan: refresh aws_eks_cluster"}"#;
+    folder.write("corpus/known/gone.json", gone);
+    let known = first["findings"].as_array().unwrap().len();
+    let inherited = std::fs::read_dir(folder.path().join("corpus/cases")).unwrap().count() + known;
+    let flags = ["--cases", &inherited.to_string(), "--corpus", "corpus", "--out", "second"];
+    let second = fuzz(&folder, "config", &[&REFRESH, &flags]).exits(0).says("cut.json is corrupt").json();
+    assert_eq!(confirmed(&second), confirmed(&first));
+    assert_eq!(second["fixed"][0]["signature"], "gone");
+    let blocks = |summary: &Value, which: &str| summary["coverage"][which].as_u64().unwrap();
+    // Starting a process and shrinking reach a few blocks that no kept case does.
+    assert!(blocks(&second, "from_corpus") * 10 >= blocks(&first, "reached") * 9, "{first}\n{second}");
+}
+
+#[test]
+fn a_configuration_that_fails_without_a_fault_is_refused_with_the_providers_error() {
+    let folder = on_old_aws();
+    folder.write("config/main.tf", EKS_CLUSTER.replace("arn:aws:iam::123456789012:role/eks", "no-arn"));
+    fuzz(&folder, "config", &[]).exits(2).says("fails with no fault").says("no-arn");
+    assert!(!folder.path().join("provoke-out").exists());
+}
+
+#[test]
+fn an_interrupt_ends_the_search_and_keeps_its_results() {
+    let folder = on_old_aws();
+    let mut command = folder.command(&["fuzz", "config", "--time", "1h", "--jobs", "1", "--hunt", "nothing"]);
+    let mut provoke = command.stdout(Stdio::null()).spawn().unwrap();
+    wait_until("a case is kept", || folder.path().join("provoke-out/corpus/cases").exists());
+    kill(Pid::from_raw(provoke.id() as i32), Signal::SIGINT).unwrap();
+    assert_eq!(provoke.wait().unwrap().code(), Some(0));
+    let summary: Value = serde_json::from_str(&folder.read("provoke-out/summary.json")).unwrap();
+    assert!(summary["cases"].as_u64() > Some(0));
+
+    let merged =
+        folder.provoke(&["merge", "provoke-out", "provoke-out", "--out", "merged", "--json"]).exits(0).json();
+    assert_eq!(merged["cases"].as_u64(), summary["cases"].as_u64().map(|cases| 2 * cases));
+    assert_eq!(merged["coverage"]["reached"], summary["coverage"]["reached"]);
+    folder.provoke(&["merge", "config", "--out", "other"]).exits(2).says("has no summary.json");
+}
+
+#[test]
+fn a_crash_on_a_configuration_is_found_unaided_and_is_gone_from_the_fixed_release() {
+    let main =
+        std::fs::read_to_string(in_repository("scenarios/starts/kubernetes-deployment/main.tf")).unwrap();
+    let scenario =
+        "title = \"A test\"\ncluster {}\nprovider \"hashicorp/kubernetes\" { version = \"2.6.1\" }\n";
+    let folder =
+        Folder::with(&[("config/main.tf", &main.replace("_v1", "")), ("config/scenario.hcl", scenario)]);
+    let summary =
+        fuzz(&folder, "config", &[&["--only", "configs", "--hunt", "in kubernetes.expandContainerEnv <"]])
+            .exits(1)
+            .json();
+    assert_eq!(summary["findings"][0]["belief"], "no-fault");
+    let scenario = summary["findings"][0]["scenario"].as_str().unwrap();
+    folder.provoke(&["run", scenario, "--fixed", "--provider", "kubernetes=2.7.0"]).exits(0);
+}
