@@ -266,8 +266,24 @@ impl Seat<'_> {
             } else {
                 combiner.next(&campaign.ledger().kept)
             };
-            self.try_case(&campaign.search.resolve(case))?;
+            let case = campaign.search.resolve(case);
+            if self.try_case(&case)?.symptom.is_some() {
+                self.rule_out_cause(&case)?;
+            }
         }
+    }
+
+    /// Keeps later combinations from paying for the same finding. If no fault gives it alone, the last one
+    /// added has completed it.
+    fn rule_out_cause(&mut self, case: &Case) -> Result<(), Halt> {
+        for (nth, fault) in case.faults.iter().enumerate() {
+            let alone = Case { faults: vec![fault.clone()], ..case.clone() };
+            if nth + 1 == case.faults.len() || self.try_case(&alone)?.symptom.is_some() {
+                self.campaign.search.note_fruitful(&case.aim, &alone.faults);
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// Runs a case, and books the blocks that it reaches.
