@@ -1,13 +1,17 @@
 //! Makes a case as small as it can be while it shows the same finding.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::case::{Case, Symptom};
 use super::config::tree::pointers;
 use super::config::value::known;
+use super::replies::form;
+use super::survey::Seen;
 use crate::error::Result;
 use crate::gateway::edit::remove;
-use crate::scenario::{Change, Kind};
+use crate::scenario::{Change, Edit, Fault, Kind, Target};
 
 /// Each attempt that still crashes costs a restart, and each that still stalls costs the whole stall.
 const ATTEMPTS: usize = 150;
@@ -21,8 +25,25 @@ fn without(value: &Value, pointer: &str) -> Value {
     value
 }
 
+/// The paths directly under the one that an edit takes away or empties, of which one may be enough.
+fn narrower(fault: &Fault, edit: &Edit, healthy: &[Seen]) -> BTreeSet<String> {
+    let is_about = |seen: &&Seen| matches!(&fault.target, Target::Operation(name) if *name == seen.operation);
+    let is_child = |path: &String| {
+        path.strip_prefix(&edit.path)
+            .and_then(|rest| rest.strip_prefix('.'))
+            .is_some_and(|name| !name.contains(['.', '[']))
+    };
+    healthy
+        .iter()
+        .filter(is_about)
+        .filter_map(|seen| seen.document.as_ref())
+        .flat_map(form)
+        .filter(is_child)
+        .collect()
+}
+
 /// Cases one step simpler than `case`, the largest steps first.
-fn simpler(case: &Case) -> Vec<Case> {
+fn simpler(case: &Case, healthy: &[Seen]) -> Vec<Case> {
     let mut all = Vec::new();
     let mut offer = |change: &dyn Fn(&mut Case)| {
         let mut simpler = case.clone();
@@ -39,7 +60,15 @@ fn simpler(case: &Case) -> Vec<Case> {
         offer(&|case| (case.faults[at].after, case.faults[at].times) = (0, None));
         offer(&|case| case.faults[at].times = None);
         for (nth, edit) in fault.effect.edits.iter().enumerate() {
-            let Change::Set(value) = &edit.change else { continue };
+            let Change::Set(value) = &edit.change else {
+                for path in narrower(fault, edit, healthy) {
+                    offer(&|case| {
+                        case.faults[at].effect.edits[nth] =
+                            Edit { path: path.clone(), change: Change::Remove }
+                    });
+                }
+                continue;
+            };
             for pointer in pointers(value) {
                 offer(&|case| {
                     case.faults[at].effect.edits[nth].change = Change::Set(without(value, &pointer))
@@ -68,10 +97,11 @@ fn simpler(case: &Case) -> Vec<Case> {
     all
 }
 
-/// `run` says what a case shows. `is_valid` whether the CLI would accept it at all.
+/// `healthy` are the exchanges that its faults change. `run` says what a case shows. `is_valid` whether the CLI would accept it at all.
 pub(super) fn shrink(
     mut case: Case,
     mut symptom: Symptom,
+    healthy: &[Seen],
     is_valid: impl Fn(&Case) -> bool,
     mut run: impl FnMut(&Case) -> Result<Option<Symptom>>,
 ) -> Result<(Case, Symptom)> {
@@ -79,7 +109,8 @@ pub(super) fn shrink(
     // What did not work before a step is unlikely to after it, so each round goes on from the same place.
     let (mut from, mut shrank) = (0, false);
     while left > 0 {
-        let mut candidates = simpler(&case).into_iter().enumerate().skip(from).filter(|(_, it)| is_valid(it));
+        let mut candidates =
+            simpler(&case, healthy).into_iter().enumerate().skip(from).filter(|(_, it)| is_valid(it));
         let Some((at, candidate)) = candidates.next() else {
             if !std::mem::take(&mut shrank) {
                 break;
@@ -122,7 +153,7 @@ mod tests {
         let has_name =
             |case: &Case| case.create.iter().chain(&case.update).all(|config| config["name"].is_string());
         let (case, _) =
-            shrink(case, symptom.clone(), has_name, |case| Ok(crashes(case).then(|| symptom.clone())))
+            shrink(case, symptom.clone(), &[], has_name, |case| Ok(crashes(case).then(|| symptom.clone())))
                 .unwrap();
         assert_eq!(case.create.unwrap(), json!({"count": 1, "name": "a", "scaling": [{"max": 5}]}));
         assert_eq!(case.update.unwrap(), json!({"count": 2, "name": "a", "scaling": [{"max": 5}]}));

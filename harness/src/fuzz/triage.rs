@@ -120,9 +120,14 @@ impl<'a> Triage<'a> {
         symptom: Symptom,
         run: impl FnMut(&Case) -> Result<Option<Symptom>>,
     ) -> Result<Case> {
+        let target = self.survey.targets.iter().find(|target| target.name == case.aim);
+        let healthy = target.map_or(&[][..], |target| &target.exchanges);
         let is_known = self.known.iter().any(|known| known.case == case);
-        let (case, symptom) =
-            if is_known { (case, symptom) } else { shrink(case, symptom, |case| self.is_valid(case), run)? };
+        let (case, symptom) = if is_known {
+            (case, symptom)
+        } else {
+            shrink(case, symptom, healthy, |case| self.is_valid(case), run)?
+        };
         let draft = Draft { job: self.job, survey: self.survey, case: &case, symptom: &symptom };
         let confirmation = confirm(&draft, &self.settings.options, self.store, &self.settings.out)?;
         let mut state = self.state();
