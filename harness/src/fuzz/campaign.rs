@@ -20,7 +20,7 @@ use crate::error::{Context, Error, Result};
 use crate::report::json;
 use crate::run::Prepared;
 use crate::sandbox::processes::cpu_time;
-use crate::scenario::Scenario;
+use crate::scenario::{Scenario, create_output_folder};
 use crate::store::Store;
 
 /// The findings that waited get this share of the search's time on top of it, and at least one each worker.
@@ -121,7 +121,7 @@ pub(crate) fn run(
         return Err(Error::input("there is nothing to fuzz: no provider call that makes a request is left")
             .remedy(format!("check --only and --step; the steps are {}", steps.join(", "))));
     }
-    std::fs::create_dir_all(&settings.out).or_input(format!("cannot create {}", settings.out.display()))?;
+    settings.corpus.iter().chain([&settings.out]).try_for_each(|dir| create_output_folder(dir))?;
     let blocks = survey.functions.last().map_or(0, |(_, end)| *end);
     let campaign = Campaign {
         settings,

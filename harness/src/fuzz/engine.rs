@@ -10,9 +10,9 @@ use super::search::Search;
 use super::triage::Triage;
 use super::worker::{Covering, Worker};
 use super::{CORPUS, Settings};
-use crate::error::{Context, Result};
+use crate::error::Result;
 use crate::run::Prepared;
-use crate::scenario::Scenario;
+use crate::scenario::{Scenario, create_output_folder};
 use crate::store::Store;
 
 /// One worker, whose coverage is the same each time that it gets the same case.
@@ -51,7 +51,7 @@ impl Engine {
         let prepared = for_ever(Prepared::new(&Scenario::load(path)?, &settings.options, store)?);
         let (worker, survey) = Worker::start(prepared, Covering::Always)?;
         survey.warnings.iter().for_each(|warning| Warnings.warn(warning));
-        std::fs::create_dir_all(out).or_input(format!("cannot create {}", out.display()))?;
+        create_output_folder(out)?;
         let (survey, corpus) = (for_ever(survey), for_ever(Corpus::at(&out.join(CORPUS))));
         let triage = Triage::new(&prepared.job, survey, settings, store, corpus, &[], &Warnings);
         Ok(Self { search: Search::new(survey, settings, HashSet::new()), triage, worker })

@@ -6,7 +6,7 @@ use super::corpus::Corpus;
 use super::summary::Summary;
 use super::{CORPUS, reached};
 use crate::error::{Context, Error, Result};
-use crate::scenario::Scenario;
+use crate::scenario::{Scenario, create_output_folder};
 
 pub(crate) fn merge(inputs: &[PathBuf], out: &Path, warn: &dyn Fn(&str)) -> Result<Summary> {
     let summaries = inputs.iter().map(|input| Summary::read(input)).collect::<Result<Vec<_>>>()?;
@@ -49,7 +49,7 @@ pub(crate) fn merge(inputs: &[PathBuf], out: &Path, warn: &dyn Fn(&str)) -> Resu
         let within: Vec<_> = reported.scenario.iter().rev().take(2).collect();
         let scenario =
             Scenario::load(&within.into_iter().rev().fold(input.clone(), |path, part| path.join(part)))?;
-        std::fs::create_dir_all(out).or_machine(format!("cannot create {}", out.display()))?;
+        create_output_folder(out)?;
         let copy = tempfile::Builder::new()
             .prefix(".draft-")
             .tempdir_in(out)

@@ -14,6 +14,8 @@ use crate::error::{Context, Error, Result};
 const MAX_BYTES: u64 = 1024 * MIB;
 const MAX_ENTRIES: usize = 100_000;
 const LEFT_OUT: [&str; 4] = [".terraform", ".git", LOCK_FILE, ".terraform.tfstate.lock.info"];
+/// A folder that holds this file is no part of the configuration around it.
+const OUTPUT_MARK: &str = ".provoke-output";
 /// The files that a CLI parses, and refuses in UTF-16 or, for JSON, with a byte-order mark.
 const RECODED: [&str; 6] = [".tf", ".tf.json", ".tofu", ".tofu.json", ".tfvars", ".tfvars.json"];
 
@@ -29,6 +31,14 @@ pub(super) fn entries(dir: &Path) -> Result<Vec<OsString>> {
 /// `to` may exist, and may lie within `from`.
 pub(crate) fn copy_folder(from: &Path, to: &Path) -> Result<()> {
     copy_into(from, to, Path::new(""))
+}
+
+/// Creates a folder for results, which copies of the folder around it leave out. Each finding would otherwise
+/// hold all the earlier ones.
+pub(crate) fn create_output_folder(dir: &Path) -> Result<()> {
+    fs::create_dir_all(dir)
+        .and_then(|()| fs::write(dir.join(OUTPUT_MARK), ""))
+        .or_input(format_args!("cannot write to {}", dir.display()))
 }
 
 /// Copies `from` to the folder `part` of `to`, and leaves all of `to` out of the copy.
@@ -99,7 +109,7 @@ impl Listing<'_> {
         let loops = self.ancestors.iter().any(|ancestor| ancestor.starts_with(&real));
         // Scenarios saved earlier beside this copy would otherwise double in number with each one.
         let saved = real.parent() == self.destination.parent() && !path.is_symlink() && is_scenario(&real);
-        if loops || saved || real == self.destination {
+        if loops || saved || real == self.destination || real.join(OUTPUT_MARK).exists() {
             return Ok(());
         }
         self.folders.push(folder.clone());

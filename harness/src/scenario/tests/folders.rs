@@ -115,3 +115,13 @@ fn a_saved_scenario_takes_along_the_modules_outside_its_folder() {
         root.replace("../..", "./outside-modules/1-repo")
     );
 }
+
+#[test]
+fn a_copy_leaves_out_the_results_that_were_written_into_the_folder() {
+    let (from, to) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    std::fs::write(from.path().join("main.tf"), "").unwrap();
+    crate::scenario::create_output_folder(&from.path().join("out")).unwrap();
+    crate::scenario::copy_folder(from.path(), to.path()).unwrap();
+    assert!(to.path().join("main.tf").exists());
+    assert!(!to.path().join("out").exists());
+}
