@@ -72,6 +72,10 @@ impl Run {
         };
         let scenario = Scenario::load(&self.path)?;
         options.check(std::slice::from_ref(&scenario))?;
+        if let Some(warning) = crate::sandbox::warning()? {
+            static SAID: std::sync::Once = std::sync::Once::new();
+            SAID.call_once(|| eprintln!("provoke: {warning}"));
+        }
         Outcome::of(&scenario, &options, &Store::open()?, &())
     }
 }

@@ -55,6 +55,14 @@ impl Error {
         Self::new(ErrorKind::Internal, message)
     }
 
+    /// A path that the user named cannot be written. That is their mistake, unless the disk is full.
+    pub(crate) fn of_writing(path: &std::path::Path, cause: &std::io::Error) -> Self {
+        let is_full =
+            matches!(cause.kind(), std::io::ErrorKind::StorageFull | std::io::ErrorKind::QuotaExceeded);
+        let kind = if is_full { ErrorKind::Machine } else { ErrorKind::Input };
+        Self::new(kind, format!("cannot write to {}: {cause}", path.display()))
+    }
+
     /// Names the command or setting that mends it.
     pub(crate) fn remedy(mut self, remedy: impl Display) -> Self {
         self.remedy = Some(remedy.to_string());

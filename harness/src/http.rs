@@ -84,6 +84,20 @@ impl Request {
         }
     }
 
+    /// The call's name, in an API that sends every call to one URL.
+    pub fn call_name(&self) -> Option<String> {
+        let target = self.header("x-amz-target").and_then(|target| target.rsplit('.').next());
+        target.map(String::from).or_else(|| self.action())
+    }
+
+    /// Whether it only asks.
+    pub fn is_read(&self) -> bool {
+        match self.call_name() {
+            Some(name) => ["Describe", "Get", "List"].iter().any(|verb| name.starts_with(verb)),
+            None => matches!(&*self.method, "GET" | "HEAD" | "OPTIONS"),
+        }
+    }
+
     /// The `Action` of an AWS query request, from the URL or the form.
     pub fn action(&self) -> Option<String> {
         let in_form = || form_urlencoded::parse(&self.body).find(|(key, _)| key == "Action");

@@ -17,6 +17,7 @@ mod gateway;
 mod har;
 mod http;
 mod import;
+mod json;
 #[cfg(test)]
 mod kept_requests;
 mod kube;

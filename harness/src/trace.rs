@@ -156,7 +156,7 @@ impl Exchange {
     }
 
     pub fn is_read(&self) -> bool {
-        matches!(&*self.request.method, "GET" | "HEAD")
+        self.request.is_read()
     }
 }
 

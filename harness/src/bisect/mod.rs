@@ -108,6 +108,7 @@ pub(crate) fn bisect(
             }
             let (verdict, reason) = match Outcome::of(&scenario, &options, store, &()) {
                 Ok(outcome) => judge(&outcome, bug, is_newer),
+                Err(error) if error.kind() == crate::ErrorKind::Internal => return Err(error),
                 Err(error) => (Verdict::Skipped, error.to_string()),
             };
             runs.push(Probe { version: line[at].clone(), verdict, reason });

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::{IsTerminal, Write};
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use clap::{ArgAction, Args};
@@ -10,10 +10,10 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use miette::{GraphicalReportHandler, GraphicalTheme};
 use serde_json::Value;
 
-use crate::error::{Error, Result};
+use crate::error::{Context, Error, Result};
 use crate::report::terminal::Verbosity;
 use crate::report::text;
-use crate::sandbox::{self, HOW_TO_GET_NAMESPACES};
+use crate::sandbox;
 use crate::store::Store;
 
 #[derive(Args)]
@@ -30,6 +30,9 @@ pub(super) struct Console {
     verbose: u8,
     #[arg(skip)]
     warned: Mutex<BTreeSet<String>>,
+    /// Once `--json` has printed its object: whether that could be written.
+    #[arg(skip)]
+    printed: OnceLock<Result<()>>,
 }
 
 impl Console {
@@ -62,8 +65,16 @@ impl Console {
     /// Prints the command's one object, if `--json` asks for it.
     pub fn json(&self, object: &Value) {
         if self.json {
-            let _ = writeln!(std::io::stdout(), "{object}");
+            self.printed.get_or_init(|| match writeln!(std::io::stdout(), "{object}") {
+                Err(cause) if cause.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+                written => written.or_machine("cannot write to standard output"),
+            });
         }
+    }
+
+    /// Fails if the object is lost, as it is on a full disk.
+    pub fn check_printed(&self) -> Result<()> {
+        self.printed.get().cloned().unwrap_or(Ok(()))
     }
 
     /// Says each thing once.
@@ -75,13 +86,7 @@ impl Console {
     }
 
     pub fn warn_if_unsandboxed(&self) -> Result<()> {
-        if let Some(cause) = sandbox::namespaces_forbidden()? {
-            self.warn(&format!(
-                "there is no sandbox here ({cause}), so requests are steered by HTTPS_PROXY. That does not contain \
-                 requests to localhost, programs that ignore the proxy, or access to your files; {HOW_TO_GET_NAMESPACES}"
-            ));
-        }
-        Ok(())
+        sandbox::warning().map(|warning| warning.iter().for_each(|warning| self.warn(warning)))
     }
 
     pub fn error(&self, error: &Error) {

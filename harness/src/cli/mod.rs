@@ -16,6 +16,7 @@ mod serve;
 mod snapshots;
 mod subject;
 
+use std::panic::AssertUnwindSafe;
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
@@ -120,10 +121,15 @@ pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
     arguments.console.install();
     // A panic has printed its message by now, and is provoke's own failure.
-    match std::panic::catch_unwind(|| dispatch(&arguments)) {
+    match std::panic::catch_unwind(AssertUnwindSafe(|| {
+        dispatch(&arguments).and_then(|exit| arguments.console.check_printed().map(|()| exit))
+    })) {
         Ok(Ok(exit)) => ExitCode::from(exit as u8),
         Ok(Err(error)) => {
             arguments.console.error(&error);
+            arguments
+                .console
+                .json(&serde_json::json!({"format": crate::report::json::FORMAT, "error": error.summary()}));
             ExitCode::from(error.exit_code())
         }
         Err(_) => ExitCode::from(Exit::Broken as u8),

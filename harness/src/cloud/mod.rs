@@ -126,6 +126,11 @@ impl Cloud {
         self.records.settle();
     }
 
+    /// Stays the same for as long as what it holds does.
+    pub fn revision(&self) -> u64 {
+        self.records.writes
+    }
+
     pub fn objects(&self) -> Vec<Object> {
         (self.api.objects)(&self.records)
     }

@@ -36,6 +36,8 @@ pub(super) struct Records {
     generations: BTreeMap<String, u32>,
     pending: Vec<Pending>,
     now: Duration,
+    /// Grows whenever a record may have changed.
+    pub writes: u64,
 }
 
 impl Records {
@@ -48,6 +50,7 @@ impl Records {
     }
 
     pub fn insert(&mut self, key: &str, document: Value) {
+        self.writes += 1;
         self.documents.insert(key.into(), Arc::new(document));
     }
 
@@ -56,6 +59,7 @@ impl Records {
     }
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Value> {
+        self.writes += 1;
         self.documents.get_mut(key).map(Arc::make_mut)
     }
 
@@ -96,6 +100,7 @@ impl Records {
     /// Removes a record and everything under it.
     pub fn remove(&mut self, key: &str) {
         let under = format!("{key}/");
+        self.writes += 1;
         self.documents.retain(|other, _| other != key && !other.starts_with(&under));
     }
 

@@ -1,6 +1,7 @@
 //! Decides which faults fire on a request, and applies them to its reply.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::edit;
@@ -13,7 +14,7 @@ use crate::trace::FaultUse;
 pub(crate) struct Faults(Vec<Armed>);
 
 struct Armed {
-    fault: Fault,
+    fault: Arc<Fault>,
     seen: HashMap<String, u32>,
     fired: u64,
     /// For each edit, whether it has ever selected anything.
@@ -30,6 +31,8 @@ pub(crate) struct Firing {
     pub truncate: Option<usize>,
     status: Option<u16>,
     body: Option<String>,
+    /// The faults themselves, since others may be in force by the time that a delay is over.
+    fired: Vec<Arc<Fault>>,
 }
 
 impl Firing {
@@ -56,7 +59,7 @@ pub(crate) fn counting_key(request: &Request, operation: &str) -> String {
 impl Faults {
     pub fn new(faults: &[Fault]) -> Self {
         let arm = |fault: &Fault| Armed {
-            fault: fault.clone(),
+            fault: fault.clone().into(),
             seen: HashMap::new(),
             fired: 0,
             selected: vec![false; fault.effect.edits.len()],
@@ -67,7 +70,7 @@ impl Faults {
     pub fn fire(&mut self, request: &Request, operation: &str) -> Firing {
         let mut firing = Firing::default();
         for (index, armed) in self.0.iter_mut().enumerate() {
-            let Fault { target, after, times, effect } = &armed.fault;
+            let Fault { target, after, times, effect } = &*armed.fault;
             if !is_about(target, request, operation) {
                 continue;
             }
@@ -78,6 +81,7 @@ impl Faults {
             }
             armed.fired += 1;
             firing.faults.push(index);
+            firing.fired.push(armed.fault.clone());
             firing.delay =
                 [firing.delay, effect.delay].into_iter().flatten().reduce(Duration::saturating_add);
             firing.hang |= effect.hang;
@@ -95,9 +99,10 @@ impl Faults {
         if let Some(body) = &firing.body {
             reply.body = body.clone().into();
         }
-        let fired = self.0.iter_mut().enumerate().filter(|(index, _)| firing.faults.contains(index));
+        let fired =
+            self.0.iter_mut().filter(|armed| firing.fired.iter().any(|it| Arc::ptr_eq(it, &armed.fault)));
         let mut edits =
-            fired.flat_map(|(_, armed)| armed.fault.effect.edits.iter().zip(&mut armed.selected)).peekable();
+            fired.flat_map(|armed| armed.fault.effect.edits.iter().zip(&mut armed.selected)).peekable();
         if edits.peek().is_none() {
             return;
         }
@@ -109,7 +114,7 @@ impl Faults {
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Fault> {
-        self.0.iter().map(|armed| &armed.fault)
+        self.0.iter().map(|armed| &*armed.fault)
     }
 
     pub fn uses(&self) -> Vec<FaultUse> {

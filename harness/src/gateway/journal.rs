@@ -16,6 +16,7 @@ use crate::trace::{Dial, Exchange, Server};
 const MOST_EXCHANGES: usize = 500_000;
 const MOST_DIALS: usize = 1_000;
 /// Bodies are left out when they are longer than this, or when the step has kept [`ALL_BODIES`] already.
+/// Writes and faulted exchanges, which explain findings, may take as much again.
 const LONGEST_BODY: usize = 1 << 20;
 const ALL_BODIES: usize = 16 << 20;
 
@@ -76,7 +77,11 @@ impl Journal {
         let repeats = *self.repeats.entry(key).and_modify(|count| *count += 1).or_insert(1);
         let mut request = request.clone();
         // A copy, so that the journal does not keep the connection's whole buffer alive.
-        request.body = if self.has_room(&request.body) { request.body.to_vec().into() } else { Bytes::new() };
+        request.body = if self.has_room(&request.body, !faults.is_empty() || !request.is_read()) {
+            request.body.to_vec().into()
+        } else {
+            Bytes::new()
+        };
         let (faults, start, end) = (faults.into(), now, Duration::MAX);
         self.exchanges.push(Exchange {
             request,
@@ -90,8 +95,9 @@ impl Journal {
         (entry, (repeats >= self.most_repeats).then_some(Alarm::Repeats(repeats)))
     }
 
-    fn has_room(&mut self, body: &Bytes) -> bool {
-        let fits = body.len() <= LONGEST_BODY && self.kept + body.len() <= ALL_BODIES;
+    fn has_room(&mut self, body: &Bytes, matters: bool) -> bool {
+        let most = if matters { 2 * ALL_BODIES } else { ALL_BODIES };
+        let fits = body.len() <= LONGEST_BODY && self.kept + body.len() <= most;
         self.kept += if fits { body.len() } else { 0 };
         fits
     }
@@ -116,10 +122,11 @@ impl Journal {
         let mut reply = reply.clone();
         reply.body.truncate(cut.unwrap_or(usize::MAX));
         let (size, digest) = (reply.body.len(), digest((reply.status, &reply.body)));
-        if !self.has_room(&reply.body) {
+        let matters = self.exchange(entry).is_some_and(|it| !it.faults.is_empty() || !it.is_read());
+        if !self.has_room(&reply.body, matters) {
             reply.body = Bytes::new();
         }
-        let healthy = healthy.filter(|healthy| self.has_room(&healthy.body));
+        let healthy = healthy.filter(|healthy| self.has_room(&healthy.body, matters));
         if let Some(exchange) = self.exchange(entry) {
             (exchange.reply, exchange.healthy) = (Some(reply), healthy);
             (exchange.size, exchange.digest, exchange.end) = (size, digest, now);

@@ -207,7 +207,7 @@ impl Gateway {
     fn follow_clusters(self: &Arc<Self>, state: &mut State) {
         state.backends.find_clusters();
         let Some(listeners) = &mut state.cluster_listeners else { return };
-        let live: Vec<Ipv4Addr> =
+        let live: BTreeSet<Ipv4Addr> =
             state.backends.clusters.iter().filter_map(|c| c.host.parse().ok()).collect();
         // A listener closes only when its task next runs, so an address that comes back may be taken still.
         listeners.extract_if(.., |address, _| !live.contains(address)).for_each(|(_, task)| task.abort());
@@ -284,8 +284,11 @@ impl Gateway {
             Backend::Cloud(index) => {
                 let now = self.clock.now();
                 let mut state = self.state();
-                let reply = state.backends.clouds[*index].serve(request, now);
-                self.follow_clusters(&mut state);
+                let cloud = &mut state.backends.clouds[*index];
+                let (before, reply) = (cloud.revision(), cloud.serve(request, now));
+                if cloud.revision() != before {
+                    self.follow_clusters(&mut state);
+                }
                 reply.expect("the request was routed to an operation")
             }
             Backend::Moto(moto) => {

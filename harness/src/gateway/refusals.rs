@@ -8,13 +8,14 @@ use libc::{BPF_ABS, BPF_B, BPF_JEQ, BPF_JMP, BPF_LD, BPF_RET, BPF_W, sock_filter
 use nix::sys::socket::{AddressFamily, SockFlag, SockProtocol, SockType, socket};
 use tokio::net::UdpSocket;
 
-use super::backends::LOCALHOST_PORTS;
 use super::{Gateway, POD_ADDRESS};
 use crate::trace::Place;
 
 /// The kernel's own packets have no IP options, so the TCP header starts here.
 const TCP: u32 = 20;
 const RST_ACK: u32 = 0x14;
+/// Where the kernel starts to hand out ports. provoke knocks at those of its own servers until they are up.
+const FIRST_FREE_PORT: u16 = 32768;
 
 pub(super) fn record(gateway: &Arc<Gateway>) -> std::io::Result<()> {
     let flags = SockFlag::SOCK_NONBLOCK | SockFlag::SOCK_CLOEXEC;
@@ -44,7 +45,7 @@ pub(super) fn record(gateway: &Arc<Gateway>) -> std::io::Result<()> {
             let ip = Ipv4Addr::new(packet[12], packet[13], packet[14], packet[15]);
             let port = u16::from_be_bytes([packet[20], packet[21]]);
             let place = match ip {
-                Ipv4Addr::LOCALHOST if LOCALHOST_PORTS.contains(&port) => Place::Localhost,
+                Ipv4Addr::LOCALHOST if port < FIRST_FREE_PORT => Place::Localhost,
                 POD_ADDRESS => Place::Pod,
                 _ if gateway.state().backends.is_deleted(&ip.to_string()) => Place::Deleted,
                 _ => continue,

@@ -21,8 +21,8 @@ use tokio::task::JoinHandle;
 use tokio_rustls::LazyConfigAcceptor;
 
 use super::backends::LOCALHOST_PORTS;
-use super::{Delivery, Gateway, POD_ADDRESS};
-use crate::error::{Context, Result};
+use super::{Alarm, Delivery, Gateway, POD_ADDRESS};
+use crate::error::{Context, Error, Result};
 use crate::http::{Reply, Request};
 
 const LARGEST_REQUEST: usize = 64 << 20;
@@ -53,9 +53,15 @@ pub(super) fn listen(gateway: &Arc<Gateway>, address: SocketAddr) -> Result<(Soc
     let (address, listener) = bind().or_machine(format!("cannot listen on {address}"))?;
     let gateway = gateway.clone();
     let task = tokio::spawn(async move {
-        while let Ok((stream, _)) = listener.accept().await {
-            tokio::spawn(accept(gateway.clone(), stream, address));
-        }
+        let cause = loop {
+            match listener.accept().await {
+                Ok((stream, _)) => drop(tokio::spawn(accept(gateway.clone(), stream, address))),
+                Err(cause) if cause.kind() == io::ErrorKind::ConnectionAborted => {}
+                Err(cause) => break cause,
+            }
+        };
+        let error = Error::machine(format!("cannot take a connection on {address}: {cause}"));
+        gateway.raise(Alarm::Failed(error.remedy("raise the limit on open files, with `ulimit -n`")));
     });
     Ok((address, task))
 }

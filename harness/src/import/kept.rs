@@ -3,7 +3,6 @@
 use std::collections::{HashMap, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::gateway::recording::fields;
 use crate::http::Headers;
 use crate::trace::Exchange;
 
@@ -66,7 +65,7 @@ impl Kept {
     }
 
     fn is_needless_repeat(&mut self, Exchange { request, reply, .. }: &Exchange) -> bool {
-        if !fields::is_read(request) || self.runs.len() == MOST_REMEMBERED {
+        if !request.is_read() || self.runs.len() == MOST_REMEMBERED {
             self.runs.clear();
             return false;
         }

@@ -29,13 +29,11 @@ static PLUGIN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&pattern).expect("valid")
 });
 
-/// Notes each provider that `text` names with its version.
+/// Notes each provider that `text` names with its version. A log may span an upgrade, so the later one counts.
 pub(super) fn note_versions(text: &str, versions: &mut BTreeMap<String, String>) {
     for found in PLUGIN.captures_iter(text) {
         if let Some(version) = found.get(1).or(found.get(3)).filter(|_| versions.len() < MOST) {
-            versions
-                .entry(found[2].into())
-                .or_insert_with(|| version.as_str().trim_end_matches(".exe").into());
+            versions.insert(found[2].into(), version.as_str().trim_end_matches(".exe").into());
         }
     }
 }
@@ -130,14 +128,18 @@ impl Reader {
         if let Some(cli) =
             terraform.or(version("OpenTofu version: ").map(|version| (CliName::OpenTofu, version)))
         {
-            capture.cli = Some(cli);
+            if self.crash.is_none() {
+                capture.cli = Some(cli);
+            }
         } else if let Some(list) = text.strip_prefix("CLI command args: []string") {
             if self.crash.is_none() && capture.commands.len() < MOST && list.len() < 1 << 16 {
                 let list = list.trim().trim_start_matches('{').trim_end_matches('}');
                 capture.commands.extend(serde_json::from_str::<Vec<String>>(&format!("[{list}]")));
             }
         } else if text.contains("starting plugin") {
-            note_versions(record.fields.get("path").map_or(text, String::as_str), &mut capture.providers);
+            if self.crash.is_none() {
+                note_versions(record.fields.get("path").map_or(text, String::as_str), &mut capture.providers);
+            }
             self.provider_is_running = true;
         } else if text.contains("plugin exited") || text.contains("plugin process exited") {
             self.provider_is_running = false;

@@ -71,7 +71,7 @@ impl Pairing {
 
 /// How well a reply, whose body holds `got`, suits a request. Only the order of the values has a meaning.
 fn likeness(request: &Request, reply: &Reply, got: &Fields) -> (bool, bool, bool, usize) {
-    let (segments, is_read) = (fields::segments(request), fields::is_read(request));
+    let (segments, is_read) = (fields::segments(request), request.is_read());
     let suits_method = !(is_read && matches!(reply.status, 201 | 202 | 204));
     // Deeper fields name other objects.
     let own = || got.iter().filter(|(pointer, _)| pointer.matches('/').count() <= 2);

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::Capture;
-use crate::gateway::recording::fields;
 use crate::har::Page;
 use crate::scenario::{Command, Expect, Kind, Scenario, Step};
 
@@ -75,10 +74,27 @@ pub(super) fn of_arguments(arguments: &[String]) -> Option<Step> {
     Some(step)
 }
 
+/// A saved plan is applied with the options that it was made with.
+fn of_commands(commands: &[Vec<String>]) -> Vec<Step> {
+    let (mut steps, mut saved) = (Vec::new(), None::<Step>);
+    for arguments in commands {
+        let Some(mut step) = of_arguments(arguments) else { continue };
+        let has = |flag| arguments.iter().any(|word| word.split('=').next() == Some(flag));
+        if step.command == Command::Plan && has("-out") {
+            let command = if has("-destroy") { Command::Destroy } else { Command::Apply };
+            saved = Some(Step { command, skip_refresh: true, ..step.clone() });
+        } else if step.command == Command::Apply && step.skip_refresh && !has("-refresh") {
+            step = saved.take().unwrap_or(step);
+        }
+        steps.push(step);
+    }
+    steps
+}
+
 /// The command that would make a page's requests.
 pub(super) fn guess(page: &Page) -> Command {
     let requests = page.exchanges.iter().map(|exchange| &exchange.request);
-    let writes: Vec<_> = requests.filter(|request| !fields::is_read(request)).collect();
+    let writes: Vec<_> = requests.filter(|request| !request.is_read()).collect();
     let deletes = |request: &&crate::http::Request| {
         request.method == "DELETE" || request.action().is_some_and(|action| action.starts_with("Delete"))
     };
@@ -102,8 +118,7 @@ pub(super) fn of_capture(capture: &Capture, base: &Scenario, notes: &mut Vec<Str
         }
         return steps;
     }
-    let mut steps: Vec<Step> =
-        capture.commands.iter().filter_map(|arguments| of_arguments(arguments)).collect();
+    let mut steps = of_commands(&capture.commands);
     if steps.is_empty() {
         let whole = [guess(&Page { title: String::new(), exchanges: (&capture.exchanges).into() })];
         let commands = if capture.is_har { &capture.guesses[..] } else { &whole };
@@ -158,6 +173,14 @@ mod tests {
 
     fn step(line: &str) -> Option<Step> {
         of_arguments(&line.split(' ').map(String::from).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn a_saved_plan_is_applied_as_it_was_made() {
+        let commands =
+            ["plan -destroy -var n=3 -out=p", "apply p"].map(|it| it.split(' ').map(String::from).collect());
+        let applied = of_commands(&commands).remove(1);
+        assert_eq!((applied.command, json!(applied.variables)), (Command::Destroy, json!({"n": "3"})));
     }
 
     #[test]

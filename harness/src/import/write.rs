@@ -1,6 +1,6 @@
 //! Writes the scenario that replays a capture.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -12,10 +12,9 @@ use super::{Capture, steps};
 use crate::cloud::pki;
 use crate::error::{Context, Error, Result};
 use crate::gateway::CLUSTER_HOST;
-use crate::gateway::recording::fields;
 use crate::har::{self, Page};
 use crate::oracle::crash::Crash;
-use crate::redact::{Redactor, Replaced, is_secret_name};
+use crate::redact::{Files, Redactor, Replaced, Sensitive, leave_out_archives};
 use crate::scenario::{Cli, Cluster, Config, FILE_NAME, Provider, Scenario, read_text};
 
 const RECORDING: &str = "recording.har";
@@ -79,12 +78,14 @@ pub(crate) fn write(mut capture: Capture, given: &Ingredients, out: &Path) -> Re
     files.insert(FILE_NAME.into(), scenario.to_hcl());
     copies.extend(files.into_iter().map(|(name, text)| (name, text.into_bytes())));
 
-    let mut redactor = learn(&capture, &scenario, &config, &copies);
+    let mut redactor = Redactor::default();
+    redactor.learn_folder(&scenario, &copies, &mut Sensitive::default());
+    capture.exchanges.iter().for_each(|exchange| redactor.learn_exchange(exchange));
     for exchange in &mut capture.exchanges {
         relocation.exchange(exchange);
         redactor.exchange(exchange);
     }
-    copies.values_mut().for_each(|bytes| *bytes = redactor.bytes(&relocation.bytes(bytes)));
+    copies.values_mut().for_each(|bytes| *bytes = redactor.file(&relocation.bytes(bytes)));
     let page = Page { title: scenario.title.clone(), exchanges: (&capture.exchanges).into() };
     copies.insert(RECORDING.into(), har::write(&[page]).into_bytes());
 
@@ -115,7 +116,7 @@ fn caveats(capture: &Capture, given: &Ingredients, config: &Config) -> Vec<Strin
             given.file.display()
         ));
     }
-    let only_reads = capture.exchanges.iter().all(|exchange| fields::is_read(&exchange.request));
+    let only_reads = capture.exchanges.iter().all(|exchange| exchange.request.is_read());
     if given.state.is_none() && only_reads && !capture.exchanges.is_empty() {
         notes.push("the replay starts from empty state; if the command did not, give the state from before it with --state".into());
     }
@@ -129,7 +130,9 @@ fn describe(capture: &Capture, base: Scenario, config: &Config, notes: &mut Vec<
         last.expects = vec![steps::expect_crash(signature)];
     }
     let mut providers = Vec::new();
-    for source in config.providers.keys() {
+    // The lock file also knows the providers of remote modules, and a scenario those of its other folders.
+    let others = config.locked.keys().chain(base.providers.iter().map(|provider| &provider.source));
+    for source in config.providers.keys().chain(others).collect::<BTreeSet<_>>() {
         let stated = base.providers.iter().find(|provider| provider.source == *source);
         let logged =
             capture.providers.get(&source.name).filter(|version| semver::Version::parse(version).is_ok());
@@ -203,11 +206,7 @@ fn add_inputs(
 }
 
 /// The files of the copied configuration, by their paths within it.
-fn gather(
-    draft: &Path,
-    own_file: Option<&Path>,
-    notes: &mut Vec<String>,
-) -> Result<BTreeMap<PathBuf, Vec<u8>>> {
+fn gather(draft: &Path, own_file: Option<&Path>, notes: &mut Vec<String>) -> Result<Files> {
     let (mut files, failed) = (BTreeMap::new(), "cannot read the copy of the configuration");
     for entry in WalkDir::new(draft).sort_by_file_name() {
         let entry = entry.or_machine(failed)?;
@@ -223,23 +222,11 @@ fn gather(
             files.insert(name.into(), fs::read(entry.path()).or_machine(failed)?);
         }
     }
+    let archives = leave_out_archives(&mut files);
+    notes.extend(
+        archives
+            .iter()
+            .map(|name| format!("{} cannot be searched for secrets, and is left out", name.display())),
+    );
     Ok(files)
-}
-
-fn learn(
-    capture: &Capture,
-    scenario: &Scenario,
-    config: &Config,
-    files: &BTreeMap<PathBuf, Vec<u8>>,
-) -> Redactor {
-    let mut redactor = Redactor::default();
-    config.sensitive_variables.iter().for_each(|name| redactor.learn_name(name));
-    for (name, value) in scenario.steps.iter().flat_map(|step| &step.variables) {
-        if config.sensitive_variables.contains(name) || is_secret_name(name) {
-            redactor.learn_value(&format!("variable `{name}`"), value);
-        }
-    }
-    files.values().filter_map(|bytes| str::from_utf8(bytes).ok()).for_each(|text| redactor.learn_text(text));
-    capture.exchanges.iter().for_each(|exchange| redactor.learn_exchange(exchange));
-    redactor
 }

@@ -52,6 +52,10 @@ impl Etcd {
         Ok(Self { process, client, url, stores: AtomicU32::new(0) })
     }
 
+    pub async fn stopped(&self) -> Error {
+        self.process.stopped().await
+    }
+
     /// An empty part that nothing has used, even if the same host had a cluster before.
     pub fn new_store(self: &Arc<Self>) -> Store {
         let name = format!("cluster-{}", self.stores.fetch_add(1, Ordering::Relaxed));

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::target::Id;
+pub(super) use crate::json::{items, text};
 
 /// Ties a token Secret to its ServiceAccount, as an owner reference would.
 pub(super) const ACCOUNT_UID: &str = "kubernetes.io/service-account.uid";
@@ -78,16 +79,6 @@ impl Ledger {
         let lives = |owner: &String| self.entries().any(|entry| entry.uid == *owner && !entry.deleting);
         self.select(|entry| entry.owners.iter().any(|owner| owner == uid) && !entry.owners.iter().any(lives))
     }
-}
-
-/// A JSON string, or nothing.
-pub(super) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-/// A JSON array's elements, or none.
-pub(super) fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 #[cfg(test)]

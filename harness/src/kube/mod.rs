@@ -79,7 +79,12 @@ impl Kube {
         }
         let slot = self.slots().entry(cluster.host.clone()).or_default().clone();
         let server = slot.server.get_or_try_init(|| self.start(cluster, slot.seed.as_ref())).await?;
-        server.serve(&cluster.nodes, request).await
+        // Without its etcd an API server goes on, with errors and waits that would be blamed on the provider.
+        tokio::select! {
+            biased;
+            error = self.etcd.get().expect("a server runs on it").stopped() => Err(error),
+            served = server.serve(&cluster.nodes, request) => served,
+        }
     }
 
     /// Stops the servers of all other clusters, and forgets what they held.

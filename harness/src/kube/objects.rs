@@ -90,8 +90,13 @@ fn typed(host: &str, entry: &Entry) -> impl Iterator<Item = Object> {
     let names = TYPED.iter().filter(move |(known, _)| *known == resource);
     names.flat_map(|(_, name)| resource_types(name)).map(move |resource_type| Object {
         key: format!("{host}/{}", entry.id.key()),
+        // Under the plugin framework `metadata` is an object, and no list of one.
+        identity: identity(
+            if resource_type.contains("admission_policy") { "/metadata" } else { "/metadata/0" },
+            entry,
+            &entry.id.name,
+        ),
         resource_type,
-        identity: identity("/metadata/0", entry, &entry.id.name),
         import_id: entry.id.full_name(),
     })
 }

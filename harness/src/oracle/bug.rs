@@ -24,9 +24,9 @@ impl Bug {
         Self { step: finding.step.clone(), expect: stated.cloned().unwrap_or_else(derived) }
     }
 
-    /// The first finding that the scenario expects.
+    /// The last finding that the scenario expects. Earlier ones lead up to it.
     pub fn expected(scenario: &Scenario) -> Option<Self> {
-        scenario.steps.iter().find_map(|step| {
+        scenario.steps.iter().rev().find_map(|step| {
             let expect = step.expects.iter().find(|expect| expect.kind.is_some())?.clone();
             Some(Self { step: step.name.clone(), expect })
         })

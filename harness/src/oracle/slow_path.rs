@@ -19,20 +19,21 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
     repeated_reads(evidence.trace).into_iter().chain(over_budget(evidence)).collect()
 }
 
-/// The most resources of one type that the step refreshed or planned.
-fn resources(trace: &StepTrace) -> usize {
+/// How many resources of each type the step refreshed or planned.
+fn resources(trace: &StepTrace) -> Vec<usize> {
     let mut counts: HashMap<_, usize> = HashMap::new();
     for call in trace.calls.iter().filter(|call| call.method == READ || call.method == PLAN) {
-        *counts.entry((call.instance, &call.method, &call.resource_type)).or_default() += 1;
+        *counts.entry((call.instance, &*call.method, call.resource_type.as_ref())).or_default() += 1;
     }
-    counts.into_values().max().unwrap_or(0)
+    // Without the tap there are no calls, and only a step that writes nothing is sure to hold no poll.
+    if trace.calls.is_empty() && !trace.traffic.exchanges.iter().any(is_write) {
+        trace.state.iter().for_each(|it| *counts.entry((0, READ, Some(&it.resource_type))).or_default() += 1);
+    }
+    counts.into_values().filter(|count| *count >= RESOURCES).collect()
 }
 
 fn repeated_reads(trace: &StepTrace) -> Vec<Finding> {
     let resources = resources(trace);
-    if resources < RESOURCES {
-        return Vec::new();
-    }
     // A poll belongs to an apply, which waits for what it has changed.
     let first_apply = trace.calls.iter().find(|call| call.action.is_some()).map(|call| call.start);
     let planning =
@@ -42,7 +43,10 @@ fn repeated_reads(trace: &StepTrace) -> Vec<Finding> {
     for (index, exchange) in planning.enumerate() {
         if is_write(exchange) {
             runs.clear();
-        } else if exchange.is_read() && exchange.faults.is_empty() && exchange.status() == Some(200) {
+        } else if exchange.request.method == "GET"
+            && exchange.faults.is_empty()
+            && exchange.status() == Some(200)
+        {
             let (count, bytes) =
                 runs.entry(counting_key(&exchange.request, &exchange.operation)).or_default();
             (*count, *bytes) = (*count + 1, *bytes + exchange.size);
@@ -51,18 +55,19 @@ fn repeated_reads(trace: &StepTrace) -> Vec<Finding> {
         }
     }
     let found = |(operation, (count, bytes, index)): (&str, (usize, usize, usize))| {
+        let resources = resources.iter().filter(|resources| count >= REPEATS.max(**resources)).max()?;
         let path = &trace.traffic.exchanges[index].request.path;
         let seen = format!(
             "GET {path} came {count} times for {resources} resources with no write between ({bytes} bytes)"
         );
-        Finding::new(
+        Some(Finding::new(
             Kind::SlowPath,
             format!("{operation} repeats for each resource"),
             vec![seen],
             Some(index),
-        )
+        ))
     };
-    worst.into_iter().filter(|(_, (count, ..))| *count >= REPEATS.max(resources)).map(found).collect()
+    worst.into_iter().filter_map(found).collect()
 }
 
 fn is_write(exchange: &Exchange) -> bool {
@@ -125,6 +130,14 @@ mod tests {
     #[test]
     fn one_read_for_resource_after_resource_is_a_slow_path() {
         assert_eq!(judge(find, &[(Step::default(), reading(6, None))]), ["list repeats for each resource"]);
+    }
+
+    #[test]
+    fn neither_another_types_resources_nor_a_read_by_post_hide_it() {
+        let mut trace = reading(6, Some(6));
+        trace.traffic.exchanges[6].request.body = "Action=GetRole".into();
+        trace.calls.extend((0..50).map(|n| call(READ, "a_c", n, n + 1)));
+        assert_eq!(judge(find, &[(Step::default(), trace)]), ["list repeats for each resource"]);
     }
 
     #[test]

@@ -140,6 +140,15 @@ pub(crate) fn find(trace: &StepTrace) -> Vec<Finding> {
         .filter(|call| call.spans(stop.at))
         .map(|call| (call, rut_of(call, exchanges, stop.at)))
         .collect();
+    if let Limit::VirtualTime(budget) | Limit::RealTime(budget) = stop.limit {
+        // A large step uses up its budget with calls that begin and end.
+        let last_end = trace.calls.iter().map(|call| call.end).filter(|end| *end < stop.at).max();
+        let is_young =
+            |(call, rut): &(&Call, Option<Rut>)| rut.is_none() && stop.at - call.start < budget / 4;
+        if last_end.is_some_and(|end| stop.at - end < budget / 10) && stuck.iter().all(is_young) {
+            return Vec::new();
+        }
+    }
     if stuck.is_empty() || (is_cli && trace.calls.is_empty()) {
         let found = finding("the CLI", None, silence(&whole, exchanges, stop.at), ending);
         return vec![add_dump(found, stop.cli_dump.as_ref())];
@@ -203,6 +212,13 @@ mod tests {
         let mut exchanges = polls("op", 60);
         exchanges.iter_mut().zip(0..).for_each(|(exchange, digest)| exchange.digest = digest);
         assert_eq!(find(&trace(vec![failing("a_b", 595, "timeout")], exchanges)), []);
+    }
+
+    #[test]
+    fn a_step_that_is_stopped_while_its_calls_come_and_go_has_not_stalled() {
+        let stop = Some(Stop { limit: Limit::RealTime(seconds(300)), at: seconds(300), cli_dump: None });
+        let calls = (0..30).map(|n| call("ReadResource", "a_b", 10 * n, 10 * n + 10)).collect();
+        assert_eq!(find(&StepTrace { stop, ..trace(calls, Vec::new()) }), []);
     }
 
     #[test]

@@ -48,6 +48,13 @@ fn may_create(exchange: &Exchange, object: &Object) -> bool {
     !exchange.is_read() && names.all(is_named)
 }
 
+/// Whether the plan says that a `removed` block takes the resource out of state, in either CLI's words.
+fn is_forgotten(address: &str, output: &str) -> bool {
+    ["will be removed from the", "will no longer be managed"]
+        .iter()
+        .any(|words| output.contains(&format!("# {address} {words}")))
+}
+
 pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
     let (scenario, trace) = (evidence.scenario, evidence.trace);
     // A provider that provoke stopped had no chance to record its work, and what a recording holds is unknown.
@@ -80,6 +87,7 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
         match before.held.get(&**key) {
             // A failed import has forgotten its resource on purpose.
             Some(was) if Some(&was.address) == evidence.step.address.as_ref() => {}
+            Some(was) if is_forgotten(&was.address, &trace.output) => {}
             Some(was) => report(
                 &was.resource_type,
                 "lost from state",

@@ -73,7 +73,10 @@ pub(crate) fn judge(scenario: &Scenario, traces: &[StepTrace], fixed: bool) -> S
         false => step.expects.iter().collect(),
     };
     let is_expected = |finding: &Finding| expected.iter().any(|expect| expect.is_finding(finding));
-    let blamed_on_gap = !verdict.gaps.is_empty() && !trace.succeeded;
+    // A request that went unserved in a step that succeeded is one that the provider can do without.
+    let earlier = traces.iter().filter(|trace| trace.succeeded).flat_map(|trace| &trace.traffic.exchanges);
+    let tolerated = earlier.filter(|exchange| exchange.served_by == Server::Nobody).map(gap).collect();
+    let blamed_on_gap = !verdict.gaps.is_subset(&tolerated) && !trace.succeeded;
 
     let as_expected = !step.expects.is_empty() && step.expects.iter().all(|expect| expect.is_met(&verdict));
     if fixed && bug_is_due {
@@ -105,7 +108,13 @@ pub(crate) fn judge(scenario: &Scenario, traces: &[StepTrace], fixed: bool) -> S
         }
         verdict.problems.insert(0, problem);
     } else if !verdict.go_on && verdict.findings.is_empty() {
-        verdict.problems.insert(0, "failed".into());
+        let problem = match trace.stop {
+            Some(_) => {
+                "ran out of time while it made progress: give it a `budget` with a later `stop_after_time` or `stop_after_real_time`"
+            }
+            None => "failed",
+        };
+        verdict.problems.insert(0, problem.into());
     }
     verdict
 }
@@ -198,6 +207,16 @@ mod tests {
         assert!(
             judge(&scenario, &[trace], false).problems[0].starts_with("has a fault that never fired: GET /a")
         );
+    }
+
+    #[test]
+    fn a_gap_that_the_provider_has_done_without_hides_no_crash() {
+        let mut traces = [StepTrace { succeeded: true, ..StepTrace::default() }, crashed()];
+        for trace in &mut traces {
+            trace.traffic.exchanges.push(Exchange { served_by: Server::Nobody, ..exchange("GET", "op", 0) });
+        }
+        let scenario = Scenario { steps: vec![Step::default(); 2], ..Scenario::default() };
+        assert_eq!(judge(&scenario, &traces, false).findings[0].kind, Kind::Panic);
     }
 
     #[test]

@@ -74,11 +74,6 @@ fn leaves(value: &Value) -> Vec<String> {
 }
 
 impl Redactor {
-    /// Treats fields of this name as secret too, as a provider's schema or a `sensitive` variable asks.
-    pub fn learn_name(&mut self, name: &str) {
-        self.names.insert(name.into());
-    }
-
     /// Everything within `value` is secret. `what` names it in the list of replacements.
     pub fn learn_value(&mut self, what: &str, value: &Value) {
         leaves(value).iter().for_each(|leaf| self.secret(what, leaf, 0));
@@ -87,6 +82,27 @@ impl Redactor {
     /// Looks through any text: JSON, HCL, YAML, XML, a form, a state file or a log.
     pub fn learn_text(&mut self, text: &str) {
         self.scan(text, 0);
+    }
+
+    /// Looks through a file of settings, in which a value needs no quotes and takes the rest of its line, or the
+    /// lines below it.
+    pub(super) fn learn_settings(&mut self, text: &str) {
+        static SETTING: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r#"^[ \t-]*(?:export )?([\w.-]+)(?:[ \t]*=[ \t]*|:[ \t]+)([^\s"'{\[].*?)(?:[ \t]+#.*)?[ \t]*$"#,
+            )
+        });
+        let indent = |line: &str| line.len() - line.trim_start().len();
+        let mut lines = text.lines();
+        while let Some(line) = lines.next() {
+            let Some(found) = SETTING.captures(line.as_bytes()) else { continue };
+            let (name, mut value) = (group(&found, 1), group(&found, 2));
+            if value.starts_with(['|', '>']) && is_secret_name(&name) {
+                let block = lines.clone().take_while(|next| indent(next) > indent(line));
+                value = block.map(str::trim).collect::<Vec<_>>().join("\n");
+            }
+            self.field(&name, &value, 0);
+        }
     }
 
     pub fn learn_json(&mut self, value: &Value) {
@@ -110,12 +126,8 @@ impl Redactor {
         self.learn_text(&String::from_utf8_lossy(gunzip(body).as_deref().unwrap_or(body)));
     }
 
-    fn is_secret(&self, name: &str) -> bool {
-        self.names.contains(name) || is_secret_name(name)
-    }
-
     fn field(&mut self, name: &str, value: &str, depth: usize) {
-        if !self.is_secret(name) || is_reference(value) {
+        if !is_secret_name(name) || is_reference(value) {
             return;
         }
         let (what, lower) = (format!("`{name}`"), name.to_lowercase());
@@ -136,7 +148,8 @@ impl Redactor {
     /// A document that holds credentials, as a kubeconfig does, keeps the rest, and so stays usable.
     fn secret(&mut self, what: &str, value: &str, depth: usize) {
         let value = value.trim();
-        if is_no_secret(value) || depth > DEEPEST {
+        let is_public = value.starts_with("-----") && !value.contains("PRIVATE KEY");
+        if is_no_secret(value) || is_public || depth > DEEPEST {
             return;
         }
         self.sightings += 1;
@@ -156,7 +169,9 @@ impl Redactor {
         }
         let before = self.sightings;
         self.scan(value, depth + 1);
-        if self.sightings == before && !value.contains("redacted-") {
+        let is_needed =
+            ["clusters", "server:", "client_email", "PRIVATE KEY"].iter().any(|mark| value.contains(mark));
+        if !(is_needed && self.sightings > before) && !value.contains("redacted-") {
             let parts = document.as_ref().map_or_else(|| value.lines().map(String::from).collect(), leaves);
             parts.iter().for_each(|part| self.secret(what, part, depth + 1));
         }
@@ -187,7 +202,7 @@ impl Redactor {
             for found in shape.captures_iter(bytes) {
                 let (name, value) = (group(&found, 1), group(&found, 2));
                 // A signed request names its key as `Credential=KEY/date/region`, which a shape takes apart.
-                if self.is_secret(&name) && !value.contains("aws4_request") {
+                if is_secret_name(&name) && !value.contains("aws4_request") {
                     self.field(&name, &syntax.read(&value), depth + 1);
                 }
             }
@@ -214,7 +229,9 @@ impl Redactor {
                 self.marked(value, depth);
                 for (name, member) in members {
                     let values = member.as_array().map_or(std::slice::from_ref(member), Vec::as_slice);
-                    values.iter().filter_map(Value::as_str).for_each(|text| self.field(name, text, depth));
+                    let scalars =
+                        values.iter().filter(|it| (it.is_string() || it.is_number()) && is_secret_name(name));
+                    scalars.flat_map(leaves).for_each(|text| self.field(name, &text, depth));
                     self.walk(member, depth);
                 }
             }

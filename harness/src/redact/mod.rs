@@ -4,8 +4,10 @@
 //! named in one place and stand bare in another.
 
 mod encodings;
+mod folder;
 mod learn;
 mod names;
+mod sensitive;
 #[cfg(test)]
 mod tests;
 
@@ -21,14 +23,15 @@ use serde::Serialize;
 use crate::http::{Headers, Reply, Request};
 use crate::trace::Exchange;
 use encodings::{BASE64, Packing, base64_cores, gunzip, gzip, pattern, spellings};
-pub(crate) use names::is_secret_name;
+pub(crate) use folder::{Files, leave_out_archives};
+pub(crate) use sensitive::Sensitive;
 
 /// How many layers of quoting and encoding are looked through.
 const DEEPEST: usize = 8;
 /// A shorter secret is replaced only where it is a whole word.
 const DISTINCTIVE: usize = 10;
-/// The Ed25519 key whose seed is all zeros, so that what parses a key still can.
-const STAND_IN_KEY: &str = "MC4CAQAwBQYDK2VwBCIEIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA";
+/// An RSA key that guards nothing, so that what parses a key still can. Google's clients take no other kind.
+const STAND_IN_KEY: &str = include_str!("stand_in_key.txt");
 
 /// The groups are the line break, however it is quoted, and the body. A log may have cut off the end.
 static PRIVATE_KEY: LazyLock<Regex> = LazyLock::new(|| {
@@ -69,7 +72,9 @@ struct Finder {
 #[derive(Default)]
 pub(crate) struct Redactor {
     secrets: BTreeMap<String, Secret>,
-    names: BTreeSet<String>,
+    stand_ins: BTreeSet<String>,
+    /// The words that a configuration is built from. One of them as a value hides nothing, and must stay.
+    structure: BTreeSet<String>,
     /// Grows whenever a secret is seen, be it new or not.
     sightings: usize,
     /// For the secrets' spellings, and for their traces in base64.
@@ -97,7 +102,11 @@ impl Redactor {
     }
 
     fn insert(&mut self, what: &str, secret: &str, stand_in: String) {
-        if !self.secrets.contains_key(secret) && !self.secrets.values().any(|it| it.stand_in == secret) {
+        if !self.secrets.contains_key(secret)
+            && !self.stand_ins.contains(secret)
+            && !self.structure.contains(secret)
+        {
+            self.stand_ins.insert(stand_in.clone());
             self.secrets.insert(secret.into(), Secret { what: what.into(), stand_in, places: 0 });
             self.finders = None;
         }

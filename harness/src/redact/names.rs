@@ -1,5 +1,9 @@
 //! Which names hold a secret, and which values cannot be one.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 /// How the name of a secret ends, in lower case and without separators.
 const SECRET: [&str; 32] = [
     "accesskey",
@@ -63,7 +67,7 @@ const FILE_STARTS: [&str; 7] = ["./", "../", "~/", "/etc/", "/home/", "/tmp/", "
 const FILE_ENDS: [&str; 5] = [".json", ".key", ".pem", ".yaml", ".yml"];
 
 /// Whether a header, field, variable or attribute of this name holds a secret.
-pub(crate) fn is_secret_name(name: &str) -> bool {
+pub(super) fn is_secret_name(name: &str) -> bool {
     let letters = name.replace(|it: char| !it.is_ascii_alphanumeric(), "").to_lowercase();
     let ends = |endings: &[&str]| endings.iter().any(|ending| letters.ends_with(ending));
     ends(&SECRET) && !ends(&HARMLESS)
@@ -81,7 +85,11 @@ pub(super) fn is_no_secret(value: &str) -> bool {
 
 /// Whether `value` says where a secret is, as a template or a path does.
 pub(super) fn is_reference(value: &str) -> bool {
-    ["${", "%{", "{{"].iter().any(|mark| value.contains(mark))
+    // A generated password may hold the same marks.
+    static TEMPLATE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\$\{\s*([a-z_0-9]+[.(]|\w+\s*\})|%\{~?\s*(if|for)\b|\{\{.*\}\}").expect("valid")
+    });
+    TEMPLATE.is_match(value)
         || FILE_STARTS.iter().any(|start| value.starts_with(start))
         || FILE_ENDS.iter().any(|end| value.ends_with(end))
 }

@@ -112,3 +112,18 @@ fn a_short_secret_and_the_home_folder_are_replaced_as_whole_words_only() {
         "redacted-001 administer /home/user/a /roots"
     );
 }
+
+#[test]
+fn a_generated_password_is_no_template_and_a_number_may_be_a_password() {
+    assert_eq!(redact(r#"{"password":"Xk9%{q2${m7"}"#), r#"{"password":"redacted-001"}"#);
+    assert_eq!(redact(r#"{"password":87654321}"#), r#"{"password":10000001}"#);
+}
+
+#[test]
+fn a_sensitive_document_loses_every_value_and_a_certificate_stays() {
+    let mut redactor = Redactor::default();
+    let certificate = "-----BEGIN CERTIFICATE-----\nMIIBfakefakefake\n-----END CERTIFICATE-----";
+    redactor.learn_value("variable", &json!([r#"{"password":"aaaa1111","shop":"bbbb2222"}"#, certificate]));
+    assert_eq!(redactor.text("aaaa1111 bbbb2222"), "redacted-001 redacted-002");
+    assert_eq!(redactor.text(certificate), certificate);
+}

@@ -141,7 +141,8 @@ fn render_step(page: &mut Page, step: &Step, trace: &StepTrace, verdict: &StepVe
     for gap in &verdict.gaps {
         page.add(4, Style::new().yellow(), &format!("provoke does not serve {gap}"));
     }
-    for error in verdict.errors.iter().take(5) {
+    let mut shown = std::collections::BTreeSet::new();
+    for error in verdict.errors.iter().filter(|error| shown.insert(*error)).take(5) {
         page.0 += &format!("    error: {}\n", line(error, 1500));
     }
     if !trace.succeeded && verdict.errors.is_empty() && verdict.findings.is_empty() {

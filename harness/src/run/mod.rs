@@ -1,15 +1,18 @@
 //! Steps in, trace out.
 
+mod folder;
 mod options;
 mod prepare;
 pub(crate) mod rig;
+mod wanted;
 
 use crate::error::Result;
 use crate::sandbox::{Inside, Sandbox, reply};
 use crate::trace::StepTrace;
 pub(crate) use options::{Choice, Options, Override};
-pub(crate) use prepare::{Job, Prepared, Wanted};
+pub(crate) use prepare::{Job, Prepared};
 use rig::Rig;
+pub(crate) use wanted::Wanted;
 
 /// Names [`serve`] as a sandbox's main function.
 pub(crate) const ROLE: &str = "run";

@@ -6,6 +6,7 @@ use std::{fs, process};
 
 use nix::sched::{CloneFlags, unshare};
 use nix::sys::prctl;
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{WaitStatus, waitpid};
 use nix::unistd::{ForkResult, Pid, fork, getgid, getuid, sethostname, setsid};
@@ -61,6 +62,9 @@ pub(crate) fn enter() -> Result<Inside> {
     let layout: Layout = serde_json::from_value(layout).or_internal("cannot read the layout")?;
     // Ctrl-C then reaches only the provoke outside, which decides when the sandbox ends.
     setsid().or_internal("cannot leave the terminal")?;
+    // Each connection, watched thread and cluster takes a descriptor or two.
+    let _ = getrlimit(Resource::RLIMIT_NOFILE)
+        .and_then(|(_, most)| setrlimit(Resource::RLIMIT_NOFILE, most.min(1 << 16), most));
     let root = match layout.isolation {
         Isolation::Namespaces => in_namespaces(&layout)?,
         Isolation::Proxy => in_temporary_folder(&layout)?,

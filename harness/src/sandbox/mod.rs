@@ -9,6 +9,7 @@ mod mounts;
 pub(crate) mod processes;
 
 use std::io::{BufRead, BufReader, Write};
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::OnceLock;
@@ -86,6 +87,9 @@ impl Sandbox {
         if sent.and_then(|()| self.replies.read_line(&mut line)).is_err() || !line.ends_with('\n') {
             drop(self.child.stdin.take());
             let status = self.child.wait().or_internal("cannot wait for the sandbox")?;
+            if status.signal() == Some(libc::SIGKILL) || status.code() == Some(128 + libc::SIGKILL) {
+                return Err(processes::killed("the sandbox"));
+            }
             return Err(Error::internal(format!("the sandbox ended unexpectedly ({status})")));
         }
         serde_json::from_str::<Result<T>>(&line).or_internal("cannot read the sandbox's answer")?
@@ -106,6 +110,16 @@ pub(crate) fn namespaces_forbidden() -> Result<Option<&'static str>> {
     own_binary()?;
     let probe = || Sandbox::start(PROBE, &Layout::default()).err().map(|error| error.to_string());
     Ok(CAUSE.get_or_init(probe).as_deref())
+}
+
+/// What to tell the user, if runs will go without the sandbox.
+pub(crate) fn warning() -> Result<Option<String>> {
+    Ok(namespaces_forbidden()?.map(|cause| {
+        format!(
+            "there is no sandbox here ({cause}), so requests are steered by HTTPS_PROXY. That does not contain \
+             requests to localhost, programs that ignore the proxy, or access to your files; {HOW_TO_GET_NAMESPACES}"
+        )
+    }))
 }
 
 static OWN_BINARY: OnceLock<PathBuf> = OnceLock::new();

@@ -60,3 +60,9 @@ pub(crate) fn status_field(pid: u32, name: &str) -> Option<String> {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
     status.lines().find_map(|line| line.strip_prefix(name)).map(|value| value.trim().into())
 }
+
+/// For a process that got a SIGKILL which provoke did not send.
+pub(crate) fn killed(what: &str) -> crate::Error {
+    crate::Error::machine(format!("{what} was killed"))
+        .remedy("the usual cause is that the machine ran out of memory")
+}

@@ -19,7 +19,6 @@ pub(crate) struct Config {
     pub required_version: Constraints,
     /// The root module's variables.
     pub variables: BTreeSet<String>,
-    pub sensitive_variables: BTreeSet<String>,
     /// The source and version of each module that `init` has to install.
     pub remote_modules: Vec<(String, Option<String>)>,
     /// The name and source of every module call, which together decide where `init` puts each module.
@@ -40,12 +39,9 @@ impl Config {
     pub fn read_as(cli: CliName, dir: &Path, modules: Option<&Path>) -> Result<Self> {
         let root = Module::read(dir, cli)?;
         let name = |variable: &Declaration| variable.name().to_owned();
-        let is_sensitive =
-            |variable: &&Declaration| variable.get("sensitive").is_some_and(|flag| flag.text == "true");
         let mut config = Self {
             locked: locked(&dir.join(LOCK_FILE))?,
             variables: root.of_kind("variable").map(name).collect(),
-            sensitive_variables: root.of_kind("variable").filter(is_sensitive).map(name).collect(),
             has_backend: root.of_kind("backend").next().is_some(),
             ..Self::default()
         };

@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 /// The blocks that matter here, and how many labels each has.
 const BLOCKS: [(&str, usize); 6] =
     [("variable", 1), ("module", 1), ("provider", 1), ("resource", 2), ("data", 2), ("ephemeral", 2)];
-const SETTINGS: [&str; 5] = ["source", "version", "provider", "alias", "sensitive"];
+const SETTINGS: [&str; 4] = ["source", "version", "provider", "alias"];
 
 /// A block of [`BLOCKS`], or from a `terraform` block a `required_provider`, `required_version` or `backend`.
 pub(super) struct Declaration {
@@ -71,7 +71,7 @@ pub(super) struct Module(Vec<Declaration>);
 
 /// Splits the name of a configuration file into its stem and its extension. The CLIs skip hidden files.
 fn split(name: &str) -> Option<(&str, &'static str)> {
-    let mut extensions = [".tf", ".tf.json", ".tofu", ".tofu.json"].into_iter();
+    let mut extensions = super::files::CONFIGURATION_ENDINGS.into_iter();
     extensions
         .find_map(|extension| Some((name.strip_suffix(extension)?, extension)))
         .filter(|_| !name.starts_with('.'))

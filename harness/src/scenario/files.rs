@@ -6,6 +6,8 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use walkdir::WalkDir;
+
 use super::LOCK_FILE;
 use super::load::is_scenario;
 use super::text::{MIB, decode};
@@ -16,8 +18,25 @@ const MAX_ENTRIES: usize = 100_000;
 const LEFT_OUT: [&str; 4] = [".terraform", ".git", LOCK_FILE, ".terraform.tfstate.lock.info"];
 /// A folder that holds this file is no part of the configuration around it.
 const OUTPUT_MARK: &str = ".provoke-output";
+pub(super) const CONFIGURATION_ENDINGS: [&str; 4] = [".tf", ".tf.json", ".tofu", ".tofu.json"];
 /// The files that a CLI parses, and refuses in UTF-16 or, for JSON, with a byte-order mark.
 const RECODED: [&str; 6] = [".tf", ".tf.json", ".tofu", ".tofu.json", ".tfvars", ".tfvars.json"];
+
+pub(crate) fn is_configuration(path: &Path) -> bool {
+    CONFIGURATION_ENDINGS.iter().any(|ending| path.to_string_lossy().ends_with(ending))
+}
+
+/// Every file under `dir`, relative to it, in order.
+pub(crate) fn files_under(dir: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in WalkDir::new(dir).sort_by_file_name() {
+        let entry = entry.or_machine(format_args!("cannot read {}", dir.display()))?;
+        files.extend(
+            entry.path().strip_prefix(dir).ok().filter(|_| entry.file_type().is_file()).map(Into::into),
+        );
+    }
+    Ok(files)
+}
 
 /// The names in a folder, sorted.
 pub(super) fn entries(dir: &Path) -> Result<Vec<OsString>> {
@@ -38,7 +57,7 @@ pub(crate) fn copy_folder(from: &Path, to: &Path) -> Result<()> {
 pub(crate) fn create_output_folder(dir: &Path) -> Result<()> {
     fs::create_dir_all(dir)
         .and_then(|()| fs::write(dir.join(OUTPUT_MARK), ""))
-        .or_input(format_args!("cannot write to {}", dir.display()))
+        .map_err(|cause| Error::of_writing(dir, &cause))
 }
 
 /// Copies `from` to the folder `part` of `to`, and leaves all of `to` out of the copy.

@@ -22,11 +22,11 @@ pub(crate) use config::Config;
 pub(crate) use constraints::Constraints;
 pub(crate) use discover::discover;
 pub(crate) use faults::parse_faults;
-pub(crate) use files::{copy_folder, create_output_folder};
+pub(crate) use files::{copy_folder, create_output_folder, files_under, is_configuration};
 pub use model::Kind;
 pub(crate) use model::*;
 pub(crate) use syntax::{File as HclFile, constant};
-pub(crate) use text::read_text;
+pub(crate) use text::{decode, read_text};
 pub(crate) use write::hcl_value;
 
 /// The file that makes a folder a scenario.

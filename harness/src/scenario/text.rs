@@ -36,7 +36,7 @@ pub(super) fn read_text_within(path: &Path, limit: u64) -> Result<String> {
 }
 
 /// The text of `bytes`, with its line ends as they are.
-pub(super) fn decode(bytes: &[u8]) -> Option<String> {
+pub(crate) fn decode(bytes: &[u8]) -> Option<String> {
     let utf16 = |unit: fn([u8; 2]) -> u16| {
         let (pairs, rest) = bytes.as_chunks();
         let text: Option<String> =

@@ -3,11 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
-
 use super::parts::{Address, Files, Parts};
 use crate::error::{Context, Result};
-use crate::scenario::{FILE_NAME, Scenario, read_text};
+use crate::scenario::{FILE_NAME, Scenario, files_under, is_configuration, read_text};
 
 /// Positions are those in the original.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,22 +59,6 @@ impl Cut {
             _ => self == other,
         }
     }
-}
-
-pub(crate) fn is_configuration(path: &Path) -> bool {
-    [".tf", ".tf.json", ".tofu", ".tofu.json"].iter().any(|ending| path.to_string_lossy().ends_with(ending))
-}
-
-/// Every file under `dir`, relative to it, in order.
-pub(crate) fn files_under(dir: &Path) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in WalkDir::new(dir).sort_by_file_name() {
-        let entry = entry.or_machine(format_args!("cannot read {}", dir.display()))?;
-        files.extend(
-            entry.path().strip_prefix(dir).ok().filter(|_| entry.file_type().is_file()).map(Into::into),
-        );
-    }
-    Ok(files)
 }
 
 /// A scenario in a folder of provoke's own, taken apart.
@@ -192,6 +174,8 @@ fn is_needed(address: &Address, texts: &Files) -> bool {
         ("data" | "module" | "ephemeral", []) => head.into(),
         ("variable", []) => format!("var.{name}"),
         ("locals", [name]) => format!("local.{name}"),
+        // A module may use it out of sight.
+        ("provider", []) if texts.values().any(|text| text.contains("module \"")) => return true,
         ("provider", []) => provider(name),
         ("terraform", [_, name]) => provider(name),
         _ => return false,

@@ -12,7 +12,6 @@ use std::time::{Duration, Instant};
 use crate::error::{Context, Error, Result};
 use crate::scenario::Scenario;
 use cuts::{Cut, Original};
-pub(crate) use cuts::{files_under, is_configuration};
 
 /// Fewer cuts than this cost no more runs one at a time than together.
 const WORTH_GROUPING: usize = 4;

@@ -67,6 +67,14 @@ impl Process {
         Ok(())
     }
 
+    /// Waits until the process has stopped, and says how.
+    pub async fn stopped(&self) -> Error {
+        while self.exit().is_none() {
+            sleep(Duration::from_millis(200)).await;
+        }
+        self.failure(String::new()).await
+    }
+
     /// Adds a line of provoke's own to the log.
     pub fn note(&self, line: impl Display) {
         // A line that is lost does less harm than a request that fails for it.
@@ -76,7 +84,9 @@ impl Process {
     /// Explains why the server did not answer: by its exit if it has stopped, and else by `symptom`.
     pub async fn failure(&self, symptom: String) -> Error {
         // A process closes its sockets a moment before its exit can be seen.
-        sleep(Duration::from_millis(50)).await;
+        if self.exit().is_none() {
+            sleep(Duration::from_millis(50)).await;
+        }
         let what = match self.exit() {
             Some(status) => format!("stopped ({status})"),
             None => format!("does not answer: {symptom}"),

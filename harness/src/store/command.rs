@@ -15,6 +15,7 @@ use nix::sys::prctl::set_pdeathsig;
 use nix::sys::signal::Signal;
 
 use super::Store;
+use crate::sandbox::processes::{descendants, signal};
 
 const POLL: Duration = Duration::from_millis(25);
 const COMPLAINT_WORDS: usize = 80;
@@ -91,6 +92,7 @@ pub(super) fn run(
             return Ok(Ended { status, output });
         }
         if !may_go_on(&output, started.elapsed()) {
+            descendants(child.id()).into_iter().for_each(|pid| signal(pid, Signal::SIGKILL));
             child.kill()?;
             child.wait()?;
             return Ok(Ended { status: None, output });

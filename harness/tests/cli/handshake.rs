@@ -22,3 +22,14 @@ fn one_that_says_something_else_is_refused_with_what_it_said() {
 fn one_that_stays_silent_is_given_up_on() {
     run_with("exec sleep 600").says("it said nothing");
 }
+
+#[test]
+fn one_that_floods_standard_error_is_refused_with_only_its_last_words() {
+    let ran = run_with("yes chatter | head -c 300000000 >&2; echo 'last words' >&2").says("last words");
+    assert!(ran.text().len() < 20_000, "{} bytes", ran.text().len());
+}
+
+#[test]
+fn one_that_eats_memory_is_killed() {
+    run_with("exec tail /dev/zero").says("killed at 4 GiB of memory");
+}

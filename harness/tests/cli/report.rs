@@ -1,12 +1,11 @@
 //! `provoke report`, from a scenario to a zip that reproduces.
 
 use std::fs::File;
-use std::io::Read;
 
 use base64::prelude::*;
 use regex::Regex;
 
-use crate::support::{CREATE, Folder, ON_AWS, ON_NULL, Ran};
+use crate::support::{CREATE, Folder, ON_AWS, ON_NULL, Ran, in_repository};
 
 const NULL: &str = "resource \"null_resource\" \"a\" {}\n";
 const SECRETS: [&str; 6] = [
@@ -58,6 +57,21 @@ fn with_base64_decoded(text: &str) -> String {
     decoded.fold(text.into(), |all, bytes| all + &String::from_utf8_lossy(&bytes))
 }
 
+/// A new folder that holds only what is in `out/bundle.zip`.
+fn unzip(folder: &Folder) -> Folder {
+    let elsewhere = Folder::with(&[]);
+    let mut zip = zip::ZipArchive::new(File::open(folder.path().join("out/bundle.zip")).unwrap()).unwrap();
+    zip.extract(elsewhere.path()).unwrap();
+    elsewhere
+}
+
+/// Runs the command in a bundle's report.
+fn reproduce(bundle: &Folder) -> Ran {
+    let report = bundle.read("report.md");
+    let command = report.lines().find_map(|line| line.strip_prefix("provoke ")).unwrap();
+    bundle.provoke(&command.split(' ').collect::<Vec<_>>()).exits(0)
+}
+
 #[test]
 fn a_bundle_holds_no_planted_secret_and_its_zip_reproduces_with_the_command_in_its_report() {
     let folder = Folder::scenario(WITH_SECRETS, &[ON_AWS, CRASH]);
@@ -68,13 +82,9 @@ fn a_bundle_holds_no_planted_secret_and_its_zip_reproduces_with_the_command_in_i
     let facts = ran.exits(0).json();
     assert_eq!((&facts["finding"]["kind"], &facts["reproduced_plain"]), (&"panic".into(), &true.into()));
 
-    let elsewhere = Folder::with(&[]);
-    let mut zip = zip::ZipArchive::new(File::open(folder.path().join("out/bundle.zip")).unwrap()).unwrap();
-    zip.extract(elsewhere.path()).unwrap();
-    for index in 0..zip.len() {
-        let mut text = String::new();
-        zip.by_index(index).unwrap().read_to_string(&mut text).unwrap();
-        let text = with_base64_decoded(&text);
+    let elsewhere = unzip(&folder);
+    for bytes in elsewhere.contents().into_values().flatten() {
+        let text = with_base64_decoded(str::from_utf8(&bytes).unwrap());
         for secret in SECRETS.iter().chain([&&*format!("{home}/infra")]) {
             assert!(!text.contains(secret), "{secret} is in:\n{text}");
         }
@@ -88,8 +98,7 @@ fn a_bundle_holds_no_planted_secret_and_its_zip_reproduces_with_the_command_in_i
     {
         assert!(report.contains(part), "{part:?} is not in:\n{report}");
     }
-    let command = report.lines().find_map(|line| line.strip_prefix("provoke ")).unwrap();
-    elsewhere.provoke(&command.split(' ').collect::<Vec<_>>()).exits(0).says("panic: nil dereference");
+    reproduce(&elsewhere).says("panic: nil dereference");
 }
 
 #[test]
@@ -134,4 +143,27 @@ fn run_writes_junit_and_a_summary() {
     let (junit, summary) = (folder.read("ci/junit.xml"), folder.read("summary.md"));
     assert!(junit.contains("failures=\"1\"") && junit.contains("/&lt;b&gt;/"), "{junit}");
     assert!(summary.starts_with("## provoke run: 0 passed, 1 failed, 0 skipped"), "{summary}");
+}
+
+#[test]
+#[ignore = "nightly: it takes several minutes"]
+fn a_bundle_for_each_kind_of_finding_reproduces_from_its_zip() {
+    for (kind, scenario) in [
+        ("panic", "kubernetes/empty-env-name"),
+        ("stall", "reports/plan-never-ends/endless-refresh"),
+        ("slow-path", "reports/plan-never-ends/cost-per-manifest"),
+        ("misdirected", "reports/kubernetes-fallback/in-cluster"),
+        ("perpetual-diff", "kubernetes/well-known-toleration"),
+        ("inconsistent", "helm/local-chart-version-raised"),
+        ("state-mismatch", "helm/failed-read-drops-release"),
+    ] {
+        let (folder, path) = (Folder::with(&[]), in_repository(&format!("scenarios/{scenario}")));
+        let limits = ["--runs", "1", "--shrink-time", "10s", "--plain-time", "15s"];
+        let facts = folder
+            .provoke(&[&["report", &path, "--out", "out", "--json"][..], &limits].concat())
+            .exits(0)
+            .json();
+        assert_eq!(facts["finding"]["kind"], kind);
+        reproduce(&unzip(&folder)).says(&format!("{kind}: "));
+    }
 }

@@ -1,6 +1,7 @@
 //! What the sandbox contains, and what is left of that without it. These tests need user namespaces, which only
 //! a harness of their own can find out in time to show them as ignored.
 
+mod breakdowns;
 mod containment;
 mod fallback;
 mod lifetime;
@@ -35,6 +36,10 @@ macro_rules! trials {
 
 fn main() -> ExitCode {
     let trials = trials![
+        breakdowns::a_full_cache_is_named_and_keeps_no_part_of_a_download,
+        breakdowns::a_full_output_folder_is_named_and_keeps_no_part_of_a_bundle,
+        breakdowns::a_killed_etcd_is_named,
+        breakdowns::a_killed_api_server_is_named,
         containment::a_listener_outside_is_never_reached,
         containment::the_users_home_and_environment_are_not_visible,
         containment::kubernetes_starts_only_when_a_provider_calls_it,

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::account;
 use crate::cloud::route::{Answer, Call};
 use crate::http::{Reply, Request};
+pub(super) use crate::json::{items, text};
 
 pub(super) const ACCOUNT: &str = "123456789012";
 pub(super) const REQUEST_ID: &str = "5f0c1a52-7d3e-4b8a-9c61-2e4f6a8b0d13";
@@ -69,16 +70,6 @@ pub(super) fn error_for_status(request: &Request, status: u16) -> Reply {
 
 pub(super) fn body(call: &Call) -> Result<Value, Reply> {
     call.json().ok_or_else(|| error(400, "BadRequestException", "The request body is not a JSON object."))
-}
-
-/// A string, or nothing.
-pub(super) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-/// The elements of a list, or none.
-pub(super) fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 pub(super) fn required<'a>(sent: &'a Value, field: &str) -> Result<&'a str, Reply> {

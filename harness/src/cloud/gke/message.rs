@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 use super::errors::invalid;
 use crate::cloud::route::{Answer, Call};
 use crate::http::Reply;
+pub(super) use crate::json::{items, text};
 
 /// The time of everything that happens, so that replies are the same on every run.
 pub(super) const TIME: &str = "2026-01-01T00:00:00+00:00";
@@ -102,14 +103,6 @@ pub(super) fn fill(message: &mut Value, mut defaults: Value) {
 /// Replaces those fields of `message` that `changes` has.
 pub(super) fn overlay(message: &mut Value, changes: &Value) {
     fields(message).extend(changes.as_object().cloned().unwrap_or_default());
-}
-
-pub(super) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-pub(super) fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// An integer, which may be written as a string. An absent one is zero.

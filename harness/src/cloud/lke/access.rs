@@ -12,10 +12,7 @@ use crate::cloud::pki;
 use crate::cloud::records::{Id, Records, with_defaults};
 use crate::cloud::route::{Answer, Call};
 use crate::http::Reply;
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
+use crate::json::text;
 
 pub(super) fn host(cluster: &Value) -> String {
     format!("{}.{}.linodelke.net", text(&cluster["mock"]["uuid"]), text(&cluster["region"]))

@@ -52,23 +52,11 @@ pub(crate) fn segments(request: &Request) -> Vec<String> {
     parts.map(|part| percent_decode_str(part).decode_utf8_lossy().into()).collect()
 }
 
-/// The call's name, in an API that sends every call to one URL.
-fn action(request: &Request) -> Option<String> {
-    let target = request.header("x-amz-target").and_then(|target| target.rsplit('.').next());
-    target.map(String::from).or_else(|| request.action())
-}
-
-/// Whether the request only asks.
-pub(crate) fn is_read(request: &Request) -> bool {
-    match action(request) {
-        Some(action) => ["Describe", "Get", "List"].iter().any(|verb| action.starts_with(verb)),
-        None => matches!(&*request.method, "GET" | "HEAD" | "OPTIONS"),
-    }
-}
-
 /// The method, and the call's name if the path does not give it.
 pub(super) fn verb(request: &Request) -> String {
-    action(request).map_or_else(|| request.method.clone(), |action| format!("{} {action}", request.method))
+    request
+        .call_name()
+        .map_or_else(|| request.method.clone(), |action| format!("{} {action}", request.method))
 }
 
 /// Whether a field says nothing of what is asked for: it differs on every run, or with the client's version.

@@ -132,7 +132,7 @@ impl Recording {
             let entry = self.tape.entries.iter().find(|entry| self.differs_by_new_names(&entry.key, &key))?;
             self.tape.by_key.get_key_value(&entry.key)
         })?;
-        if fields::is_read(request) {
+        if request.is_read() {
             self.next_read(key, candidates)
         } else {
             self.likest_write(request, candidates)

@@ -24,7 +24,7 @@ pub(super) fn authority(request: &Request) -> String {
 
 impl Key {
     pub fn of(request: &Request) -> Self {
-        let mut asked = if fields::is_read(request) { fields::of_request(request) } else { Fields::new() };
+        let mut asked = if request.is_read() { fields::of_request(request) } else { Fields::new() };
         asked.retain(|name, _| !fields::is_incidental(name));
         let address = [vec![authority(request)], fields::segments(request)].concat();
         Self { verb: fields::verb(request), address, asked }
@@ -82,7 +82,7 @@ impl Tape {
             }
             let mut values: HashSet<String> = fields::of_body(&reply.body).into_values().collect();
             values.extend(fields.values().cloned());
-            if !fields::is_read(request) {
+            if !request.is_read() {
                 let above = (2..=key.address.len()).map(|length| key.address[..length].join("/"));
                 for mark in above.chain(values.iter().cloned()) {
                     tape.writes.entry(mark).or_default().insert(index);

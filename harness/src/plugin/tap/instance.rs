@@ -52,7 +52,13 @@ pub(super) async fn host(
     let protocol = match instance.plugin().memory.protocol() {
         Some(protocol) => protocol,
         None => {
-            let Some(process) = instance.process().await else { return Ok(()) };
+            // What it logs before the CLI has been told of it has nowhere to go.
+            let discarding = async { while logged.recv().await.is_some() {} };
+            let started = tokio::select! {
+                process = instance.process() => process,
+                () = discarding => None,
+            };
+            let Some(process) = started else { return Ok(()) };
             instance.plugin().memory.set_protocol(process.protocol);
             process.protocol
         }

@@ -7,7 +7,7 @@ use tokio::net::UnixStream;
 use super::{Tap, give};
 use crate::plugin::launcher::{Order, STATUS_MARK};
 use crate::plugin::process::Ended;
-use crate::plugin::stderr::{Tail, crash_start};
+use crate::plugin::stderr::Tail;
 use crate::sandbox::processes::{descendants, signal};
 
 pub(super) async fn host(tap: &Tap, plugin: usize, instance: usize, pid: u32, mut launcher: UnixStream) {
@@ -27,7 +27,7 @@ pub(super) async fn host(tap: &Tap, plugin: usize, instance: usize, pid: u32, mu
     }
     tap.record().pids[instance] = None;
     // The CLI may kill the launcher before it has told how the provider ended. Go exits with 2 on a crash.
-    if let Some(status) = status.or_else(|| crash_start(tail.bytes()).map(|_| "exit status 2".into())) {
+    if let Some(status) = status.or_else(|| tail.has_crash().then(|| "exit status 2".into())) {
         tap.died(plugin, instance, Ended { status, stderr: tail.explanation() });
     }
 }

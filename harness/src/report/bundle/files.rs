@@ -12,7 +12,7 @@ use super::{Bundle, Form, SCENARIO};
 use crate::error::{Context, Error, Result};
 use crate::har;
 use crate::report::{json, text, timeline};
-use crate::shrink::files_under;
+use crate::scenario::files_under;
 
 const REPORT: &str = "report.md";
 const FACTS: &str = "bundle.json";

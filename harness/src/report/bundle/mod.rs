@@ -6,7 +6,6 @@ mod issue;
 mod pin;
 mod plain;
 mod secrets;
-mod sensitive;
 mod steps;
 
 use std::path::Path;
@@ -119,7 +118,10 @@ impl Bundle {
         let mut outcome = shown.into_iter().next().ok_or_else(lost)?;
 
         tell("redacting");
-        let finding = outcome.findings().position(|it| it.step == bug.step && it.kind == finding.kind);
+        let is_alike = |it: &Finding| it.step == bug.step && it.kind == finding.kind;
+        let same = outcome.findings().position(|it| is_alike(it) && it.is_same_bug(finding));
+        // Redaction may have changed a name in its signature.
+        let finding = same.or_else(|| outcome.findings().position(is_alike));
         [&outcome, &plain.outcome].into_iter().for_each(|outcome| secrets.learn(outcome));
         [&mut outcome, &mut plain.outcome].into_iter().for_each(|outcome| secrets.scrub(outcome));
         let finding = finding.and_then(|position| outcome.findings().nth(position)).cloned();

@@ -3,14 +3,12 @@
 use std::fs;
 use std::path::Path;
 
-use super::sensitive::Sensitive;
 use crate::error::{Context, Result};
 use crate::oracle::outcome::Outcome;
 use crate::plugin::Memory;
 use crate::plugin::protocol::SCHEMA;
-use crate::redact::Redactor;
-use crate::scenario::{Scenario, read_text};
-use crate::shrink::{files_under, is_configuration};
+use crate::redact::{Files, Redactor, Sensitive, leave_out_archives};
+use crate::scenario::{Scenario, files_under};
 use crate::store::Store;
 
 pub(super) struct Secrets {
@@ -18,42 +16,30 @@ pub(super) struct Secrets {
     sensitive: Sensitive,
 }
 
+fn read_folder(dir: &Path) -> Result<Files> {
+    let read = |file| fs::read(dir.join(&file)).map(|bytes| (file, bytes));
+    files_under(dir)?
+        .into_iter()
+        .map(read)
+        .collect::<Result<_, _>>()
+        .or_machine("cannot read the scenario's copy")
+}
+
 impl Secrets {
-    /// Learns from a scenario that is saved whole, and from a run of it.
+    /// Learns from a scenario that is saved whole, and from a run of it. It removes the archives that it cannot search.
     pub fn of(scenario: &Scenario, outcome: &Outcome, store: &Store) -> Result<Self> {
         let (mut redactor, mut sensitive) = (Redactor::default(), Sensitive::default());
-        std::env::home_dir().inspect(|home| redactor.learn_home(home));
         for binary in &outcome.trace.binaries {
             let memory = Memory(store.cache_dir().join("schemas").join(&binary.sha256));
             sensitive.add_schema(&binary.name, &memory.get(SCHEMA).unwrap_or_default());
         }
-        let files = files_under(&scenario.dir)?;
-        let texts: Vec<_> =
-            files.iter().filter_map(|file| Some((file, read_text(&scenario.dir.join(file)).ok()?))).collect();
-        let is_read_by_cli = |file: &Path| {
-            let mut named = scenario.steps.iter().flat_map(|step| &step.var_files).chain(&scenario.state);
-            is_configuration(file)
-                || file.to_string_lossy().contains(".tfvars")
-                || named.any(|it| it.ends_with(file))
-        };
-        loop {
-            let known = sensitive.variables.len();
-            let read = texts.iter().filter(|(file, _)| is_read_by_cli(file));
-            read.for_each(|(_, text)| sensitive.learn_file(text, &mut redactor));
-            if sensitive.variables.len() == known {
-                break;
-            }
+        let mut files = read_folder(&scenario.dir)?;
+        for archive in leave_out_archives(&mut files) {
+            fs::remove_file(scenario.dir.join(archive)).or_machine("cannot leave out an archive")?;
         }
-        for step in &outcome.scenario.steps {
-            step.variables
-                .iter()
-                .for_each(|(name, value)| sensitive.learn_variable(name, value, &mut redactor));
-            for (name, value) in &step.env {
-                let name = name.strip_prefix("TF_VAR_").unwrap_or(name);
-                sensitive.learn_variable(name, &value.as_str().into(), &mut redactor);
-            }
-        }
-        texts.iter().for_each(|(_, text)| redactor.learn_text(text));
+        // The steps that are cut off may name a secret that the files hold too.
+        let steps = outcome.scenario.steps.clone();
+        redactor.learn_folder(&Scenario { steps, ..scenario.clone() }, &files, &mut sensitive);
         // The run is not part of the bundle, but it shows which of the folder's values are sent as secrets.
         let mut secrets = Self { redactor, sensitive };
         secrets.learn(outcome);
@@ -76,16 +62,10 @@ impl Secrets {
 
     /// Rewrites a folder of provoke's own.
     pub fn scrub_folder(&mut self, dir: &Path) -> Result<()> {
-        for path in files_under(dir)?.iter().map(|file| dir.join(file)) {
-            let failed = format!("cannot redact {}", path.display());
-            let mut bytes = fs::read(&path).or_machine(&failed)?;
-            // A secret in UTF-16 would go unseen.
-            if bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) {
-                bytes = read_text(&path).map_or(bytes, String::into_bytes);
-            }
-            fs::write(&path, self.redactor.bytes(&bytes)).or_machine(&failed)?;
-        }
-        Ok(())
+        read_folder(dir)?.iter().try_for_each(|(file, bytes)| {
+            fs::write(dir.join(file), self.redactor.file(bytes))
+                .or_machine(format!("cannot redact {}", file.display()))
+        })
     }
 
     /// Covers all of a run that a bundle shows. That is done before any text is escaped or cut.

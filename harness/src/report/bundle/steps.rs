@@ -9,7 +9,7 @@ use super::issue::excerpt;
 use crate::report::markdown::{code, escape};
 use crate::report::text::shell_word;
 use crate::scenario::{CliName, Command, Scenario, Step, hcl_value, read_text};
-use crate::shrink::{files_under, is_configuration};
+use crate::scenario::{files_under, is_configuration};
 
 const MOST_FILES: usize = 6;
 const MOST_LINES: usize = 120;

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
@@ -18,7 +19,7 @@ use crate::gateway::Alarm;
 use crate::plugin::crash_start;
 use crate::plugin::tap::{Observer, Settings, Tap};
 use crate::sandbox::clock::Role;
-use crate::sandbox::processes::{cpu_time, descendants, signal};
+use crate::sandbox::processes::{cpu_time, descendants, killed, signal};
 use crate::scenario::{self, Step};
 use crate::trace::{Limit, StepTrace, Stop};
 
@@ -27,6 +28,7 @@ const REAL_TIME: Duration = Duration::from_secs(5 * 60);
 pub(crate) const REPEATS: u64 = 2000;
 /// How long a process has to end once it has been told to.
 const GRACE: Duration = Duration::from_secs(10);
+const LEAST_ROOM: u64 = 1 << 20;
 const LONGEST_OUTPUT: u64 = 8 << 20;
 const LONGEST_LOG: u64 = 48 << 20;
 
@@ -91,9 +93,8 @@ impl Rig {
         self.gateway.settle();
         let output = self.take_output();
         let ((calls, deaths), (succeeded, mut stop)) = (closed?, ran?);
-        if output.contains("no space left on device") {
-            return Err(Error::machine("the run has no space left for its files")
-                .remedy("free some memory, or without the sandbox some room in TMPDIR"));
+        if !succeeded {
+            self.check_room()?;
         }
         if let Some(stop) = &mut stop {
             let printed = stop.cli_dump.take().or_else(|| dump_in(&output));
@@ -118,6 +119,17 @@ impl Rig {
         })
     }
 
+    /// A command that failed on a full disk may not even have been able to say so.
+    fn check_room(&self) -> Result<()> {
+        match nix::sys::statvfs::statvfs(&self.root) {
+            Ok(disk) if disk.blocks() > 0 && disk.blocks_available() * disk.fragment_size() < LEAST_ROOM => {
+                Err(Error::machine("the run has no space left for its files")
+                    .remedy("free some memory, or without the sandbox some room in TMPDIR"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     async fn enter_stage(&mut self, step: &Step) -> Result<()> {
         let stage = step.config.clone().or(self.stage.clone()).unwrap_or_default();
         if self.stage.as_ref() == Some(&stage) {
@@ -132,6 +144,7 @@ impl Rig {
         if status.or_internal("cannot wait for the CLI")?.success() {
             return Ok(());
         }
+        self.check_room()?;
         let errors = output.find("Error").map_or(&*output, |start| &output[start..]);
         let cli = &self.job.cli;
         Err(Error::input(format!(
@@ -213,8 +226,10 @@ impl Rig {
                     let cli_dump = log.and_then(|log| dump_in(&std::io::read_to_string(log).ok()?));
                     return Ok((false, Some(Stop { limit: limit?, at, cli_dump })));
                 }
-                status = cli.wait() => if !status.or_internal("cannot wait for the CLI")?.success() {
-                    return Ok((false, None));
+                status = cli.wait() => match status.or_internal("cannot wait for the CLI")? {
+                    status if status.success() => {}
+                    status if status.signal() == Some(libc::SIGKILL) => return Err(killed(&self.job.cli.name)),
+                    _ => return Ok((false, None)),
                 },
             }
         }

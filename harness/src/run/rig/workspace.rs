@@ -11,7 +11,7 @@ use crate::error::{Context, Result};
 use crate::plugin::launcher;
 use crate::run::Job;
 use crate::run::prepare::Stage;
-use crate::scenario::copy_folder;
+use crate::scenario::{copy_folder, is_configuration};
 
 /// Where a stage holds its installed modules, since no `.terraform` is ever copied.
 pub(crate) const STAGED_MODULES: &str = ".provoke-modules";
@@ -26,10 +26,6 @@ pub(super) struct Workspace {
     pub dir: PathBuf,
     /// Where the launchers find the tap.
     pub socket: PathBuf,
-}
-
-fn is_configuration(path: &Path) -> bool {
-    [".tf", ".tf.json", ".tofu", ".tofu.json"].iter().any(|suffix| path.to_string_lossy().ends_with(suffix))
 }
 
 impl Workspace {
@@ -63,11 +59,17 @@ impl Workspace {
         self.dir.join("terraform.tfstate")
     }
 
+    /// The files of the root module and of every other.
+    fn configuration(&self) -> Vec<PathBuf> {
+        let entries = WalkDir::new(self.root.join("tree")).into_iter().flatten();
+        let files = entries.filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.into_path());
+        files.filter(|path| is_configuration(path)).collect()
+    }
+
     /// Replaces the configuration. State, and files that earlier steps wrote, stay.
     pub fn install(&self, stage: &Stage) -> Result<()> {
         let failed = "cannot copy the configuration";
-        let old = fs::read_dir(&self.dir).into_iter().flatten().flatten().map(|entry| entry.path());
-        old.filter(|path| is_configuration(path)).try_for_each(fs::remove_file).or_machine(failed)?;
+        self.configuration().iter().try_for_each(fs::remove_file).or_machine(failed)?;
         let _ = fs::remove_file(self.dir.join(".terraform.lock.hcl"));
         let _ = fs::remove_dir_all(self.dir.join(".terraform"));
         copy_folder(&self.root.join(&stage.dir), &self.root.join("tree"))?;
@@ -84,9 +86,8 @@ impl Workspace {
 
     /// Every word of the configuration, its modules and the state that could be the name of a type.
     pub fn words(&self) -> BTreeSet<String> {
-        let files = WalkDir::new(self.root.join("tree")).into_iter().flatten().map(|entry| entry.into_path());
         let mut words = BTreeSet::new();
-        for file in files.filter(|path| is_configuration(path)).chain([self.state_file()]) {
+        for file in self.configuration().into_iter().chain([self.state_file()]) {
             let text = fs::read_to_string(file).unwrap_or_default();
             let found = text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-');
             words.extend(found.filter(|word| word.len() < 200).map(String::from));

@@ -67,7 +67,6 @@ fn hcl_and_json_give_the_same_named_and_implied_providers() {
     );
     assert_eq!((config.required_version.to_string().as_str(), config.has_backend), (">= 0.13", true));
     assert_eq!(Vec::from_iter(&config.variables), ["size", "token"]);
-    assert_eq!(Vec::from_iter(&config.sensitive_variables), ["token"]);
     assert_eq!(config.remote_modules, [("terraform-aws-modules/vpc/aws".into(), Some("5.0.0".into()))]);
     assert_eq!(Config::read(folder(&[("main.tf.json", JSON)]).path(), None).unwrap(), config);
 }

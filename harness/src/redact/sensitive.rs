@@ -7,16 +7,17 @@ use hcl_edit::expr::Expression;
 use hcl_edit::structure::{Block, Body};
 use serde_json::Value;
 
+use super::Redactor;
+use super::names::is_secret_name;
 use crate::plugin::protocol::{field, fields};
-use crate::redact::{Redactor, is_secret_name};
 use crate::scenario::{HclFile, constant};
 
 #[derive(Default)]
-pub(super) struct Sensitive {
+pub(crate) struct Sensitive {
     /// Such as `aws_db_instance.password`, or `aws.secret_key` for the provider block.
     attributes: BTreeSet<String>,
     /// The names of variables and locals.
-    pub variables: BTreeSet<String>,
+    pub(super) variables: BTreeSet<String>,
 }
 
 impl Sensitive {

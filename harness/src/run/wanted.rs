@@ -1,0 +1,160 @@
+//! Which binaries a scenario runs on.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::folder::{Folder, read_folders};
+use super::{Choice, Options};
+use crate::error::{Error, Result};
+use crate::sandbox::{self, HOW_TO_GET_NAMESPACES, Isolation};
+use crate::scenario::{CliName, Constraints, Scenario, Source};
+use crate::store::{Binary, Store, Tool};
+
+const OPENTOFU: &str = "1.11.5";
+const KUBERNETES: &str = "1.34.3";
+const ETCD: &str = "3.4.16";
+
+/// The providers that dial localhost when their configuration is empty or unknown.
+const KUBERNETES_CLIENTS: [&str; 5] = ["kubernetes", "kubernetes-alpha", "helm", "kubectl", "kustomization"];
+
+/// The binaries that a scenario needs, before any is fetched.
+pub(crate) struct Wanted {
+    pub cli: (Tool, Selection),
+    pub providers: Vec<(Source, Selection)>,
+    pub servers: Vec<(Tool, Selection)>,
+}
+
+pub(crate) enum Selection {
+    Release(Constraints),
+    Path(PathBuf),
+}
+
+impl From<&Choice> for Selection {
+    fn from(choice: &Choice) -> Self {
+        match choice {
+            Choice::Version(version) => exactly(version),
+            Choice::Path(path) => Self::Path(path.clone()),
+        }
+    }
+}
+
+fn exactly(version: &str) -> Selection {
+    Selection::Release(Constraints::exactly(version))
+}
+
+impl Selection {
+    pub(super) fn fetch(&self, store: &Store, tool: &Tool, cli: Option<&Binary>) -> Result<Binary> {
+        match self {
+            Self::Release(wanted) => store.get(tool, wanted, cli),
+            Self::Path(path) => store.from_path(tool, path),
+        }
+    }
+}
+
+pub(super) fn cli_name(scenario: &Scenario, options: &Options) -> Result<CliName> {
+    match &options.cli {
+        Some(given) => CliName::parse(&given.name).ok_or_else(|| {
+            Error::input(format!("--cli names {:?}", given.name)).remedy("write opentofu or terraform")
+        }),
+        None => Ok(scenario.cli.as_ref().map(|cli| cli.name).unwrap_or_default()),
+    }
+}
+
+impl Wanted {
+    pub fn of(scenario: &Scenario, options: &Options) -> Result<Self> {
+        Self::given(scenario, options, &read_folders(scenario, cli_name(scenario, options)?)?)
+    }
+
+    pub(super) fn given(scenario: &Scenario, options: &Options, folders: &[Folder]) -> Result<Self> {
+        let fix = |fixed_in: &Option<String>| fixed_in.clone().filter(|_| options.fixed);
+        let name = cli_name(scenario, options)?;
+        let stated = scenario.cli.as_ref().and_then(|cli| fix(&cli.fixed_in).or(cli.version.clone()));
+        let required = &folders[0].config.required_version;
+        let cli = match (&options.cli, stated) {
+            (Some(given), _) => (name, (&given.choice).into()),
+            (None, Some(version)) => (name, exactly(&version)),
+            (None, None) if name == CliName::OpenTofu && required.allows(OPENTOFU) => {
+                (name, exactly(OPENTOFU))
+            }
+            // A configuration that rules out the default is one for a certain Terraform.
+            (None, None) if scenario.cli.is_none() => {
+                (CliName::Terraform, Selection::Release(required.clone()))
+            }
+            (None, None) => (name, Selection::Release(required.clone())),
+        };
+
+        let mut constraints: BTreeMap<Source, Constraints> = BTreeMap::new();
+        for (source, wanted) in folders.iter().flat_map(|folder| &folder.config.providers) {
+            constraints.entry(source.clone()).or_default().and(wanted.clone());
+        }
+        for stated in scenario.providers.iter().filter(|stated| !constraints.contains_key(&stated.source)) {
+            if let Some(other) = constraints.keys().find(|other| other.name == stated.source.name) {
+                return Err(Error::input(format!(
+                    "scenario.hcl names the provider {}, but the configuration uses {other}",
+                    stated.source
+                ))
+                .remedy(format!("give `source = \"{}\"` in required_providers", stated.source)));
+            }
+        }
+        let select = |(source, wanted): (Source, Constraints)| {
+            let stated = scenario.providers.iter().find(|stated| stated.source == source);
+            let stated = stated.map(|stated| fix(&stated.fixed_in).unwrap_or(stated.version.clone()));
+            let locked = folders.iter().find_map(|folder| folder.config.locked.get(&source).cloned());
+            let selection = match options.providers.iter().rfind(|given| given.names(&source)) {
+                Some(given) => (&given.choice).into(),
+                None => stated.or(locked).map_or(Selection::Release(wanted), |version| exactly(&version)),
+            };
+            (source, selection)
+        };
+        let mut wanted = Self {
+            cli: (Tool::Cli(cli.0), cli.1),
+            providers: constraints.into_iter().map(select).collect(),
+            servers: Vec::new(),
+        };
+        // linode waits for a Ready node in the cluster that it has created.
+        let has_clients = wanted.uses(&KUBERNETES_CLIENTS).or(wanted.uses(&["linode"])).is_some();
+        if (scenario.cluster.is_some() || has_clients) && scenario.recording.is_none() {
+            let version = scenario.cluster.as_ref().and_then(|cluster| cluster.version.as_deref());
+            wanted.servers =
+                vec![(Tool::Etcd, exactly(ETCD)), (Tool::ApiServer, exactly(version.unwrap_or(KUBERNETES)))];
+        }
+        Ok(wanted)
+    }
+
+    /// The default etcd and API server.
+    pub fn fetch_servers(store: &Store) -> Result<[Binary; 2]> {
+        let fetch = |tool, version| exactly(version).fetch(store, &tool, None);
+        Ok([fetch(Tool::Etcd, ETCD)?, fetch(Tool::ApiServer, KUBERNETES)?])
+    }
+
+    pub(super) fn uses(&self, names: &[&str]) -> Option<&Source> {
+        self.providers.iter().map(|(source, _)| source).find(|source| names.contains(&source.name.as_str()))
+    }
+
+    pub(super) fn isolation(&self, scenario: &Scenario) -> Result<Isolation> {
+        let Some(cause) = sandbox::namespaces_forbidden()? else { return Ok(Isolation::Namespaces) };
+        let needs = match self.uses(&KUBERNETES_CLIENTS) {
+            Some(source) => format!("{source} may fall back to localhost, which no proxy contains"),
+            None if scenario.localhost.or(scenario.pod).is_some() => {
+                "a decoy needs a network of its own".into()
+            }
+            None => return Ok(Isolation::Proxy),
+        };
+        Err(Error::machine(format!("{needs}, and there is no sandbox here ({cause})"))
+            .remedy(HOW_TO_GET_NAMESPACES))
+    }
+
+    /// Says why the scenario cannot run here, without fetching the large binaries.
+    pub fn check(&self, scenario: &Scenario, store: &Store) -> Result<()> {
+        self.isolation(scenario)?;
+        let cli = self.cli.1.fetch(store, &self.cli.0, None)?;
+        let can_get = |tool: &Tool, selection: &Selection| match selection {
+            Selection::Release(wanted) => store.can_get(tool, wanted, Some(&cli)),
+            Selection::Path(path) => store.from_path(tool, path).map(drop),
+        };
+        self.providers
+            .iter()
+            .try_for_each(|(source, selection)| can_get(&Tool::Provider(source.clone()), selection))?;
+        self.servers.iter().try_for_each(|(tool, selection)| can_get(tool, selection))
+    }
+}

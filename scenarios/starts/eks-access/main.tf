@@ -1,0 +1,55 @@
+provider "aws" {
+  region = "us-east-1"
+}
+
+resource "aws_eks_cluster" "main" {
+  name     = "main"
+  role_arn = "arn:aws:iam::123456789012:role/eks"
+  vpc_config {
+    subnet_ids = ["subnet-1", "subnet-2"]
+  }
+  access_config {
+    authentication_mode = "API"
+  }
+}
+
+resource "aws_eks_access_entry" "main" {
+  cluster_name  = aws_eks_cluster.main.name
+  principal_arn = "arn:aws:iam::123456789012:role/developers"
+}
+
+resource "aws_eks_access_policy_association" "main" {
+  cluster_name  = aws_eks_cluster.main.name
+  principal_arn = aws_eks_access_entry.main.principal_arn
+  policy_arn    = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy"
+  access_scope {
+    type = "cluster"
+  }
+}
+
+resource "aws_eks_pod_identity_association" "main" {
+  cluster_name    = aws_eks_cluster.main.name
+  namespace       = "web"
+  service_account = "web"
+  role_arn        = "arn:aws:iam::123456789012:role/web"
+}
+
+resource "aws_eks_identity_provider_config" "main" {
+  cluster_name = aws_eks_cluster.main.name
+  oidc {
+    identity_provider_config_name = "sso"
+    client_id                     = "kubernetes"
+    issuer_url                    = "https://sso.example.com"
+  }
+}
+
+data "aws_eks_access_entry" "main" {
+  cluster_name  = aws_eks_cluster.main.name
+  principal_arn = aws_eks_access_entry.main.principal_arn
+}
+
+data "aws_eks_cluster_auth" "main" {
+  name = aws_eks_cluster.main.name
+}
+
+data "aws_caller_identity" "main" {}
