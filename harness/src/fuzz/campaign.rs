@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use nix::sys::resource::UsageWho;
 
-use super::case::{Case, Ran, Reach, Symptom};
+use super::case::{Case, RESTART_COST, Ran, Reach, Symptom};
 use super::corpus::{Corpus, Known};
 use super::search::{Combiner, Halt, Search, Try};
 use super::summary::{Coverage, Reported, SchemaShare, Summary};
@@ -43,7 +43,7 @@ struct Ledger {
     reached: Vec<u32>,
     is_reached: Vec<bool>,
     from_corpus: usize,
-    /// The cases that reached new blocks.
+    /// The cases that reached new blocks, and are quick enough to build on.
     kept: Vec<Case>,
     /// The corpus of earlier runs that is still to be run again.
     inherited: Vec<Case>,
@@ -302,7 +302,9 @@ impl Seat<'_> {
         let gained = ledger.reached.len() - before;
         ledger.from_corpus += if self.inheriting { gained } else { 0 };
         if gained > 0 && ran.symptom.is_none() {
-            ledger.kept.push(case.clone());
+            if ran.cost < RESTART_COST && !case.is_refused() {
+                ledger.kept.push(case.clone());
+            }
             drop(ledger);
             campaign.triage.corpus.keep(case)?;
         }

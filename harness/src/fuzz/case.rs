@@ -32,6 +32,15 @@ pub struct Case {
 }
 
 pub(super) const MOST_PICKS: usize = 8;
+/// The [`Ran::cost`] of starting a provider.
+pub(super) const RESTART_COST: u64 = 30;
+
+impl Case {
+    /// Whether it has an error status, which a provider may retry for long, and which leaves no reply to change.
+    pub(super) fn is_refused(&self) -> bool {
+        self.faults.iter().any(|fault| fault.effect.status.is_some())
+    }
+}
 
 impl<'a> Arbitrary<'a> for Case {
     fn arbitrary(bytes: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
@@ -94,4 +103,6 @@ pub(crate) struct Ran {
     pub new_blocks: Vec<u32>,
     /// The exchanges of an update, for operations that no earlier case had called.
     pub new_exchanges: Vec<Seen>,
+    /// About how many ordinary cases it took the time of. It is counted, not timed, so that one seed gives one order.
+    pub cost: u64,
 }

@@ -14,11 +14,7 @@ use super::replies::{Group, Tier, singles};
 use super::survey::{Seen, Survey, Target};
 use super::{Only, Settings, Shard, digest};
 use crate::error::Error;
-use crate::scenario::{Fault, Kind};
-
-/// About how many ordinary cases it takes to start a provider. Lanes count this, and not time, so that one
-/// seed gives one order.
-const RESTART_COST: u64 = 30;
+use crate::scenario::Fault;
 
 /// Why a worker stops searching.
 pub(crate) enum Halt {
@@ -176,13 +172,12 @@ impl Search {
             Some((at, lane.tasks.pop_front()?))
         });
         let Some((lane, (digest, task))) = next else { return Ok(None) };
-        let mut counting = Counting { runner, lanes: &self.lanes, lane, cost: 1 };
+        let mut counting = Counting { runner, lanes: &self.lanes, lane };
         match task {
             Task::Config { explorer, stage, path } => {
                 self.explorers[explorer].sweep(stage, path, &mut counting)?
             }
-            Task::Replies(case, Group { tier, faults }) => {
-                counting.cost = if tier == Tier::Costly { RESTART_COST } else { 1 };
+            Task::Replies(case, Group { faults, .. }) => {
                 for fault in &faults {
                     if counting
                         .try_case(&Case { faults: vec![fault.clone()], ..Case::clone(&case) })?
@@ -255,15 +250,12 @@ struct Counting<'a> {
     runner: &'a mut dyn Try,
     lanes: &'a Mutex<Vec<Lane>>,
     lane: usize,
-    cost: u64,
 }
 
 impl Try for Counting<'_> {
     fn try_case(&mut self, case: &Case) -> Result<Ran, Halt> {
         let ran = self.runner.try_case(case)?;
-        let crashed = ran.symptom.as_ref().is_some_and(|symptom| symptom.finding.kind == Kind::Panic);
-        let cost = if crashed { RESTART_COST } else { self.cost };
-        let _ = self.lanes.lock().map(|mut lanes| lanes[self.lane].cost += cost);
+        let _ = self.lanes.lock().map(|mut lanes| lanes[self.lane].cost += ran.cost);
         Ok(ran)
     }
 }

@@ -31,7 +31,8 @@ const FLAGS: [&str; 19] = [
     "--service-account-key-file=server.pub",
     "--service-account-signing-key-file=server.key",
     "--service-account-issuer=https://kubernetes.default.svc",
-    "--service-cluster-ip-range=10.96.0.0/16",
+    // For a Service without a name, the server tries every address before it refuses.
+    "--service-cluster-ip-range=10.96.0.0/22",
     "--allow-privileged=true",
     // Every client is the administrator, and writing RBAC's default roles would slow the start.
     "--authorization-mode=AlwaysAllow",

@@ -1,5 +1,6 @@
 //! Makes calls to long-lived providers, as the CLI would, and watches each for a crash or a stall.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use super::Covering;
 use super::blocks::AllBlocks;
 use super::healthy::Healthy;
 use crate::error::{Error, Result};
-use crate::fuzz::case::Refusal;
+use crate::fuzz::case::{RESTART_COST, Refusal};
 use crate::gateway::Alarm;
 use crate::oracle::{Finding, panic, stall};
 use crate::plugin::process::{Process, StartFailure};
@@ -25,6 +26,10 @@ use crate::trace::{Call, Death, Limit, StepTrace, Stop, Traffic};
 pub(crate) const REAL_TIME: Duration = Duration::from_secs(30);
 /// Each costs memory, and a collection whenever the clock has jumped two minutes.
 const MOST_PROCESSES: usize = 4;
+/// A call that makes this many requests and then ends by itself has polled until its timeout. Once one has, the
+/// next calls of its kind are given up on after this many repeats, since they mostly wait for the same.
+const LONG_WAIT: u64 = 60;
+const TIMEOUT: Duration = Duration::from_secs(59);
 
 /// A provider with its configuration.
 #[derive(Clone)]
@@ -58,6 +63,8 @@ impl From<Error> for Interrupt {
 pub(super) struct Response {
     pub message: Bytes,
     pub refusals: Vec<Refusal>,
+    /// Whether the call was cut short, so that nothing is known of its result.
+    pub given_up: bool,
 }
 
 pub(super) struct Executor {
@@ -67,6 +74,9 @@ pub(super) struct Executor {
     pub traffic: Traffic,
     /// The least recently used comes first.
     processes: Vec<(Instance, Arc<Process>)>,
+    /// The labels of the calls that have been seen to time out.
+    timing_out: BTreeSet<String>,
+    cost: u64,
 }
 
 /// A provider spends much of a short call on logs that nobody reads.
@@ -91,7 +101,14 @@ impl Executor {
             rig,
             traffic: Traffic::default(),
             processes: Vec::new(),
+            timing_out: BTreeSet::new(),
+            cost: 0,
         }
+    }
+
+    /// What the calls since the last time have cost.
+    pub fn take_cost(&mut self) -> u64 {
+        std::mem::take(&mut self.cost).max(1)
     }
 
     pub fn warnings(&self) -> Vec<String> {
@@ -119,6 +136,7 @@ impl Executor {
     /// Ends an instance's process, so that its next call starts a new one.
     pub async fn retire(&mut self, instance: &Instance) {
         if let Some((_, process)) = self.set_aside(instance) {
+            self.cost += RESTART_COST;
             process.life.signal(Signal::SIGKILL);
             process.life.ended().await;
         }
@@ -189,7 +207,18 @@ impl Executor {
         faults: &[Fault],
     ) -> Result<Response, Interrupt> {
         let (clock, gateway) = (self.rig.clock.clone(), self.rig.gateway.clone());
-        gateway.begin(faults, REPEATS);
+        let provider = self.rig.job.providers[instance.plugin].source.name.clone();
+        let call = Call {
+            provider: provider.clone(),
+            method: method.into(),
+            resource_type: protocol::resource_type(method, request),
+            action: protocol::action(method, request),
+            ..Call::default()
+        };
+        // An error status is the usual cause of a loop that no timeout ends.
+        let is_patient =
+            !self.timing_out.contains(&call.label()) || faults.iter().any(|it| it.effect.status.is_some());
+        gateway.begin(faults, if is_patient { REPEATS } else { LONG_WAIT });
         let (start, in_flight, path) = (clock.now(), clock.call(), protocol::path(process.protocol, method));
         let ended = tokio::select! {
             biased;
@@ -204,9 +233,11 @@ impl Executor {
         drop(in_flight);
         let end = clock.now();
         self.traffic = gateway.end();
-        let provider = &self.rig.job.providers[instance.plugin].source.name;
+        let requests = self.traffic.exchanges.len() as u64;
+        self.cost += requests / 2;
         let finding = match ended {
             Ok(Some(answer)) => {
+                self.timing_out.extend((requests > LONG_WAIT && end - start > TIMEOUT).then(|| call.label()));
                 let message = answer.message();
                 let refusal = |error: protocol::Diagnostic| Refusal {
                     text: error.text(),
@@ -222,22 +253,19 @@ impl Executor {
                 if answer.code() != Some(0) {
                     refusals.push(Refusal { text: "the call failed".into(), attribute: Vec::new() });
                 }
-                return Ok(Response { message, refusals });
+                return Ok(Response { message, refusals, given_up: false });
             }
             Ok(None) => {
                 let ended = process.life.await_end().await;
-                Some(panic::of_death(provider, &ended.status, &ended.stderr))
+                Some(panic::of_death(&provider, &ended.status, &ended.stderr))
+            }
+            Err(Limit::Repeats(_)) if !is_patient => {
+                self.retire(instance).await;
+                let refusal = Refusal { text: "it waits for its timeout".into(), attribute: Vec::new() };
+                return Ok(Response { message: Bytes::new(), refusals: vec![refusal], given_up: true });
             }
             Err(limit) => {
-                let call = Call {
-                    provider: provider.clone(),
-                    method: method.into(),
-                    resource_type: protocol::resource_type(method, request),
-                    action: protocol::action(method, request),
-                    start,
-                    end,
-                    ..Call::default()
-                };
+                let call = Call { start, end, ..call };
                 let stop = Some(Stop { limit, at: end, cli_dump: None });
                 let (deaths, traffic) =
                     (vec![Death { stopped: true, ..Death::default() }], self.traffic.clone());

@@ -88,6 +88,7 @@ pub(crate) async fn serve(mut inside: Inside) -> Result<()> {
         own: cpu_time(UsageWho::RUSAGE_SELF),
     };
     let before = usage(&executor);
+    executor.take_cost();
     let mut lives = life::Lives::new(&healthy.survey);
     loop {
         match inside.request::<Request<Case>>().await? {
@@ -97,7 +98,11 @@ pub(crate) async fn serve(mut inside: Inside) -> Result<()> {
                     Some(config) => lives.run(&mut executor, &healthy, &case, config).await,
                     None => replay::run(&mut executor, &healthy, &case).await,
                 };
-                reply(&ran.map(|ran| Ran { new_blocks: executor.blocks.take_new(), ..ran }));
+                reply(&ran.map(|ran| Ran {
+                    new_blocks: executor.blocks.take_new(),
+                    cost: executor.take_cost(),
+                    ..ran
+                }));
             }
             Request::Usage => {
                 let now = usage(&executor);

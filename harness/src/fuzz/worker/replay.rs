@@ -65,6 +65,7 @@ pub(super) async fn run(executor: &mut Executor, healthy: &Healthy, case: &Case)
         .any(|seen| seen.cold && case.faults.iter().any(|it| is_about(it, &seen.operation)));
     let warm = if cold { executor.set_aside(&recorded.instance) } else { None };
     let (reach, finding) = match call(executor, recorded, &case.faults).await {
+        Ok(response) if response.given_up => (Reach::Apply, None),
         Ok(response) => {
             let reach = if response.refusals.is_empty() { Reach::Done } else { Reach::Apply };
             let slow = is_slow(target, recorded, &response, &executor.traffic.exchanges);
