@@ -1,0 +1,10 @@
+terraform {
+  required_providers {
+    ionoscloud = { source = "ionos-cloud/ionoscloud" }
+  }
+}
+
+resource "ionoscloud_k8s_cluster" "main" {
+  name                  = "main"
+  api_subnet_allow_list = [""]
+}

@@ -1,0 +1,17 @@
+# The SDK gives nil for a block that holds only zero values, and the provider asserts that it is a map.
+title   = "limit {} in a limit range crashes the provider"
+nightly = true
+
+provider "hashicorp/kubernetes" {
+  version = "3.1.0"
+}
+
+cluster {}
+
+step "apply" {
+  command = "apply"
+
+  expect "panic" {
+    matches = "failed type assertion in kubernetes.expandLimitRangeSpec < kubernetes.resourceKubernetesLimitRangeV1Create"
+  }
+}

@@ -1,0 +1,10 @@
+provider "kubernetes" {
+  config_path = "~/.kube/config"
+}
+
+resource "kubernetes_resource_quota_v1" "main" {
+  metadata {
+    name = "app"
+  }
+  spec {}
+}

@@ -1,0 +1,17 @@
+# The SDK gives nil for a block that holds only zero values, and the provider asserts that it is a map.
+title   = "scope_selector {} in a resource quota crashes the provider"
+nightly = true
+
+provider "hashicorp/kubernetes" {
+  version = "3.1.0"
+}
+
+cluster {}
+
+step "apply" {
+  command = "apply"
+
+  expect "panic" {
+    matches = "failed type assertion in kubernetes.expandResourceQuotaScopeSelector < kubernetes.expandResourceQuotaSpec < kubernetes.resourceKubernetesResourceQuotaV1Create"
+  }
+}
