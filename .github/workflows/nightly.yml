@@ -11,8 +11,12 @@ permissions:
 jobs:
   build:
     runs-on: ubuntu-24.04
+    outputs:
+      starts: ${{ steps.starts.outputs.list }}
     steps:
       - uses: actions/checkout@v4
+      - id: starts
+        run: echo "list=$(find scenarios/starts -mindepth 1 -maxdepth 1 -printf '%f\n' | jq -Rnc '[inputs]')" >> "$GITHUB_OUTPUT"
       - run: cargo build --release --locked
       - uses: actions/upload-artifact@v4
         with:
@@ -37,14 +41,23 @@ jobs:
           name: scenarios
           path: "*.xml"
 
+  # What takes too long for every change.
+  slow:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: .ci/install
+      - run: cargo test --locked --test cli report::a_bundle_for_each -- --ignored
+
   fuzz:
     needs: build
     runs-on: ubuntu-24.04
     strategy:
       fail-fast: false
       matrix:
-        start: [eks-cluster, gke-node-pool, ionos-node-pool, kubernetes-deployment]
-        shard: [1, 2, 3, 4]
+        start: ${{ fromJSON(needs.build.outputs.starts) }}
+        shard: [1, 2]
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/provoke
@@ -55,7 +68,7 @@ jobs:
           restore-keys: corpus-${{ matrix.start }}-
       # A finding is exit status 1. It is the merge that reports it.
       - run: >-
-          provoke fuzz scenarios/starts/${{ matrix.start }} --time 45m --shard ${{ matrix.shard }}/4
+          provoke fuzz scenarios/starts/${{ matrix.start }} --time 20m --shard ${{ matrix.shard }}/2
           --corpus out/corpus --out out || [ $? -eq 1 ]
       - uses: actions/upload-artifact@v4
         with:
@@ -64,13 +77,13 @@ jobs:
           retention-days: 1
 
   merge:
-    needs: fuzz
+    needs: [build, fuzz]
     if: ${{ !cancelled() }}
     runs-on: ubuntu-24.04
     strategy:
       fail-fast: false
       matrix:
-        start: [eks-cluster, gke-node-pool, ionos-node-pool, kubernetes-deployment]
+        start: ${{ fromJSON(needs.build.outputs.starts) }}
     steps:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/provoke

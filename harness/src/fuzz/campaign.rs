@@ -118,8 +118,10 @@ pub(crate) fn run(
         Search::new(&survey, settings, settings.corpus.iter().flat_map(|_| corpus.swept(build)).collect());
     if search.is_empty() {
         let steps: Vec<String> = survey.steps.iter().map(|step| format!("{:?}", step.name)).collect();
-        return Err(Error::input("there is nothing to fuzz: no provider call that makes a request is left")
-            .remedy(format!("check --only and --step; the steps are {}", steps.join(", "))));
+        return Err(Error::input(
+            "there is nothing to fuzz: no resource, and no provider call that makes a request, is left",
+        )
+        .remedy(format!("check --only and --step; the steps are {}", steps.join(", "))));
     }
     settings.corpus.iter().chain([&settings.out]).try_for_each(|dir| create_output_folder(dir))?;
     let blocks = survey.functions.last().map_or(0, |(_, end)| *end);

@@ -13,6 +13,8 @@ mod replies;
 mod search;
 mod shrink;
 mod sources;
+#[cfg(test)]
+mod starts;
 pub(crate) mod summary;
 mod survey;
 mod triage;

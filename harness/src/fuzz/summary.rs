@@ -85,7 +85,8 @@ impl Reported {
     /// Moves a scenario to its place under `out`, which it takes from no other.
     pub(super) fn place(&mut self, from: &Path, out: &Path) -> Result<()> {
         let first_frame = self.finding.signature.split(" < ").next().unwrap_or_default();
-        let words = format!("{} {first_frame}", self.finding.kind);
+        let line = self.finding.location.as_ref().and_then(|it| it.rsplit(':').next()).unwrap_or_default();
+        let words = format!("{} {first_frame} {line}", self.finding.kind);
         let words: Vec<&str> = words
             .split(|it: char| !it.is_ascii_alphanumeric() && it != '_')
             .filter(|it| !it.is_empty())

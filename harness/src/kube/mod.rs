@@ -23,6 +23,8 @@ use crate::http::{Reply, Request};
 use crate::sidecar::{client, process};
 use etcd::Etcd;
 pub(crate) use objects::tracks;
+#[cfg(test)]
+pub(crate) use objects::unversioned_types;
 use process::OnSpawn;
 use server::{Point, Server};
 pub(crate) use target::operation;

@@ -65,6 +65,11 @@ pub(crate) fn tracks(resource_type: &str) -> bool {
         || TYPED.iter().flat_map(|(_, name)| resource_types(name)).any(|known| known == resource_type)
 }
 
+#[cfg(test)]
+pub(crate) fn unversioned_types() -> impl Iterator<Item = String> {
+    TYPED.iter().map(|(_, name)| format!("kubernetes_{name}")).chain([MANIFEST.into(), RELEASE.into()])
+}
+
 pub(super) fn list(host: &str, ledger: &Ledger) -> Vec<Object> {
     let mut objects = Vec::new();
     for entry in ledger.entries().filter(|entry| entry.by_client) {

@@ -67,7 +67,11 @@ pub(crate) fn judge(scenario: &Scenario, traces: &[StepTrace], fixed: bool) -> S
     if !trace.deaths.is_empty() {
         verdict.errors.retain(|error| !SIGNS_OF_DEATH.iter().any(|sign| error.contains(sign)));
     }
-    let bug_is_due = steps.iter().flat_map(|step| &step.expects).any(|expect| expect.kind.is_some());
+    // Where a scenario expects no finding, the error that it expects is its bug.
+    let bug_is_error =
+        scenario.steps.iter().flat_map(|step| &step.expects).all(|expect| expect.kind.is_none());
+    let bug_is_due =
+        steps.iter().flat_map(|step| &step.expects).any(|expect| expect.kind.is_some() || bug_is_error);
     let expected: Vec<&Expect> = match fixed {
         true => scenario.steps.iter().flat_map(|step| &step.expects).collect(),
         false => step.expects.iter().collect(),
@@ -81,6 +85,8 @@ pub(crate) fn judge(scenario: &Scenario, traces: &[StepTrace], fixed: bool) -> S
     let as_expected = !step.expects.is_empty() && step.expects.iter().all(|expect| expect.is_met(&verdict));
     if fixed && bug_is_due {
         verdict.go_on = true;
+        let remaining = step.expects.iter().filter(|expect| bug_is_error && expect.is_met(&verdict));
+        verdict.problems = remaining.map(|expect| format!("still has the {}", expect.describe())).collect();
     } else {
         let unmatched = step.expects.iter().filter(|expect| !expect.is_met(&verdict));
         verdict.problems = unmatched.map(|expect| format!("found no {}", expect.describe())).collect();
@@ -188,6 +194,17 @@ mod tests {
         assert_eq!(
             judge(&scenario, &[crashed()], true).problems,
             ["has an unexpected panic: aws ended: SIGSEGV"]
+        );
+    }
+
+    #[test]
+    fn a_bug_that_is_an_ordinary_error_is_fixed_when_the_error_is_gone() {
+        let (scenario, passed) =
+            (expecting(None, "refused"), StepTrace { succeeded: true, ..StepTrace::default() });
+        assert_eq!(judge(&scenario, &[passed], true).problems, [""; 0]);
+        assert_eq!(
+            judge(&scenario, &[failed()], true).problems,
+            ["still has the error that matches /refused/"]
         );
     }
 

@@ -1,13 +1,14 @@
 # Cause: once the auto_scaling block is removed, the update still checks node_count against its limits, which now
 # read as zero. It fails with an ordinary error, and no PUT is ever sent.
-# Cure: upgrade to 6.2.5. There is no fixed_in, because --fixed still asks for an expected error.
+# Cure: upgrade to 6.2.5.
 title  = "Auto-scaling of a node pool cannot be switched off"
 report = "https://github.com/ionos-cloud/terraform-provider-ionoscloud/pull/283"
 
 nightly = true
 
 provider "ionos-cloud/ionoscloud" {
-  version = "6.2.4"
+  version  = "6.2.4"
+  fixed_in = "6.2.5"
 }
 
 step "create" { command = "apply" }

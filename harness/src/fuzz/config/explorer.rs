@@ -207,7 +207,9 @@ impl Explorer {
             .into_iter()
             .map(|it| changed(Some(it)))
             .collect();
-        varied.extend((!node.required && (stage != Stage::Create || context == base)).then(|| changed(None)));
+        let without = changed(None);
+        varied
+            .extend((!node.required && (stage != Stage::Create || context == base)).then(|| without.clone()));
         if stage != Stage::Update {
             varied.iter().try_for_each(|config| runner.try_case(&self.case(config, None)).map(drop))?;
         }
@@ -220,6 +222,10 @@ impl Explorer {
             updates.extend([(context, base), (base, context)]);
             updates.extend(varied.iter().filter(|_| node.leaf.is_none()).map(|config| (base, config)));
         }
+        // It comes into a block that exists already.
+        updates.extend(
+            (stage == Stage::Update && !node.required && without != *base).then_some((&without, context)),
+        );
         updates
             .into_iter()
             .try_for_each(|(from, to)| runner.try_case(&self.case(from, Some(to))).map(drop))?;

@@ -158,9 +158,6 @@ impl Healthy {
                 on_real_server: own.iter().all(|exchange| exchange.served_by == Server::Cluster),
             };
             let seen = Seen::list(own, &exchanges[..first]);
-            if seen.is_empty() {
-                continue;
-            }
             let schema = &schemas[note.plugin];
             let label = format!("{}: {}", step.name, call.label());
             let alike = self
@@ -174,8 +171,11 @@ impl Healthy {
                 call.resource_type.as_ref().map(|resource_type| format!("{prefix}{resource_type}"));
             let target = Target { name, step: index, reference, exchanges: seen };
             self.add_subject(&recorded, note, schema, &target, &trace);
-            self.survey.targets.push(target);
-            self.targets.push(recorded);
+            // A call that makes no request has no reply to change, but may have a configuration.
+            if !target.exchanges.is_empty() {
+                self.survey.targets.push(target);
+                self.targets.push(recorded);
+            }
         }
         Ok(trace)
     }

@@ -261,8 +261,9 @@ impl Life<'_> {
         }
         let response = self.send_apply(prior, plan, &whole(&self.subject.schema, &config), faults).await?;
         let state = value(&response.state);
-        if let Some(difference) =
-            differences(&self.subject.schema, &planned, &state).first().filter(|_| !response.legacy)
+        if let Some(difference) = differences(&self.subject.schema, &planned, &state)
+            .first()
+            .filter(|_| !response.legacy && faults.is_empty())
         {
             self.note(Kind::Inconsistent, &difference.path);
         }

@@ -17,7 +17,6 @@ fn null(version: &str) -> PathBuf {
 }
 
 #[test]
-#[ignore = "downloads the null provider"]
 fn every_block_belongs_to_one_function_of_the_provider() {
     for (version, create) in [("2.1.2", "null.resourceCreate"), ("3.3.0", "provider.(*nullResource).Create")]
     {
@@ -30,8 +29,13 @@ fn every_block_belongs_to_one_function_of_the_provider() {
 }
 
 #[tokio::test]
-#[ignore = "downloads the null provider, and runs it outside the sandbox"]
+#[ignore = "needs a network namespace around it, as .ci/run gives it"]
 async fn processes_share_what_is_reached_and_a_rearmed_block_is_reached_again() {
+    let routes = std::fs::read_to_string("/proc/self/net/route").unwrap();
+    assert!(
+        routes.lines().count() <= 1,
+        "run it under `unshare -Urn`, once the test above has filled the cache"
+    );
     let (path, dir) = (null("3.3.0"), tempfile::tempdir().unwrap());
     let coverage = Coverage::new(Blocks::of(&path, &[]).unwrap());
     let env = vec![("TMPDIR".into(), dir.path().display().to_string())];

@@ -1,5 +1,6 @@
 # The SDK gives nil for a block that holds only zero values, and the provider asserts that it is a map.
 title   = "spec {} in a resource quota crashes the provider"
+report  = "https://github.com/hashicorp/terraform-provider-kubernetes/issues/2709"
 nightly = true
 
 provider "hashicorp/kubernetes" {
