@@ -9,7 +9,7 @@ use crate::gateway::recording::MISMATCH_HEADER;
 use crate::http::header;
 use crate::moto;
 use crate::scenario::{Expect, Kind, Scenario, Step};
-use crate::trace::{Exchange, Server, StepTrace};
+use crate::trace::{Call, Exchange, Server, StepTrace};
 
 /// How the CLIs report a provider that has died, which is no ordinary diagnostic.
 const SIGNS_OF_DEATH: [&str; 4] = ["Plugin did not respond", "rpc error", "plugin crashed", "Plugin error"];
@@ -57,7 +57,7 @@ impl Expect {
 pub(crate) fn judge(scenario: &Scenario, traces: &[StepTrace], fixed: bool) -> StepVerdict {
     let (steps, trace) = (&scenario.steps[..traces.len()], &traces[traces.len() - 1]);
     let step = &steps[steps.len() - 1];
-    let mut unserved = trace.traffic.exchanges.iter().filter(|exchange| exchange.served_by == Server::Nobody);
+    let mut unserved = trace.unserved();
     let mut verdict = StepVerdict {
         findings: findings(scenario, traces),
         errors: output::errors(&trace.output),
@@ -77,10 +77,7 @@ pub(crate) fn judge(scenario: &Scenario, traces: &[StepTrace], fixed: bool) -> S
         false => step.expects.iter().collect(),
     };
     let is_expected = |finding: &Finding| expected.iter().any(|expect| expect.is_finding(finding));
-    // A request that went unserved in a step that succeeded is one that the provider can do without.
-    let earlier = traces.iter().filter(|trace| trace.succeeded).flat_map(|trace| &trace.traffic.exchanges);
-    let tolerated = earlier.filter(|exchange| exchange.served_by == Server::Nobody).map(gap).collect();
-    let blamed_on_gap = !verdict.gaps.is_subset(&tolerated) && !trace.succeeded;
+    let blamed_on_gap = !trace.succeeded && needs_a_gap(traces);
 
     let as_expected = !step.expects.is_empty() && step.expects.iter().all(|expect| expect.is_met(&verdict));
     if fixed && bug_is_due {
@@ -125,6 +122,25 @@ pub(crate) fn judge(scenario: &Scenario, traces: &[StepTrace], fixed: bool) -> S
     verdict
 }
 
+/// Whether the last step may have failed for want of a request. A provider can do without one that went unserved
+/// in a step or in a call that succeeded.
+fn needs_a_gap(traces: &[StepTrace]) -> bool {
+    let tolerated: BTreeSet<String> =
+        traces.iter().filter(|trace| trace.succeeded).flat_map(StepTrace::unserved).map(gap).collect();
+    let trace = &traces[traces.len() - 1];
+    let failed: Vec<&Call> =
+        trace.calls.iter().filter(|call| !call.answered || !call.errors.is_empty()).collect();
+    let may_matter =
+        |exchange: &Exchange| failed.is_empty() || failed.iter().any(|call| call.spans(exchange.start));
+    trace.unserved().any(|exchange| may_matter(exchange) && !tolerated.contains(&gap(exchange)))
+}
+
+impl StepTrace {
+    fn unserved(&self) -> impl Iterator<Item = &Exchange> + Clone {
+        self.traffic.exchanges.iter().filter(|exchange| exchange.served_by == Server::Nobody)
+    }
+}
+
 fn gap(exchange: &Exchange) -> String {
     let name = format!("{} on {}", exchange.operation, exchange.request.host());
     let mismatch = exchange.reply.as_ref().and_then(|reply| header(&reply.headers, MISMATCH_HEADER));
@@ -143,7 +159,7 @@ fn idle_faults(step: &Step, trace: &StepTrace) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::oracle::testing::exchange;
+    use crate::oracle::testing::{call, exchange};
     use crate::scenario::parse_faults;
     use crate::trace::{Death, Dial, Exchange, FaultUse, Place};
 
@@ -234,6 +250,9 @@ mod tests {
         }
         let scenario = Scenario { steps: vec![Step::default(); 2], ..Scenario::default() };
         assert_eq!(judge(&scenario, &traces, false).findings[0].kind, Kind::Panic);
+        traces[1].calls =
+            vec![call("ConfigureProvider", "a", 0, 1), Call { answered: false, ..call("Apply", "a", 2, 3) }];
+        assert_eq!(judge(&scenario, &traces[1..], false).findings[0].kind, Kind::Panic);
     }
 
     #[test]

@@ -171,7 +171,8 @@ impl Redactor {
         self.scan(value, depth + 1);
         let is_needed =
             ["clusters", "server:", "client_email", "PRIVATE KEY"].iter().any(|mark| value.contains(mark));
-        if !(is_needed && self.sightings > before) && !value.contains("redacted-") {
+        let keeps_the_rest = is_needed && self.sightings > before;
+        if !keeps_the_rest && !value.contains("redacted-") {
             let parts = document.as_ref().map_or_else(|| value.lines().map(String::from).collect(), leaves);
             parts.iter().for_each(|part| self.secret(what, part, depth + 1));
         }

@@ -21,7 +21,7 @@ fn on_a_small_disk(folder: &Folder, size: &str, env: &str, arguments: &str) -> R
 pub fn a_full_cache_is_named_and_keeps_no_part_of_a_download() {
     let folder = Folder::scenario(NULL, &[ON_NULL, CREATE]);
     let ran = on_a_small_disk(&folder, "16m", "PROVOKE_CACHE_DIR=small", "run .");
-    let ran = ran.exits(3).says("No space left").says("PROVOKE_CACHE_DIR");
+    let ran = ran.exits(3).says("is full").says("PROVOKE_CACHE_DIR");
     assert!(
         ran.stdout.lines().all(|line| !line.starts_with("left: ") || line.ends_with(".json")),
         "{}",

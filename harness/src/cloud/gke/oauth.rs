@@ -15,6 +15,7 @@ pub(super) const ROUTES: &[Route] = &[
     route("oauth2.userinfo", "GET /v1/userinfo", userinfo),
     route("oauth2.userinfo", "GET /oauth2/{version}/userinfo", userinfo),
     route("compute.metadata.projectId", "GET /computeMetadata/v1/project/project-id", no_metadata),
+    route("compute.metadata.universeDomain", "GET /computeMetadata/v1/universe/{name}", no_metadata),
 ];
 
 /// A token is this and its owner's address, so that issuing one changes nothing in the cloud.

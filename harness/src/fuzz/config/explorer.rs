@@ -64,7 +64,9 @@ fn parent_name(path: &[String]) -> &str {
 
 impl Explorer {
     pub fn new(subject: Subject) -> Self {
-        let paths = subject.schema.paths();
+        let mut paths = subject.schema.paths();
+        // Most crashes are about a whole block, so a search that is cut short should have seen every one.
+        paths.sort_by_key(|path| subject.schema.at(path).is_some_and(|node| node.leaf.is_some()));
         Self {
             contexts: paths.iter().map(|_| Memo::default()).collect(),
             guesses: Guesses::new(&subject.operations),

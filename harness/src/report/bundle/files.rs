@@ -76,17 +76,22 @@ impl Destination {
         }
     }
 
+    /// An earlier bundle stays until all of the new one is on the disk.
     fn write(&self, files: &[File]) -> Result<()> {
-        let write = |file: &File| {
-            let path = self.0.join(&file.name);
-            fs::create_dir_all(path.parent().unwrap_or(&self.0))?;
-            fs::write(&path, &file.contents)?;
-            fs::set_permissions(&path, Permissions::from_mode(file.mode))
+        let write = || {
+            fs::create_dir_all(&self.0)?;
+            let staging = tempfile::Builder::new().prefix(".provoke-bundle").tempdir_in(&self.0)?;
+            for file in files {
+                let path = staging.path().join(&file.name);
+                fs::create_dir_all(path.parent().unwrap_or(&self.0))?;
+                fs::write(&path, &file.contents)?;
+                fs::set_permissions(&path, Permissions::from_mode(file.mode))?;
+            }
+            ALL.iter().try_for_each(|name| remove(&self.0.join(name)))?;
+            let mut written = ALL.iter().filter(|name| staging.path().join(name).exists());
+            written.try_for_each(|name| fs::rename(staging.path().join(name), self.0.join(name)))
         };
-        ALL.iter()
-            .try_for_each(|name| remove(&self.0.join(name)))
-            .and_then(|()| files.iter().try_for_each(write))
-            .or_machine(format_args!("cannot write the bundle to {}", self.0.display()))
+        write().or_machine(format_args!("cannot write the bundle to {}", self.0.display()))
     }
 }
 
