@@ -142,6 +142,13 @@ impl Executor {
         }
     }
 
+    /// A process that the sandbox's end takes with it is left out of the CPU time that `time` shows.
+    pub async fn retire_all(&mut self) {
+        while let Some((instance, _)) = self.processes.last().cloned() {
+            self.retire(&instance).await;
+        }
+    }
+
     fn position(&self, instance: &Instance) -> Option<usize> {
         self.processes.iter().position(|(other, _)| other.is_like(instance, &self.rig.job.scenario.steps))
     }

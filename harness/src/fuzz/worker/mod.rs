@@ -105,6 +105,7 @@ pub(crate) async fn serve(mut inside: Inside) -> Result<()> {
                 }));
             }
             Request::Usage => {
+                executor.retire_all().await;
                 let now = usage(&executor);
                 reply(&Ok(Usage {
                     providers: now.providers.saturating_sub(before.providers),

@@ -69,7 +69,9 @@ impl Rig {
     }
 
     fn env(&self, step: &Step) -> Vec<(String, String)> {
-        self.env.iter().cloned().chain(step.env.clone()).collect()
+        // Much of a short step goes to collecting the garbage of a provider's start.
+        let tuning = (!self.job.plain).then(|| ("GOGC".into(), "200".into()));
+        self.env.iter().cloned().chain(tuning).chain(step.env.clone()).collect()
     }
 
     /// The environment of a step's own commands, and of their providers. A step may choose another log level.

@@ -12,6 +12,8 @@ use crate::sandbox::processes::{ids_in, parent, status_field};
 
 /// The pause between looks grows from the first to the second while there is nothing to skip.
 const PAUSE: (Duration, Duration) = (Duration::from_micros(50), Duration::from_millis(8));
+/// Most calls end sooner than this, and looking at their threads would only cost time.
+const SHORT_CALL: Duration = Duration::from_millis(4);
 /// A jump may land this far past a timer, which spares a round of waking for the remainder.
 const SLACK: Duration = Duration::from_millis(5);
 
@@ -57,8 +59,12 @@ pub(super) fn drive(clock: &Clock) -> String {
             state = clock.0.call_began.wait(state).expect("nothing panics while it holds the clock");
             state.jumper_asleep = false;
         }
-        let held = state.holds > 0;
+        let (held, age) = (state.holds > 0, state.calls_since.map_or(SHORT_CALL, |since| since.elapsed()));
         drop(state);
+        if age < SHORT_CALL {
+            pause = SHORT_CALL - age + PAUSE.0;
+            continue;
+        }
         match if held { Ok(false) } else { jumper.step(clock) } {
             Ok(true) => pause = PAUSE.0,
             Ok(false) => pause = (pause + pause / 2).min(PAUSE.1),

@@ -38,6 +38,8 @@ struct State {
     timers: BTreeSet<(Duration, u64)>,
     next_timer: u64,
     calls: usize,
+    /// When there last was none.
+    calls_since: Option<Instant>,
     holds: usize,
     jumper_asleep: bool,
     /// Why the clock no longer jumps, if it does not.
@@ -131,6 +133,9 @@ impl Clock {
     /// Marks a provider call as in flight. Without one there is nobody to jump for.
     pub fn call(&self) -> Guard {
         let mut state = self.state();
+        if state.calls == 0 {
+            state.calls_since = Some(Instant::now());
+        }
         state.calls += 1;
         if state.jumper_asleep {
             self.0.call_began.notify_one();
