@@ -64,7 +64,7 @@ fn refresh() {
     let (folder, common) = (one_cluster(), ["--corpus", "corpus", "--seed", "1"]);
     fuzz(&folder, "config", &[&REFRESH, &common, &["--sweep-only"]]);
     let run = |flags: &[&str]| with_cpu(|| fuzz(&folder, "config", &[&REFRESH, &NO_TRIAGE, &common, flags]));
-    let cases = count("BENCH_CASES", 10_000);
+    let cases = count("BENCH_CASES", 8_000);
     let ((short, start_up), (long, whole)) =
         (run(&["-j1", "--cases", "500"]), run(&["-j1", "--cases", &(cases + 500).to_string()]));
     let per_case = (whole - start_up) / cases as f64;
@@ -114,28 +114,26 @@ fn deployment() {
 }
 
 fn guidance() {
-    let time = format!("{}s", count("BENCH_SECONDS", 60));
+    let time = format!("{}s", count("BENCH_SECONDS", 30));
     for start in ["eks-cluster", "gke-node-pool"] {
         let path = in_repository(&format!("scenarios/starts/{start}"));
         for seed in ["1", "2", "3"] {
             let run = |flags: &[&str]| {
-                fuzz(
-                    &Folder::with(&[]),
-                    &path,
-                    &[&REFRESH, &NO_TRIAGE, &["--time", &time, "--seed", seed], flags],
-                )
+                fuzz(&Folder::with(&[]), &path, &[&NO_TRIAGE, &["--time", &time, "--seed", seed], flags])
             };
             let (guided, blind) = (run(&[]), run(&["--no-guidance"]));
             let [more, fewer] = [&guided, &blind].map(|summary| number(summary, "/coverage/reached"));
-            print!("  {start}, seed {seed}: {more} blocks with guidance, {fewer} without");
+            println!(
+                "  {start}, seed {seed}: {more} blocks at {:.0} cases a second with guidance, {fewer} at {:.0} without",
+                rate(&guided),
+                rate(&blind)
+            );
             if seed == "1" {
-                print!(
-                    "; {:.0} cases a second, {:.0} with no coverage at all",
-                    rate(&guided),
+                println!(
+                    "  {start}: {:.0} cases a second with no tracing at all",
                     rate(&run(&["--no-coverage"]))
                 );
             }
-            println!();
         }
     }
 }

@@ -16,6 +16,9 @@ use super::{Only, Settings, Shard, digest};
 use crate::error::Error;
 use crate::scenario::Fault;
 
+/// What a lane gets back for a case that reaches new code, so that it has more turns while it does.
+const REFUND: i64 = 30;
+
 /// Why a worker stops searching.
 pub(crate) enum Halt {
     /// The time or the cases are used up, or the user has interrupted.
@@ -48,7 +51,7 @@ pub(super) enum Task {
 /// The tasks of one target or subject. Lanes take turns, so that a short run looks at all of them.
 struct Lane {
     tasks: VecDeque<(u64, Task)>,
-    cost: u64,
+    cost: i64,
 }
 
 /// A target, and the single changes that are cheap enough to combine.
@@ -66,6 +69,7 @@ pub(super) struct Search {
     shard: Shard,
     swept: HashSet<u64>,
     changes_replies: bool,
+    is_guided: bool,
 }
 
 fn fault_digest(aim: &str, fault: &Fault) -> u64 {
@@ -86,6 +90,7 @@ impl Search {
             fruitful: Mutex::default(),
             shard: settings.shard,
             swept,
+            is_guided: !settings.no_guidance,
             changes_replies: settings.only != Some(Only::Configs),
         };
         for target in survey.targets.iter().filter(|target| search.changes_replies && in_step(target.step)) {
@@ -172,7 +177,7 @@ impl Search {
             Some((at, lane.tasks.pop_front()?))
         });
         let Some((lane, (digest, task))) = next else { return Ok(None) };
-        let mut counting = Counting { runner, lanes: &self.lanes, lane };
+        let mut counting = Counting { runner, search: self, lane };
         match task {
             Task::Config { explorer, stage, path } => {
                 self.explorers[explorer].sweep(stage, path, &mut counting)?
@@ -248,14 +253,15 @@ impl Search {
 /// Charges a lane for its cases.
 struct Counting<'a> {
     runner: &'a mut dyn Try,
-    lanes: &'a Mutex<Vec<Lane>>,
+    search: &'a Search,
     lane: usize,
 }
 
 impl Try for Counting<'_> {
     fn try_case(&mut self, case: &Case) -> Result<Ran, Halt> {
         let ran = self.runner.try_case(case)?;
-        let _ = self.lanes.lock().map(|mut lanes| lanes[self.lane].cost += ran.cost);
+        let refund = if self.search.is_guided && !ran.new_blocks.is_empty() { REFUND } else { 0 };
+        let _ = self.search.lanes.lock().map(|mut lanes| lanes[self.lane].cost += ran.cost as i64 - refund);
         Ok(ran)
     }
 }

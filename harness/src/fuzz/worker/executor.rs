@@ -160,6 +160,8 @@ impl Executor {
         // A case makes garbage and keeps nothing, so a larger heap buys speed.
         plugin.launch.env.push(("GOGC".into(), "400".into()));
         plugin.launch.coverage = self.blocks.of_plugin(instance.plugin);
+        // Go preempts with signals, and each one stops a traced thread until the tracer has passed it on.
+        plugin.launch.env.push(("GODEBUG".into(), "asyncpreemptoff=1".into()));
         let process =
             Process::start(&plugin.launch, &self.rig.clock, None).await.map_err(|failure| match failure {
                 StartFailure::Crashed(ended) => {
