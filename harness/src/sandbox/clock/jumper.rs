@@ -84,6 +84,12 @@ fn is_go(pid: u32) -> bool {
     caught.is_some_and(|mask| mask & 1 << (libc::SIGURG - 1) != 0)
 }
 
+/// Before 0.15, Terraform runs provisioners in a copy of itself, which idles for the rest of the command.
+fn hosts_provisioners(pid: u32) -> bool {
+    let arguments = std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+    arguments.split(|byte| *byte == 0).nth(1) == Some(b"internal-plugin")
+}
+
 impl Jumper {
     /// Jumps if it may. Says whether it got nearer to doing so.
     fn step(&mut self, clock: &Clock) -> Result<bool, String> {
@@ -126,7 +132,7 @@ impl Jumper {
         let unchanged =
             progress.iter().all(|(thread, before)| still_waits(thread) && thread.progress() == *before);
         self.suspect = None;
-        if !unchanged || self.refresh(clock) || self.a_child_runs() || clock.state().holds > 0 {
+        if !unchanged || self.refresh(clock) || self.a_child_runs(clock) || clock.state().holds > 0 {
             return Ok(false);
         }
         self.jump(clock, &timed)
@@ -197,19 +203,24 @@ impl Jumper {
 
     /// Whether a provider or the CLI has a child that is not watched, such as a credential plugin or a
     /// provisioner. Such a child lives in real time, whatever it waits for.
-    fn a_child_runs(&mut self) -> bool {
+    fn a_child_runs(&mut self, clock: &Clock) -> bool {
         let pids = ids_in("/proc");
         self.strangers.retain(|pid, _| pids.contains(pid));
         let own = std::process::id();
         let watched = |pid: &u32| self.processes.contains_key(pid);
         let is_child = |pid| parent(pid).is_some_and(|parent| parent != own && watched(&parent));
-        pids.iter().filter(|pid| !watched(pid)).any(|&pid| {
+        let child = pids.iter().filter(|pid| !watched(pid)).find(|&&pid| {
             // One that was no child when first seen never becomes one.
             *self
                 .strangers
                 .entry(pid)
                 .and_modify(|was| *was = *was && is_child(pid))
                 .or_insert_with(|| is_child(pid))
-        })
+        });
+        child
+            .iter()
+            .filter(|pid| hosts_provisioners(***pid))
+            .for_each(|pid| clock.watch(**pid, Role::Bystander));
+        child.is_some()
     }
 }
