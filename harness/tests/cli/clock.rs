@@ -67,7 +67,12 @@ fn the_clock_waits_for_a_provisioner_that_sleeps() {
 fn the_idle_provisioner_of_an_old_terraform_does_not_stop_the_clock() {
     let provisioned =
         "resource \"null_resource\" \"a\" {\nprovisioner \"local-exec\" { command = \"true\" }\n}";
-    let step = step_with_fault("create", "apply", "operation = \"eks.CreateCluster\"\ndelay = \"20m\"", "");
+    let step = step_with_fault(
+        "create",
+        "apply",
+        "operation = \"eks.DescribeCluster\"\ntimes = 1\ndelay = \"20m\"",
+        "",
+    );
     let null = "provider \"hashicorp/null\" { version = \"3.3.0\" }";
     let folder = Folder::scenario(&[EKS_CLUSTER, provisioned].concat(), &[ON_AWS, null, &step]);
     assert!(virtual_minutes(&folder.run(&["--cli", "terraform=0.13.7"]).exits(0), "create") >= 20);
