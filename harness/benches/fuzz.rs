@@ -114,7 +114,7 @@ fn deployment() {
 }
 
 fn guidance() {
-    let time = format!("{}s", count("BENCH_SECONDS", 30));
+    let time = format!("{}s", count("BENCH_SECONDS", 15));
     for start in ["eks-cluster", "gke-node-pool"] {
         let path = in_repository(&format!("scenarios/starts/{start}"));
         for seed in ["1", "2", "3"] {

@@ -16,9 +16,6 @@ use super::{Only, Settings, Shard, digest};
 use crate::error::Error;
 use crate::scenario::Fault;
 
-/// What a lane gets back for a case that reaches new code, so that it has more turns while it does.
-const REFUND: i64 = 30;
-
 /// Why a worker stops searching.
 pub(crate) enum Halt {
     /// The time or the cases are used up, or the user has interrupted.
@@ -51,7 +48,7 @@ pub(super) enum Task {
 /// The tasks of one target or subject. Lanes take turns, so that a short run looks at all of them.
 struct Lane {
     tasks: VecDeque<(u64, Task)>,
-    cost: i64,
+    cost: u64,
 }
 
 /// A target, and the single changes that are cheap enough to combine.
@@ -260,8 +257,9 @@ struct Counting<'a> {
 impl Try for Counting<'_> {
     fn try_case(&mut self, case: &Case) -> Result<Ran, Halt> {
         let ran = self.runner.try_case(case)?;
-        let refund = if self.search.is_guided && !ran.new_blocks.is_empty() { REFUND } else { 0 };
-        let _ = self.search.lanes.lock().map(|mut lanes| lanes[self.lane].cost += ran.cost as i64 - refund);
+        // A lane has more turns while it reaches new code. Each still costs something, so no other lane starves.
+        let cost = if self.search.is_guided && !ran.new_blocks.is_empty() { 1 } else { 2 * ran.cost };
+        let _ = self.search.lanes.lock().map(|mut lanes| lanes[self.lane].cost += cost);
         Ok(ran)
     }
 }
@@ -340,6 +338,29 @@ mod tests {
         whole.sort();
         parts.sort();
         assert_eq!(parts, whole);
+    }
+
+    #[test]
+    fn a_lane_that_keeps_reaching_new_code_gets_more_turns_but_not_all() {
+        struct Fertile(Vec<String>);
+        impl Try for Fertile {
+            fn try_case(&mut self, case: &Case) -> Result<Ran, Halt> {
+                self.0.push(case.aim.clone());
+                Ok(Ran {
+                    cost: 2,
+                    new_blocks: Vec::from_iter((case.aim == "t").then_some(0)),
+                    ..Ran::default()
+                })
+            }
+        }
+        let (search, mut tried) = (search("1/1"), Fertile(Vec::new()));
+        search.add_replies(
+            &Case { aim: "barren".into(), ..Case::default() },
+            &search.aimed[0].target.exchanges,
+        );
+        while tried.0.len() < 20 && matches!(search.sweep(&mut tried), Ok(Some(_))) {}
+        let barren = tried.0.iter().filter(|aim| *aim == "barren").count();
+        assert!((2..10).contains(&barren), "{:?}", tried.0);
     }
 
     #[test]

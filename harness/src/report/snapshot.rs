@@ -20,7 +20,7 @@ fn request(exchange: &Exchange) -> String {
 
 impl Outcome {
     /// The steps, their requests as a sorted set, their faults and their findings, as text to keep under
-    /// version control. It holds no times, counts or checksums.
+    /// version control. It holds no times, counts, checksums or Kubernetes watches.
     pub fn snapshot(&self) -> String {
         let binaries = self.trace.binaries.iter().map(|binary| format!("{} {}", binary.name, binary.version));
         let mut text = format!("{}\n{}\n", self.scenario.title, binaries.collect::<Vec<_>>().join(", "));
@@ -40,7 +40,10 @@ impl Outcome {
             // What else was under way when a provider died or was stopped is a matter of chance.
             let cut_short = !trace.deaths.is_empty() || trace.stop.is_some();
             if !cut_short {
-                let requests: BTreeSet<String> = trace.traffic.exchanges.iter().map(request).collect();
+                // So is whether a client has begun to watch an object by the time that it sees it ready.
+                let sure =
+                    trace.traffic.exchanges.iter().filter(|it| !it.operation.starts_with("kube.watch."));
+                let requests: BTreeSet<String> = sure.map(request).collect();
                 requests.into_iter().for_each(|request| line(2, request));
             }
             for (fault, used) in step.faults.iter().zip(&trace.traffic.faults) {
