@@ -195,10 +195,25 @@ impl Explorer {
         merge(self.schema(), &self.subject.config, config, other)
     }
 
+    /// A configuration that sets an attribute for which no value has worked. An empty one may still get through.
+    fn guess(&self, at: usize, runner: &mut dyn Try) -> Result<Option<Value>, Halt> {
+        let path = &self.paths[at];
+        let around = match self.paths.iter().position(|other| *other == path[..path.len() - 1]) {
+            Some(parent) => self.context(parent, runner)?,
+            None => Some(self.subject.config.clone()),
+        };
+        let value = self.guesses.values(self.node(at), parent_name(path), "").into_iter().next();
+        Ok(around.zip(value).map(|(around, value)| with(self.schema(), &around, path, Some(value))))
+    }
+
     /// Runs the single changes to one path.
     pub fn sweep(&self, stage: Stage, at: usize, runner: &mut dyn Try) -> Result<(), Halt> {
         let (path, node, base) = (&self.paths[at], self.node(at), &self.subject.config);
         let context = if stage == Stage::Full { Some(self.full(runner)?) } else { self.context(at, runner)? };
+        let context = match context {
+            None if stage == Stage::Create => self.guess(at, runner)?,
+            context => context,
+        };
         let Some((context, value)) =
             context.as_ref().and_then(|it| Some((it, get(self.schema(), it, path)?)))
         else {
