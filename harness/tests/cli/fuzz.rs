@@ -64,6 +64,15 @@ fn a_second_night_starts_from_the_first_and_speaks_only_of_what_is_new() {
 }
 
 #[test]
+fn a_recording_is_fuzzed_though_it_holds_no_destroy() {
+    let start = in_repository("scenarios/recorded/digitalocean-cluster");
+    let summary = fuzz(&Folder::with(&[]), &start, &[&REFRESH, &["--cases", "20", "--hunt", "nothing"]])
+        .exits(0)
+        .json();
+    assert_eq!(summary["cases"], 20);
+}
+
+#[test]
 fn a_configuration_that_fails_without_a_fault_is_refused_with_the_providers_error() {
     let folder = on_old_aws();
     folder.write("config/main.tf", EKS_CLUSTER.replace("arn:aws:iam::123456789012:role/eks", "no-arn"));

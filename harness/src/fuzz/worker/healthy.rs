@@ -96,11 +96,12 @@ impl Healthy {
         let steps = healthy_steps(&rig.job.scenario);
         let imports_itself = steps.iter().any(|step| step.command == Command::Import);
         let last_apply = steps.iter().rposition(|step| step.command == Command::Apply);
-        rig.job.scenario.steps.clear();
+        let own: Vec<String> = rig.job.scenario.steps.drain(..).map(|step| step.name).collect();
         let mut healthy = Self::default();
         for (index, step) in steps.iter().enumerate() {
             let trace = healthy.step(rig, step.clone()).await?;
-            if !trace.succeeded {
+            // A recording may hold nothing for a step that the fuzzer has added.
+            if !trace.succeeded && (rig.job.scenario.recording.is_none() || own.contains(&step.name)) {
                 return Err(refusal(step, trace));
             }
             let types: BTreeSet<&str> = trace.state.iter().map(|instance| &*instance.resource_type).collect();
