@@ -32,9 +32,9 @@ jobs:
       - uses: ./.github/actions/provoke
       - run: |
           pipx install 'moto[server]'
-      - run: provoke run scenarios --jobs 2 --junit scenarios.xml --summary "$GITHUB_STEP_SUMMARY"
+      - run: provoke run scenarios --snapshots snapshots --jobs 2 --junit scenarios.xml --summary "$GITHUB_STEP_SUMMARY"
       - if: ${{ !cancelled() }}
-        run: provoke run scenarios --fixed --jobs 2 --junit fixed.xml --summary "$GITHUB_STEP_SUMMARY"
+        run: provoke run scenarios --fixed --snapshots snapshots --jobs 2 --junit fixed.xml --summary "$GITHUB_STEP_SUMMARY"
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
         with:

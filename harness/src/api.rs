@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::drive::drive;
 use crate::error::{Error, Result};
 use crate::oracle::outcome::Outcome;
 use crate::run::{Options, Override};
@@ -76,7 +77,7 @@ impl Run {
             static SAID: std::sync::Once = std::sync::Once::new();
             SAID.call_once(|| eprintln!("provoke: {warning}"));
         }
-        Outcome::of(&scenario, &options, &Store::open()?, &())
+        drive(&scenario, &options, &Store::open()?, &())
     }
 }
 

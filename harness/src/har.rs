@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
 use crate::http::{Headers, Reply, Request, header};
+use crate::json::items;
 use crate::trace::Exchange;
 
 /// A HAR file holds bodies as the client sees them, so these describe bytes that it does not hold.
@@ -127,14 +128,11 @@ pub(crate) fn read(name: &str, text: &str) -> Result<Vec<Page<'static>>> {
         }
     }
     let page = |(id, exchanges): (&Value, Vec<Exchange>)| {
-        let title = items(&log["pages"]).find(|page| page["id"] == *id).map_or(id, |page| &page["title"]);
+        let title =
+            items(&log["pages"]).iter().find(|page| page["id"] == *id).map_or(id, |page| &page["title"]);
         Page { title: string(title), exchanges: exchanges.into() }
     };
     Ok(pages.into_iter().map(page).collect())
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 fn string(value: &Value) -> String {
@@ -191,14 +189,14 @@ fn reply(response: &Value) -> Result<Option<Reply>, &'static str> {
 fn message(headers: &Value, content: &Value) -> Result<(Headers, Bytes), &'static str> {
     let pair = |item: &Value| (string(&item["name"]), string(&item["value"]));
     let mut headers: Headers =
-        items(headers).map(pair).map(|(name, value)| (name.to_lowercase(), value)).collect();
+        items(headers).iter().map(pair).map(|(name, value)| (name.to_lowercase(), value)).collect();
     let text = string(&content["text"]);
     let mut body = if content["encoding"] == "base64" || content["_encoding"] == "base64" {
         let digits: String = text.chars().filter(|it| !it.is_whitespace() && *it != '=').collect();
         BASE64_STANDARD_NO_PAD.decode(digits).map_err(|_| "has a body that is not the base64 it claims")?
     } else if text.is_empty() {
         let mut form = form_urlencoded::Serializer::new(String::new());
-        form.extend_pairs(items(&content["params"]).map(pair)).finish().into_bytes()
+        form.extend_pairs(items(&content["params"]).iter().map(pair)).finish().into_bytes()
     } else {
         text.into_bytes()
     };

@@ -4,11 +4,13 @@
 //! [`MockCloud`] puts one of the clouds, with its faults, on a `wiremock` server.
 
 #![warn(missing_docs)]
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 mod api;
 mod bisect;
 mod cli;
 mod cloud;
+mod drive;
 mod error;
 mod fuzz;
 #[doc(hidden)]
@@ -30,6 +32,7 @@ mod report;
 mod run;
 mod sandbox;
 mod scenario;
+mod scratch;
 mod shrink;
 mod sidecar;
 mod store;

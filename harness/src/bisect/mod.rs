@@ -5,6 +5,7 @@ mod judge;
 
 use serde::Serialize;
 
+use crate::drive::drive;
 use crate::error::{Error, Result};
 use crate::oracle::bug::Bug;
 use crate::oracle::outcome::Outcome;
@@ -106,7 +107,7 @@ pub(crate) fn bisect(
                 Some(_) => options.providers.push(release),
                 None => options.cli = Some(release),
             }
-            let (verdict, reason) = match Outcome::of(&scenario, &options, store, &()) {
+            let (verdict, reason) = match drive(&scenario, &options, store, &()) {
                 Ok(outcome) => judge(&outcome, bug, is_newer),
                 Err(error) if error.kind() == crate::ErrorKind::Internal => return Err(error),
                 Err(error) => (Verdict::Skipped, error.to_string()),

@@ -7,17 +7,26 @@ use super::Exit;
 use super::console::{self, Console};
 use super::subject::Subject;
 use crate::bisect::{self, Bisection, Probe, Verdict};
+use crate::drive::drive;
 use crate::error::{Error, ErrorKind, Result};
+use crate::json::FORMAT;
 use crate::oracle::Finding;
 use crate::oracle::bug::Bug;
 use crate::oracle::outcome::Outcome;
 use crate::report::terminal::Verbosity;
-use crate::report::{json, text};
+use crate::report::text;
 use crate::scenario::Constraints;
 use crate::store::{Binary, Store};
 
+const EXAMPLES: &str = "\
+Examples:
+  provoke bisect crash                                Search the provider's releases
+  provoke bisect crash --releases '>= 5.0, < 6.0'     Only some of them
+  provoke bisect crash --git --provider aws=./build   Judge one build, for `git bisect run`";
+
 /// Find the first release that has a scenario's bug, and the first that fixes it
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
     #[command(flatten)]
     subject: Subject,
@@ -87,13 +96,12 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
     let otherwise =
         "there is nothing to bisect: name a release that has the bug with --provider NAME=VERSION";
     let Some((bad, finding)) = arguments.subject.find(console, &store, &status, otherwise)? else {
-        console
-            .json(&json!({"format": json::FORMAT, "finding": null, "first_bad": null, "first_fixed": null}));
+        console.json(&json!({"format": FORMAT, "finding": null, "first_bad": null, "first_fixed": null}));
         return Ok(Exit::Found);
     };
     let bug = Bug::of(&finding, &bad.scenario);
     let mut object = json!(arguments.range.search(&bad, &finding, &bug, console, &store, &status)?);
-    object["format"] = json::FORMAT.into();
+    object["format"] = FORMAT.into();
     object["finding"] = json!(finding);
     console.json(&object);
     Ok(Exit::Fine)
@@ -105,12 +113,12 @@ fn judge_one(subject: &Subject, console: &Console, store: &Store) -> Result<Exit
         Error::input("--git needs a scenario that expects a finding")
             .remedy("add an `expect` block, or use the scenario that `provoke report` writes")
     })?;
-    let (verdict, reason) = match Outcome::of(&scenario, &options, store, &()) {
+    let (verdict, reason) = match drive(&scenario, &options, store, &()) {
         Ok(outcome) => bisect::judge(&outcome, &bug, true),
         Err(error) if error.kind() == ErrorKind::Internal => return Err(error),
         Err(error) => (Verdict::Skipped, error.summary()),
     };
-    console.json(&json!({"format": json::FORMAT, "verdict": verdict, "reason": reason}));
+    console.json(&json!({"format": FORMAT, "verdict": verdict, "reason": reason}));
     console.print(&format!("{verdict}: {}\n", text::line(&reason, 1000)));
     Ok(match verdict {
         Verdict::Good => Exit::Fine,

@@ -8,11 +8,17 @@ use serde_json::{Value, json};
 
 use super::{Console, Exit};
 use crate::error::Result;
-use crate::report::json::FORMAT;
+use crate::json::FORMAT;
 use crate::store::Cached;
+
+const EXAMPLES: &str = "\
+Examples:
+  provoke cache list
+  provoke cache prune --unused-for 2weeks";
 
 /// List or prune the downloaded binaries
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
     #[command(subcommand)]
     action: Action,

@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 
 use super::{Console, Exit};
 use crate::error::{Context, Error, Result};
+use crate::json::FORMAT;
 use crate::moto::{self, Installation};
-use crate::report::json::FORMAT;
 use crate::report::text;
 use crate::sandbox::{self, HOW_TO_GET_NAMESPACES, clock};
 use crate::store::Store;
@@ -21,8 +21,14 @@ use crate::store::Store;
 /// The newest aws provider needs this much while its archive is being unpacked.
 const ROOM: u64 = 2 << 30;
 
+const EXAMPLES: &str = "\
+Examples:
+  provoke doctor
+  provoke doctor --json";
+
 /// Say what works on this machine, and how to mend what does not
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {}
 
 enum Health {

@@ -11,14 +11,16 @@ use indicatif::ProgressBar;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::console::{self, Console};
+use super::result_files::ResultFiles;
 use super::{Binaries, Exit};
 use crate::error::{Context, Error, Result};
 use crate::fuzz::campaign::{self, Watcher};
 use crate::fuzz::case::Ran;
+use crate::fuzz::corpus::Identity;
 use crate::fuzz::summary::{Reported, Summary};
 use crate::fuzz::{self, Only, Settings, Shard, merge};
 use crate::oracle::show_time;
-use crate::report::cases::{Case, ResultFiles, Status};
+use crate::report::cases::{Case, Status};
 use crate::report::terminal::{self, Verbosity};
 use crate::report::text::line;
 use crate::run::Options;
@@ -81,8 +83,13 @@ pub(super) struct Arguments {
     results: ResultFiles,
 }
 
+const MERGE_EXAMPLES: &str = "\
+Examples:
+  provoke merge shard-1 shard-2 --out all --junit fuzz.xml";
+
 /// Join the findings and corpora of several runs of `provoke fuzz`
 #[derive(clap::Args)]
+#[command(after_help = MERGE_EXAMPLES)]
 pub(super) struct MergeArguments {
     /// The runs' --out folders
     #[arg(required = true, value_name = "DIR")]
@@ -123,7 +130,7 @@ impl Watcher for Terminal<'_> {
 
     fn found(&self, reported: &Reported) {
         if reported.confirmed && self.console.verbosity() > Verbosity::Quiet {
-            self.status.suspend(|| self.console.print(&format!("found {}\n", title(reported))));
+            self.status.suspend(|| self.console.print(&format!("found {}\n", title(&reported.identity()))));
         }
     }
 
@@ -192,9 +199,9 @@ pub(super) fn merge(arguments: &MergeArguments, console: &Console) -> Result<Exi
     conclude(&summary, "provoke fuzz", &Options::default(), &arguments.results, console)
 }
 
-fn title(reported: &Reported) -> String {
-    let place = reported.finding.location.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
-    line(&format!("{}: {}{place}", reported.finding.kind, reported.finding.signature), 400)
+fn title(Identity { kind, signature, location }: &Identity) -> String {
+    let place = location.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
+    line(&format!("{kind}: {signature}{place}"), 400)
 }
 
 fn figures(summary: &Summary) -> Vec<String> {
@@ -244,17 +251,17 @@ fn conclude(
         let command = terminal::command(&reported.scenario.display().to_string(), options);
         if status == Status::Failed || console.verbosity() > Verbosity::Quiet {
             let title = if status == Status::Failed {
-                style(title(reported)).magenta().bold()
+                style(title(&reported.identity())).magenta().bold()
             } else {
-                style(title(reported))
+                style(title(&reported.identity()))
             };
             text += &format!("\n{title}\n  {standing}\n  {}\n", line(&command, 1000));
         }
         let details = [&reported.finding.evidence[..], &[command]].concat().join("\n");
-        cases.push(Case { details, ..Case::new(&title(reported), status, &standing) });
+        cases.push(Case { details, ..Case::new(&title(&reported.identity()), status, &standing) });
     }
     for fixed in &summary.fixed {
-        let title = line(&format!("{}: {}", fixed.kind, fixed.signature), 400);
+        let title = title(fixed);
         text += &format!("\n{} {title}\n", style("fixed").green());
         cases.push(Case::new(&title, Status::Passed, "fixed: its case no longer shows it"));
     }

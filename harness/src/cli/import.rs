@@ -9,14 +9,20 @@ use super::Exit;
 use super::console::Console;
 use crate::error::{Context, Error, Result};
 use crate::import::{self, Capture, Imported, Ingredients, known};
+use crate::json::FORMAT;
 use crate::oracle::crash::Crash;
-use crate::report::json::FORMAT;
 use crate::report::text::{line, shell_word};
 
 const WIDTH: usize = 1600;
 
+const EXAMPLES: &str = "\
+Examples:
+  provoke import debug.log                                  Say what the log holds
+  provoke import debug.log --config my/folder --out repro   Write a scenario that replays it";
+
 /// Turn a debug log or a HAR file into a scenario, or name the crash in a stack trace
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
     /// A TF_LOG debug log, a HAR file or a stack trace; - is standard input
     file: PathBuf,

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{Console, Exit};
 use crate::error::{Error, Result};
-use crate::report::json::FORMAT;
+use crate::json::FORMAT;
 use crate::report::text;
 use crate::scenario::{Config, FILE_NAME, Scenario, hcl_value};
 
@@ -21,8 +21,13 @@ const FIRST_FAULTS: [(&str, &str, &str); 5] = [
     ("linode", "lke.GetLKECluster", "$.control_plane"),
 ];
 
+const EXAMPLES: &str = "\
+Examples:
+  provoke init my/terraform/folder";
+
 /// Write a starting scenario.hcl for a folder of .tf files
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
     /// The folder. A scenario.hcl that it holds already is never replaced
     #[arg(value_name = "PATH")]

@@ -7,14 +7,19 @@ use serde_json::{Value, json};
 use super::run::load_all;
 use super::{Console, Exit};
 use crate::error::{ErrorKind, Result};
-use crate::report::json::FORMAT;
+use crate::json::FORMAT;
 use crate::report::text;
 use crate::run::{Options, Wanted};
 use crate::scenario::Scenario;
 use crate::store::Store;
 
+const EXAMPLES: &str = "\
+Examples:
+  provoke list scenarios";
+
 /// List scenarios, and say which of them this machine cannot run
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
     /// Scenarios, or folders to search for them
     #[arg(required = true, value_name = "PATH")]

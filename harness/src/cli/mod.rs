@@ -11,11 +11,13 @@ mod import;
 mod init;
 mod list;
 mod report;
+mod result_files;
 mod run;
 mod serve;
 mod snapshots;
 mod subject;
 
+use std::io::Write;
 use std::panic::AssertUnwindSafe;
 use std::process::ExitCode;
 
@@ -110,6 +112,11 @@ fn dispatch(Arguments { command, console }: &Arguments) -> Result<Exit> {
     }
 }
 
+/// The object of a command that has no result.
+fn failure(error: &str) -> serde_json::Value {
+    serde_json::json!({"format": crate::json::FORMAT, "error": error})
+}
+
 /// The whole of the `provoke` command.
 pub fn main() -> ExitCode {
     if let Some(code) = hidden::main() {
@@ -118,7 +125,15 @@ pub fn main() -> ExitCode {
     if let Ok(own) = std::env::current_exe() {
         crate::sandbox::set_own_binary(&own);
     }
-    let arguments = Arguments::parse();
+    let arguments = Arguments::try_parse().unwrap_or_else(|refusal| {
+        if refusal.use_stderr() && std::env::args_os().any(|word| word == "--json") {
+            let text = refusal.to_string();
+            let cause: Vec<_> =
+                text.split("\n\n").next().unwrap_or_default().split_whitespace().skip(1).collect();
+            let _ = writeln!(std::io::stdout(), "{}", failure(&cause.join(" ")));
+        }
+        refusal.exit()
+    });
     arguments.console.install();
     // A panic has printed its message by now, and is provoke's own failure.
     match std::panic::catch_unwind(AssertUnwindSafe(|| {
@@ -127,11 +142,12 @@ pub fn main() -> ExitCode {
         Ok(Ok(exit)) => ExitCode::from(exit as u8),
         Ok(Err(error)) => {
             arguments.console.error(&error);
-            arguments
-                .console
-                .json(&serde_json::json!({"format": crate::report::json::FORMAT, "error": error.summary()}));
+            arguments.console.json(&failure(&error.summary()));
             ExitCode::from(error.exit_code())
         }
-        Err(_) => ExitCode::from(Exit::Broken as u8),
+        Err(_) => {
+            arguments.console.json(&failure("provoke itself failed, as standard error shows"));
+            ExitCode::from(Exit::Broken as u8)
+        }
     }
 }

@@ -11,11 +11,18 @@ use super::bisect::Range;
 use super::console::{self, Console};
 use super::subject::Subject;
 use crate::error::Result;
+use crate::json::FORMAT;
 use crate::report::bundle::{Bundle, Destination, Form, Settings};
-use crate::report::{json, text};
+use crate::report::text;
+
+const EXAMPLES: &str = "\
+Examples:
+  provoke report crash --out bundle            Write the report and its attachments
+  provoke report crash --out bundle --bisect   Also name the first bad release";
 
 /// Write a bug report for the provider's vendor, with a shrunk and redacted scenario
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
     #[command(flatten)]
     subject: Subject,
@@ -31,7 +38,7 @@ pub(super) struct Arguments {
     /// How often to run the finished scenario, to count how often it reproduces
     #[arg(long, value_name = "N", default_value = "3")]
     runs: NonZeroUsize,
-    /// How long to shrink for; 0s leaves the scenario whole
+    /// How long to shrink for; 0s leaves the configuration whole
     #[arg(long, value_name = "TIME", default_value = "2m", value_parser = humantime::parse_duration)]
     shrink_time: Duration,
     /// How long each step of the plain run may take, in real time
@@ -49,7 +56,7 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
     let (store, status) = (console.store()?, console.status_line());
     let Some((first, finding)) = arguments.subject.find(console, &store, &status, "no bundle is written")?
     else {
-        console.json(&json!({"format": json::FORMAT, "finding": null}));
+        console.json(&json!({"format": FORMAT, "finding": null}));
         return Ok(Exit::Found);
     };
     arguments.range.subject(&first, &finding)?;

@@ -7,10 +7,13 @@ use indicatif::ProgressBar;
 use serde_json::{Value, json};
 
 use super::console::{self, Console};
+use super::result_files::ResultFiles;
 use super::{Binaries, Exit, snapshots};
+use crate::drive::{Progress, drive};
 use crate::error::{Context, Error, ErrorKind, Result};
-use crate::oracle::outcome::{Outcome, Progress};
-use crate::report::cases::{self, Case, ResultFiles};
+use crate::json::FORMAT;
+use crate::oracle::outcome::Outcome;
+use crate::report::cases::{self, Case};
 use crate::report::snapshot_files::SnapshotFiles;
 use crate::report::{json, terminal, text};
 use crate::run::Options;
@@ -18,8 +21,15 @@ use crate::sandbox::clock;
 use crate::scenario::{Scenario, Step, discover};
 use crate::store::Store;
 
+const EXAMPLES: &str = "\
+Examples:
+  provoke run my/terraform/folder                    Apply, plan and destroy against the mocks
+  provoke run crash --fixed --provider aws=./build   Check a fix
+  provoke run scenarios -j 2 --snapshots snapshots   Check a suite against its snapshots";
+
 /// Run scenarios, and say whether each does what it expects
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Arguments {
     /// Scenarios, folders to search for them, or plain Terraform folders
     #[arg(required = true, value_name = "PATH")]
@@ -138,7 +148,7 @@ fn run_one(
     if options.fixed && !options.has_fix_for(scenario) {
         return Ran::NotAsked;
     }
-    let outcome = Outcome::of(scenario, options, store, &Status(status, &scenario.name))
+    let outcome = drive(scenario, options, store, &Status(status, &scenario.name))
         .and_then(|outcome| logs.map_or(Ok(()), |dir| write_logs(&outcome, dir)).map(|()| outcome));
     status.disable_steady_tick();
     status.suspend(|| match outcome {
@@ -192,7 +202,7 @@ fn summarise(scenarios: &[Scenario], results: Vec<Ran>, console: &Console) -> Re
         Ran::Failed(error) => json::skipped(&scenario.name, &error.summary()),
     };
     let entries: Vec<Value> = scenarios.iter().zip(&results).map(entry).collect();
-    console.json(&json!({"format": json::FORMAT, "scenarios": entries}));
+    console.json(&json!({"format": FORMAT, "scenarios": entries}));
     let count = |wanted| {
         results.iter().filter(|ran| matches!(ran, Ran::Judged { met, .. } if *met == wanted)).count()
     };

@@ -10,17 +10,18 @@ use serde_json::{Value, json};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::{Console, Exit};
-use crate::cloud::{CREDENTIALS, pki};
+use crate::cloud::CREDENTIALS;
 use crate::error::{Context, ErrorKind, Result};
-use crate::gateway::{Alarm, CLUSTER_HOST, Gateway};
+use crate::gateway::{Alarm, Gateway, clients};
+use crate::json::FORMAT;
 use crate::kube::{Kube, Servers};
 use crate::moto::{self, Installation, Moto};
-use crate::report::json::FORMAT;
 use crate::report::terminal::Verbosity;
 use crate::report::text;
 use crate::run::Wanted;
 use crate::sandbox::clock::Clock;
 use crate::scenario::{Cluster, Scenario, parse_faults, read_text};
+use crate::scratch::Scratch;
 use crate::trace::{Exchange, Server};
 
 const EXAMPLES: &str = "\
@@ -56,8 +57,7 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
         false => None,
     };
     let moto = Installation::find()?;
-    let dir = tempfile::Builder::new().prefix("provoke-serve-").tempdir();
-    let dir = dir.or_machine("cannot create a temporary folder")?;
+    let dir = Scratch::new()?;
     let kube = servers.map(|[etcd, api_server]| {
         let (version, dir) = (api_server.version, dir.path().join("kube"));
         Kube::new(Servers { etcd: etcd.path, api_server: api_server.path, version, dir }, Box::new(drop))
@@ -100,17 +100,15 @@ fn proxy_variables(
     let mut set = |names: &[&'static str], value: String| {
         variables.extend(names.iter().map(|name| (*name, value.clone())));
     };
-    set(&["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"], format!("http://{address}"));
+    set(&clients::PROXY_VARIABLES, format!("http://{address}"));
     set(&["NO_PROXY", "no_proxy"], String::new());
     let authority = dir.join("ca.pem");
     fs::write(&authority, gateway.authority())?;
-    set(
-        &["SSL_CERT_FILE", "AWS_CA_BUNDLE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "HTTPLIB2_CA_CERTS"],
-        authority.display().to_string(),
-    );
+    set(&clients::AUTHORITY_VARIABLES, authority.display().to_string());
+    set(&["AWS_CA_BUNDLE", "HTTPLIB2_CA_CERTS"], authority.display().to_string());
     if has_cluster {
         let kubeconfig = dir.join("kubeconfig");
-        fs::write(&kubeconfig, pki::kubeconfig("provoke", CLUSTER_HOST, "provoke-fake-token").to_string())?;
+        fs::write(&kubeconfig, clients::kubeconfig())?;
         set(&["KUBECONFIG", "KUBE_CONFIG_PATH"], kubeconfig.display().to_string());
     }
     Ok(variables)

@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::Binaries;
 use super::console::{self, Console};
+use crate::drive::drive;
 use crate::error::{Error, Result};
 use crate::oracle::Finding;
 use crate::oracle::bug::Bug;
@@ -57,7 +58,7 @@ impl Subject {
     ) -> Result<Option<(Outcome, Finding)>> {
         let (scenario, options) = self.load(console)?;
         console::show(status, &format!("running {}", scenario.name));
-        let run = || Outcome::of(&scenario, &options, store, &());
+        let run = || drive(&scenario, &options, store, &());
         let mut outcome = run()?;
         for _ in 1..Bug::expected(&scenario).map_or(1, |_| ATTEMPTS) {
             if outcome.findings().next().is_none() {

@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 
 use nix::sys::resource::UsageWho;
 
-use super::case::{Case, RESTART_COST, Ran, Reach, Symptom};
-use super::corpus::{Corpus, Known};
+use super::baseline::Baseline;
+use super::case::{Case, RESTART_COST, Ran, Symptom};
+use super::corpus::Corpus;
 use super::search::{Combiner, Halt, Search, Try};
 use super::summary::{Coverage, Reported, SchemaShare, Summary};
 use super::survey::Survey;
@@ -17,11 +18,10 @@ use super::triage::Triage;
 use super::worker::{Covering, Usage, Worker};
 use super::{CORPUS, Settings, digest, reached};
 use crate::error::{Context, Error, Result};
-use crate::report::json;
 use crate::run::Prepared;
 use crate::sandbox::processes::cpu_time;
 use crate::scenario::{Scenario, create_output_folder};
-use crate::store::Store;
+use crate::store::{Binary, Store};
 
 /// The findings that waited get this share of the search's time on top of it, and at least one each worker.
 const SHARE_FOR_WAITING: u32 = 4;
@@ -47,8 +47,6 @@ struct Ledger {
     kept: Vec<Case>,
     /// The corpus of earlier runs that is still to be run again.
     inherited: Vec<Case>,
-    /// The positions of the known findings whose cases showed nothing.
-    gone: Vec<usize>,
     create_sweep: Option<Duration>,
 }
 
@@ -109,6 +107,7 @@ pub(crate) fn run(
         Some(_) => (corpus.known(&warn)?, corpus.cases(&warn)?),
         None => Default::default(),
     };
+    let baseline = Baseline::new(known);
     let prepared = Prepared::new(scenario, &settings.options, store)?;
     watcher.status("running the configuration without faults");
     let (workers, survey) = start_workers(&prepared, settings)?;
@@ -128,7 +127,7 @@ pub(crate) fn run(
     let campaign = Campaign {
         settings,
         search,
-        triage: Triage::new(&prepared.job, &survey, settings, store, &corpus, &known, watcher),
+        triage: Triage::new(&prepared.job, &survey, settings, store, &corpus, &baseline, watcher),
         ledger: Mutex::new(Ledger {
             is_reached: vec![false; blocks as usize],
             inherited,
@@ -170,7 +169,7 @@ pub(crate) fn run(
             - cpu_before)
             .as_secs_f64(),
         seed: settings.seed,
-        binaries: json::binaries(&prepared.binaries),
+        binaries: Binary::in_results(&prepared.binaries),
         sweep_left: campaign.search.tasks_left(),
         create_sweep_seconds: ledger.create_sweep.map(|time| time.as_secs_f64()),
         coverage: (blocks > 0).then(|| Coverage {
@@ -181,12 +180,7 @@ pub(crate) fn run(
         schemas: campaign.schema_shares(),
         ..campaign.triage.summary()
     };
-    let is_back =
-        |known: &&Known| summary.findings.iter().any(|reported| reported.identity() == known.identity);
-    let gone: Vec<&Known> =
-        ledger.gone.iter().map(|at| &known[*at]).filter(|known| !is_back(known)).collect();
-    gone.iter().for_each(|known| known.forget());
-    summary.fixed = gone.into_iter().map(|known| known.identity.clone()).collect();
+    summary.fixed = baseline.settle(&summary.findings);
     if blocks > 0 {
         reached::write(&settings.out, &survey.functions, &ledger.is_reached)?;
     }
@@ -239,12 +233,9 @@ impl Seat<'_> {
 
     fn search(&mut self, index: usize) -> Result<(), Halt> {
         let (campaign, settings) = (self.campaign, self.campaign.settings);
-        for (at, known) in campaign.triage.known.iter().enumerate().skip(index).step_by(settings.jobs) {
-            let ran = self.try_case(&known.case)?;
-            campaign
-                .ledger()
-                .gone
-                .extend((ran.reach != Reach::Nowhere && ran.symptom.is_none()).then_some(at));
+        let baseline = campaign.triage.baseline;
+        for (at, case) in baseline.cases().enumerate().skip(index).step_by(settings.jobs) {
+            baseline.note(at, &self.try_case(case)?);
         }
         while let Some(case) = { campaign.ledger().inherited.pop() } {
             self.try_case(&case)?;

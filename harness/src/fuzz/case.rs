@@ -38,7 +38,7 @@ pub(super) const RESTART_COST: u64 = 30;
 impl Case {
     /// Whether it has an error status, which a provider may retry for long, and which leaves no reply to change.
     pub(super) fn is_refused(&self) -> bool {
-        self.faults.iter().any(|fault| fault.effect.status.is_some())
+        self.faults.iter().any(Fault::refuses)
     }
 }
 

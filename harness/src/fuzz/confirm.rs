@@ -3,15 +3,15 @@
 use std::fs;
 use std::path::Path;
 
-use tempfile::TempDir;
-
 use super::draft::{Draft, Style};
+use crate::drive::drive;
 use crate::error::{Context, ErrorKind, Result};
 use crate::oracle::Finding;
 use crate::oracle::belief::Belief;
 use crate::oracle::outcome::Outcome;
 use crate::run::Options;
 use crate::scenario::{Expect, FILE_NAME, Kind, Scenario};
+use crate::scratch::Scratch;
 use crate::store::Store;
 
 /// A finding that shows in only some runs is run this often, to give its rate.
@@ -19,7 +19,7 @@ const RUNS_FOR_A_RATE: u32 = 5;
 
 pub(super) struct Confirmation {
     /// The scenario, ready to be moved into place.
-    pub folder: TempDir,
+    pub folder: Scratch,
     /// As the CLI shows it, if it does.
     pub finding: Finding,
     pub belief: Belief,
@@ -68,19 +68,15 @@ pub(super) fn confirm(
     scratch: &Path,
 ) -> Result<Option<Confirmation>> {
     // A scenario that the CLI refuses is one that does not confirm.
-    let run = |dir: &Path| match Scenario::load(dir)
-        .and_then(|scenario| Outcome::of(&scenario, options, store, &()))
-    {
-        Err(error) if error.kind() == ErrorKind::Input => Ok(None),
-        outcome => outcome.map(Some),
-    };
+    let run =
+        |dir: &Path| match Scenario::load(dir).and_then(|scenario| drive(&scenario, options, store, &())) {
+            Err(error) if error.kind() == ErrorKind::Input => Ok(None),
+            outcome => outcome.map(Some),
+        };
     let (seen, mut runs, mut last) = (&draft.symptom.finding, 0, None);
     let mut written: Vec<(String, u64)> = Vec::new();
     for style in [Style::Bare, Style::Pruned, Style::Exact] {
-        let folder = tempfile::Builder::new()
-            .prefix(".draft-")
-            .tempdir_in(scratch)
-            .or_machine("cannot write a scenario")?;
+        let folder = Scratch::within(scratch).or_machine("cannot write a scenario")?;
         let Some(mut scenario) = draft.write(style, folder.path())? else { continue };
         let files = walkdir::WalkDir::new(folder.path())
             .into_iter()

@@ -14,6 +14,7 @@ use serde_json::Value;
 use super::case::Case;
 use super::digest;
 use crate::error::{Context, Error, Result};
+use crate::oracle::Finding;
 use crate::scenario::{Fault, Kind, parse_faults};
 
 const FORMAT: u64 = 1;
@@ -43,11 +44,33 @@ struct Entry {
     destroy: bool,
 }
 
-/// What makes a finding the same from one build of a provider to the next.
+/// What tells a finding from the others.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Identity {
     pub kind: Kind,
     pub signature: String,
+    /// For a crash, its line in the build that last showed it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<String>,
+}
+
+impl Identity {
+    pub fn of(finding: &Finding) -> Self {
+        Self { kind: finding.kind, signature: finding.signature.clone(), location: finding.location.clone() }
+    }
+
+    pub fn has_signature_of(&self, other: &Self) -> bool {
+        (self.kind, &self.signature) == (other.kind, &other.signature)
+    }
+
+    /// One without a line stands for every line.
+    pub fn covers(&self, other: &Self) -> bool {
+        self.has_signature_of(other) && (self.location.is_none() || self.location == other.location)
+    }
+
+    fn digest(&self) -> u64 {
+        digest(format!("{} {}{}", self.kind, self.signature, self.location.as_deref().unwrap_or_default()))
+    }
 }
 
 pub(super) struct Known {
@@ -116,10 +139,7 @@ impl Corpus {
         let faults = case.faults.iter().map(Fault::to_hcl).collect();
         let entry = Entry { format: FORMAT, finding, aim, faults, create, import, update, replan, destroy };
         let text = serde_json::to_string_pretty(&entry).or_internal("cannot write a case")? + "\n";
-        let name = entry
-            .finding
-            .as_ref()
-            .map_or_else(|| digest(&text), |it| digest(format!("{} {}", it.kind, it.signature)));
+        let name = entry.finding.as_ref().map_or_else(|| digest(&text), Identity::digest);
         write_whole(&self.0.join(folder).join(format!("{name:016x}.json")), &text)
     }
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use super::baseline::Baseline;
 use super::campaign::Watcher;
 use super::case::Case;
 use super::corpus::Corpus;
@@ -53,7 +54,8 @@ impl Engine {
         survey.warnings.iter().for_each(|warning| Warnings.warn(warning));
         create_output_folder(out)?;
         let (survey, corpus) = (for_ever(survey), for_ever(Corpus::at(&out.join(CORPUS))));
-        let triage = Triage::new(&prepared.job, survey, settings, store, corpus, &[], &Warnings);
+        let baseline = for_ever(Baseline::new(Vec::new()));
+        let triage = Triage::new(&prepared.job, survey, settings, store, corpus, baseline, &Warnings);
         Ok(Self { search: Search::new(survey, settings, HashSet::new()), triage, worker })
     }
 

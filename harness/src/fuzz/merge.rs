@@ -7,6 +7,7 @@ use super::summary::Summary;
 use super::{CORPUS, reached};
 use crate::error::{Context, Error, Result};
 use crate::scenario::{Scenario, create_output_folder};
+use crate::scratch::Scratch;
 
 pub(crate) fn merge(inputs: &[PathBuf], out: &Path, warn: &dyn Fn(&str)) -> Result<Summary> {
     let summaries = inputs.iter().map(|input| Summary::read(input)).collect::<Result<Vec<_>>>()?;
@@ -50,10 +51,7 @@ pub(crate) fn merge(inputs: &[PathBuf], out: &Path, warn: &dyn Fn(&str)) -> Resu
         let scenario =
             Scenario::load(&within.into_iter().rev().fold(input.clone(), |path, part| path.join(part)))?;
         create_output_folder(out)?;
-        let copy = tempfile::Builder::new()
-            .prefix(".draft-")
-            .tempdir_in(out)
-            .or_machine("cannot copy a scenario")?;
+        let copy = Scratch::within(out).or_machine("cannot copy a scenario")?;
         scenario.save(copy.path())?;
         std::fs::copy(
             scenario.dir.join(crate::scenario::FILE_NAME),
@@ -65,7 +63,7 @@ pub(crate) fn merge(inputs: &[PathBuf], out: &Path, warn: &dyn Fn(&str)) -> Resu
     }
     merged.fixed.sort();
     merged.fixed.dedup();
-    merged.fixed.retain(|fixed| merged.findings.iter().all(|reported| reported.identity() != *fixed));
+    merged.fixed.retain(|fixed| merged.findings.iter().all(|reported| !fixed.covers(&reported.identity())));
     if let (Some(coverage), Some(count)) = (&mut merged.coverage, reached::merge(inputs, out)?) {
         coverage.reached = count;
     }

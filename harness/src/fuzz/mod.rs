@@ -1,5 +1,6 @@
 //! Searches for the replies and configurations that break a provider, and writes each as a scenario.
 
+mod baseline;
 pub(crate) mod campaign;
 pub(crate) mod case;
 mod config;

@@ -8,9 +8,9 @@ use serde_json::Value;
 
 use super::corpus::{Identity, write_whole};
 use crate::error::{Context, Error, Result};
+use crate::json::FORMAT;
 use crate::oracle::Finding;
 use crate::oracle::belief::Belief;
-use crate::report::json::FORMAT;
 use crate::scenario::read_text;
 
 const FILE: &str = "summary.json";
@@ -74,7 +74,7 @@ pub(crate) struct Reported {
 
 impl Reported {
     pub fn identity(&self) -> Identity {
-        Identity { kind: self.finding.kind, signature: self.finding.signature.clone() }
+        Identity::of(&self.finding)
     }
 
     /// The lesser is the better evidence of one bug.
@@ -114,7 +114,7 @@ impl Summary {
 
     pub(super) fn write(&mut self, out: &Path) -> Result<()> {
         self.format = FORMAT;
-        self.findings.sort_by_cached_key(|it| (it.rank(), it.identity(), it.finding.location.clone()));
+        self.findings.sort_by_cached_key(|it| (it.rank(), it.identity()));
         write_whole(
             &out.join(FILE),
             &(serde_json::to_string_pretty(self).or_internal("cannot write the summary")? + "\n"),

@@ -4,10 +4,11 @@ use std::fs;
 use std::sync::{Mutex, MutexGuard};
 
 use super::Settings;
+use super::baseline::Baseline;
 use super::campaign::Watcher;
 use super::case::{Case, Symptom};
 use super::confirm::confirm;
-use super::corpus::{Corpus, Known};
+use super::corpus::Corpus;
 use super::draft::Draft;
 use super::shrink::shrink;
 use super::summary::{Reported, Summary};
@@ -46,7 +47,7 @@ pub(super) struct Triage<'a> {
     pub settings: &'a Settings,
     pub store: &'a Store,
     pub corpus: &'a Corpus,
-    pub known: &'a [Known],
+    pub baseline: &'a Baseline,
     pub watcher: &'a dyn Watcher,
     state: Mutex<State>,
 }
@@ -58,10 +59,10 @@ impl<'a> Triage<'a> {
         settings: &'a Settings,
         store: &'a Store,
         corpus: &'a Corpus,
-        known: &'a [Known],
+        baseline: &'a Baseline,
         watcher: &'a dyn Watcher,
     ) -> Self {
-        Self { job, survey, settings, store, corpus, known, watcher, state: Mutex::default() }
+        Self { job, survey, settings, store, corpus, baseline, watcher, state: Mutex::default() }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -75,7 +76,7 @@ impl<'a> Triage<'a> {
             return false;
         }
         let waits = matches!(finding.kind, Kind::PerpetualDiff | Kind::Inconsistent)
-            && self.known.iter().all(|it| it.case != *case);
+            && self.baseline.cases().all(|known| known != case);
         match state.claims.iter_mut().find(|claim| claim.finding.is_same_bug(finding)) {
             Some(claim) => {
                 let is_better = claim.belief.is_none_or(|best| symptom.belief < best);
@@ -122,7 +123,7 @@ impl<'a> Triage<'a> {
     ) -> Result<Case> {
         let target = self.survey.targets.iter().find(|target| target.name == case.aim);
         let healthy = target.map_or(&[][..], |target| &target.exchanges);
-        let is_known = self.known.iter().any(|known| known.case == case);
+        let is_known = self.baseline.cases().any(|known| *known == case);
         let (case, symptom) = if is_known {
             (case, symptom)
         } else {
@@ -158,7 +159,7 @@ impl<'a> Triage<'a> {
             runs: confirmation.runs,
             reproduced: confirmation.reproduced,
         };
-        reported.new = self.known.iter().all(|known| known.identity != reported.identity());
+        reported.new = !self.baseline.holds(&reported.identity());
         let findings = &mut state.summary.findings;
         if let Some(at) = findings.iter().position(|other| other.finding.is_same_bug(&reported.finding)) {
             if findings[at].rank() <= reported.rank() {
@@ -182,6 +183,12 @@ impl<'a> Triage<'a> {
 
     pub fn summary(&self) -> Summary {
         let state = self.state();
-        Summary { unexamined: state.waiting.len(), ..state.summary.clone() }
+        let mut summary = Summary { unexamined: state.waiting.len(), ..state.summary.clone() };
+        // A finding may have come before the known ones had all been run again.
+        summary
+            .findings
+            .iter_mut()
+            .for_each(|reported| reported.new = !self.baseline.holds(&reported.identity()));
+        summary
     }
 }

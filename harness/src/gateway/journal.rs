@@ -29,7 +29,24 @@ pub(super) struct Journal {
     /// How often each request has come.
     repeats: HashMap<u64, u64>,
     most_repeats: u64,
+    room: Room,
+}
+
+/// The allowance for bodies.
+struct Room {
     kept: usize,
+}
+
+impl Room {
+    /// Whether a body of this exchange may be kept. If so, it is counted.
+    fn take(&mut self, body: &Bytes, exchange: &Exchange) -> bool {
+        let (total, matters) =
+            (self.kept + body.len(), || !exchange.faults.is_empty() || !exchange.is_read());
+        let fits =
+            body.len() <= LONGEST_BODY && (total <= ALL_BODIES || (total <= 2 * ALL_BODIES && matters()));
+        self.kept = if fits { total } else { self.kept };
+        fits
+    }
 }
 
 /// An exchange that has begun. It may end after its journal has.
@@ -56,7 +73,7 @@ impl Journal {
             dials: Vec::new(),
             repeats: HashMap::new(),
             most_repeats,
-            kept: 0,
+            room: Room { kept: 0 },
         }
     }
 
@@ -75,40 +92,26 @@ impl Journal {
         }
         let key = digest((&request.method, &request.origin, &request.path, &request.query, &request.body));
         let repeats = *self.repeats.entry(key).and_modify(|count| *count += 1).or_insert(1);
-        let mut request = request.clone();
-        // A copy, so that the journal does not keep the connection's whole buffer alive.
-        request.body = if self.has_room(&request.body, !faults.is_empty() || !request.is_read()) {
-            request.body.to_vec().into()
-        } else {
-            Bytes::new()
-        };
         let (faults, start, end) = (faults.into(), now, Duration::MAX);
-        self.exchanges.push(Exchange {
-            request,
-            operation,
-            served_by,
-            faults,
-            start,
-            end,
-            ..Exchange::default()
-        });
+        let request = request.clone();
+        let mut exchange =
+            Exchange { request, operation, served_by, faults, start, end, ..Exchange::default() };
+        let body = &exchange.request.body;
+        // A copy, so that the journal does not keep the connection's whole buffer alive.
+        let kept = self.room.take(body, &exchange).then(|| Bytes::copy_from_slice(body));
+        exchange.request.body = kept.unwrap_or_default();
+        self.exchanges.push(exchange);
         (entry, (repeats >= self.most_repeats).then_some(Alarm::Repeats(repeats)))
     }
 
-    fn has_room(&mut self, body: &Bytes, matters: bool) -> bool {
-        let most = if matters { 2 * ALL_BODIES } else { ALL_BODIES };
-        let fits = body.len() <= LONGEST_BODY && self.kept + body.len() <= most;
-        self.kept += if fits { body.len() } else { 0 };
-        fits
-    }
-
-    fn exchange(&mut self, entry: Entry) -> Option<&mut Exchange> {
-        self.exchanges.get_mut(entry.index.checked_sub(self.forgotten)?).filter(|_| entry.journal == self.id)
+    fn position(&self, entry: Entry) -> Option<usize> {
+        (entry.journal == self.id && self.numbers().contains(&entry.index))
+            .then(|| entry.index - self.forgotten)
     }
 
     /// Ends an exchange that gets no reply.
     pub fn abandon(&mut self, entry: Entry, now: Duration) {
-        self.exchange(entry).into_iter().for_each(|exchange| exchange.end = now);
+        self.position(entry).into_iter().for_each(|at| self.exchanges[at].end = now);
     }
 
     pub fn finish(
@@ -119,18 +122,15 @@ impl Journal {
         cut: Option<usize>,
         now: Duration,
     ) {
-        let mut reply = reply.clone();
+        let Some(at) = self.position(entry) else { return };
+        let (exchange, mut reply) = (&mut self.exchanges[at], reply.clone());
         reply.body.truncate(cut.unwrap_or(usize::MAX));
-        let (size, digest) = (reply.body.len(), digest((reply.status, &reply.body)));
-        let matters = self.exchange(entry).is_some_and(|it| !it.faults.is_empty() || !it.is_read());
-        if !self.has_room(&reply.body, matters) {
+        (exchange.size, exchange.digest) = (reply.body.len(), digest((reply.status, &reply.body)));
+        if !self.room.take(&reply.body, exchange) {
             reply.body = Bytes::new();
         }
-        let healthy = healthy.filter(|healthy| self.has_room(&healthy.body, matters));
-        if let Some(exchange) = self.exchange(entry) {
-            (exchange.reply, exchange.healthy) = (Some(reply), healthy);
-            (exchange.size, exchange.digest, exchange.end) = (size, digest, now);
-        }
+        exchange.healthy = healthy.filter(|healthy| self.room.take(&healthy.body, exchange));
+        (exchange.reply, exchange.end) = (Some(reply), now);
     }
 
     /// The numbers of the exchanges that it holds.
@@ -144,7 +144,7 @@ impl Journal {
 
     /// Forgets the older half while there are `most` exchanges, or too many bodies to keep the next.
     pub fn make_room(&mut self, most: usize) {
-        while self.exchanges.len() >= most || self.kept + 3 * LONGEST_BODY > ALL_BODIES {
+        while self.exchanges.len() >= most || self.room.kept + 3 * LONGEST_BODY > ALL_BODIES {
             self.forget(self.exchanges.len().div_ceil(2));
         }
     }
@@ -156,7 +156,7 @@ impl Journal {
             it.request.body.len()
                 + it.reply.iter().chain(&it.healthy).map(|reply| reply.body.len()).sum::<usize>()
         };
-        self.kept = self.exchanges.iter().map(bodies).sum();
+        self.room.kept = self.exchanges.iter().map(bodies).sum();
         self.repeats.clear();
     }
 

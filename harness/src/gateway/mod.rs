@@ -2,6 +2,7 @@
 
 mod alone;
 mod backends;
+pub(crate) mod clients;
 mod decoy;
 mod dns;
 pub(crate) mod edit;

@@ -24,6 +24,7 @@ use super::backends::LOCALHOST_PORTS;
 use super::{Alarm, Delivery, Gateway, POD_ADDRESS};
 use crate::error::{Context, Error, Result};
 use crate::http::{Reply, Request};
+use crate::sandbox::processes::MORE_FILES;
 
 const LARGEST_REQUEST: usize = 64 << 20;
 /// The first byte of a TLS handshake.
@@ -61,7 +62,7 @@ pub(super) fn listen(gateway: &Arc<Gateway>, address: SocketAddr) -> Result<(Soc
             }
         };
         let error = Error::machine(format!("cannot take a connection on {address}: {cause}"));
-        gateway.raise(Alarm::Failed(error.remedy("raise the limit on open files, with `ulimit -n`")));
+        gateway.raise(Alarm::Failed(error.remedy(MORE_FILES)));
     });
     Ok((address, task))
 }

@@ -16,6 +16,7 @@ use crate::har::{self, Page};
 use crate::oracle::crash::Crash;
 use crate::redact::{Files, Redactor, Replaced, Sensitive, leave_out_archives};
 use crate::scenario::{Cli, Cluster, Config, FILE_NAME, Provider, Scenario, read_text};
+use crate::scratch::Scratch;
 
 const RECORDING: &str = "recording.har";
 const STATE: &str = "before.tfstate";
@@ -67,7 +68,7 @@ pub(crate) fn write(mut capture: Capture, given: &Ingredients, out: &Path) -> Re
     let failed = format!("cannot write {}", out.display());
     let parent = out.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     fs::create_dir_all(parent).or_machine(&failed)?;
-    let scratch = tempfile::tempdir().or_machine(&failed)?;
+    let scratch = Scratch::new()?;
     let draft = scratch.path().join("draft");
     Scenario { state: None, ..scenario.clone() }.save(&draft)?;
     fs::remove_file(draft.join(FILE_NAME)).or_machine(&failed)?;
@@ -89,8 +90,7 @@ pub(crate) fn write(mut capture: Capture, given: &Ingredients, out: &Path) -> Re
     let page = Page { title: scenario.title.clone(), exchanges: (&capture.exchanges).into() };
     copies.insert(RECORDING.into(), har::write(&[page]).into_bytes());
 
-    let staging =
-        tempfile::Builder::new().prefix(".provoke-import").tempdir_in(parent).or_machine(&failed)?;
+    let staging = Scratch::within(parent).or_machine(&failed)?;
     let staged = staging.path().join("scenario");
     for (name, bytes) in &copies {
         let path = staged.join(name);

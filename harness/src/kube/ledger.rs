@@ -22,6 +22,8 @@ pub(super) struct Entry {
     pub by_client: bool,
     /// The Helm release of which it stores a revision.
     pub release: Option<String>,
+    /// For a volume, the uid of its claim. For a claim, the name of its volume.
+    pub bound_to: Option<String>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -38,6 +40,7 @@ impl Ledger {
         let references = items(&metadata["ownerReferences"]).iter().map(|owner| &owner["uid"]);
         let owners = references.chain([&metadata["annotations"][ACCOUNT_UID]]).filter_map(Value::as_str);
         let is_revision = metadata["labels"]["owner"] == "helm" && id.name.starts_with("sh.helm.release.");
+        let spec = &object["spec"];
         let entry = Entry {
             id: id.clone(),
             kind: text(&object["kind"]).into(),
@@ -46,6 +49,7 @@ impl Ledger {
             deleting: metadata["deletionTimestamp"].is_string(),
             by_client: by_client || self.get(id).is_some_and(|entry| entry.by_client),
             release: is_revision.then(|| text(&metadata["labels"]["name"]).into()),
+            bound_to: spec["claimRef"]["uid"].as_str().or(spec["volumeName"].as_str()).map(String::from),
         };
         self.entries.insert(id.key(), entry);
     }
@@ -74,6 +78,11 @@ impl Ledger {
         self.select(|entry| entry.owners.iter().any(|owner| owner == uid))
     }
 
+    /// The volumes of the claim with this uid, or the claims on the volume of this name.
+    pub fn bound_to(&self, other: &str) -> Vec<Id> {
+        self.select(|entry| entry.bound_to.as_deref() == Some(other))
+    }
+
     /// The dependents of `uid` that no other owner keeps alive.
     pub fn garbage(&self, uid: &str) -> Vec<Id> {
         let lives = |owner: &String| self.entries().any(|entry| entry.uid == *owner && !entry.deleting);
@@ -99,5 +108,20 @@ mod tests {
         assert_eq!((ledger.dependents("a"), ledger.garbage("a")), (vec![id("c")], vec![]));
         ledger.mark_deleting(&id("b"));
         assert_eq!(ledger.garbage("b"), [id("c")]);
+    }
+
+    #[test]
+    fn a_claim_and_its_volume_find_each_other_among_many() {
+        let mut ledger = Ledger::default();
+        let claim = |n| Id::core("persistentvolumeclaims", Some("default"), &format!("claim-{n}"));
+        let volume = |n| Id::core("persistentvolumes", None, &format!("volume-{n}"));
+        for n in 0..20 {
+            ledger.note(&claim(n), &json!({"spec": {"volumeName": format!("volume-{n}")}}), true);
+            ledger.note(&volume(n), &json!({"spec": {"claimRef": {"uid": format!("uid-{n}")}}}), true);
+        }
+        assert_eq!(
+            (ledger.bound_to("volume-7"), ledger.bound_to("uid-7")),
+            (vec![claim(7)], vec![volume(7)])
+        );
     }
 }

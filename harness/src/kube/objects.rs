@@ -50,6 +50,9 @@ const TYPED: [(&str, &str); 37] = [
     ("validatingwebhookconfigurations.admissionregistration.k8s.io", "validating_webhook_configuration"),
 ];
 
+/// Those whose typed resources use the plugin framework, where `metadata` is an object and no list of one.
+const IN_FRAMEWORK: [&str; 1] = ["validatingadmissionpolicies.admissionregistration.k8s.io"];
+
 fn resource_types(name: &str) -> impl Iterator<Item = String> {
     let further: &[&str] = match name {
         "horizontal_pod_autoscaler" => &["_v2", "_v2beta2"],
@@ -92,15 +95,11 @@ fn identity(under: &str, entry: &Entry, name: &str) -> BTreeMap<String, serde_js
 
 fn typed(host: &str, entry: &Entry) -> impl Iterator<Item = Object> {
     let resource = entry.id.group_resource();
+    let metadata = if IN_FRAMEWORK.contains(&&*resource) { "/metadata" } else { "/metadata/0" };
     let names = TYPED.iter().filter(move |(known, _)| *known == resource);
     names.flat_map(|(_, name)| resource_types(name)).map(move |resource_type| Object {
         key: format!("{host}/{}", entry.id.key()),
-        // Under the plugin framework `metadata` is an object, and no list of one.
-        identity: identity(
-            if resource_type.contains("admission_policy") { "/metadata" } else { "/metadata/0" },
-            entry,
-            &entry.id.name,
-        ),
+        identity: identity(metadata, entry, &entry.id.name),
         resource_type,
         import_id: entry.id.full_name(),
     })

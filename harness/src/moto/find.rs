@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::HOW_TO_GET;
 use crate::error::{Context, Error, Result};
+use crate::scratch::Scratch;
 
 /// Makes a Python describe itself and exit, without the seconds that importing moto takes.
 const PROBE: &str = "\
@@ -91,7 +92,7 @@ fn describe(script: &Path) -> Result<Described> {
         .or_machine("it cannot be read as a script")?;
     let interpreter = first_line.strip_prefix("#!").and_then(|line| line.split_whitespace().next());
     let is_python = |path: &&str| path.rsplit('/').next().is_some_and(|name| name.starts_with("python"));
-    let hook = tempfile::tempdir().or_machine("cannot create a temporary folder")?;
+    let hook = Scratch::new()?;
     let mut command = Command::new(interpreter.filter(is_python).map_or(script, Path::new));
     if interpreter.filter(is_python).is_some() {
         command.args(["-c", PROBE]).env_remove("PYTHONPATH").current_dir(hook.path());

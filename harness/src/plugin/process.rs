@@ -105,6 +105,19 @@ pub(crate) fn describe(status: ExitStatus) -> String {
     }
 }
 
+/// Kills a provider once it holds too much memory, and returns the status to report for it.
+pub(super) async fn kill_when_too_large(provider: impl Fn() -> Option<u32>) -> String {
+    let (mut weighing, mut pid) = (tokio::time::interval(Duration::from_millis(250)), None);
+    loop {
+        weighing.tick().await;
+        pid = pid.or_else(&provider);
+        if let Some(pid) = pid.filter(|pid| private_memory(*pid).is_some_and(|bytes| bytes > MOST_MEMORY)) {
+            signal(pid, Signal::SIGKILL);
+            return format!("killed at {} GiB of memory", MOST_MEMORY >> 30);
+        }
+    }
+}
+
 impl Process {
     /// `log` gets a copy of the provider's standard error.
     pub async fn start(
@@ -208,8 +221,8 @@ async fn follow(
     log: Option<mpsc::Sender<Vec<u8>>>,
 ) -> Ended {
     let (mut tail, mut chunk) = (Tail::default(), vec![0; 64 << 10]);
-    let mut weighing = tokio::time::interval(Duration::from_millis(250));
-    let (mut open, mut too_large) = (true, false);
+    let mut weighing = std::pin::pin!(kill_when_too_large(|| Some(pid)));
+    let (mut open, mut too_large) = (true, None);
     let mut keep = async |bytes: &[u8]| {
         tail.push(bytes);
         if let Some(log) = &log {
@@ -222,10 +235,7 @@ async fn follow(
                 Ok(length @ 1..) => keep(&chunk[..length]).await,
                 _ => open = false,
             },
-            _ = weighing.tick() => if private_memory(pid).is_some_and(|bytes| bytes > MOST_MEMORY) {
-                too_large = true;
-                signal(pid, Signal::SIGKILL);
-            },
+            status = &mut weighing, if too_large.is_none() => too_large = Some(status),
             status = &mut exit => break status.unwrap_or_default(),
         }
     };
@@ -233,6 +243,5 @@ async fn follow(
     while let Ok(length @ 1..) = nix::unistd::read(&stderr, &mut chunk) {
         keep(&chunk[..length]).await;
     }
-    let status = if too_large { format!("killed at {} GiB of memory", MOST_MEMORY >> 30) } else { status };
-    Ended { status, stderr: tail.explanation() }
+    Ended { status: too_large.unwrap_or(status), stderr: tail.explanation() }
 }

@@ -1,8 +1,5 @@
 //! Results for a CI service: JUnit XML and a Markdown summary, of any list of things that pass or fail.
 
-use std::fs::{self, File};
-use std::io::Write;
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
@@ -62,41 +59,7 @@ impl Case {
     }
 }
 
-/// The flags that ask for results in files.
-#[derive(Debug, Default, clap::Args)]
-pub(crate) struct ResultFiles {
-    /// Write the results to this file as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
-    /// Add a Markdown summary to the end of this file, such as $GITHUB_STEP_SUMMARY
-    #[arg(long, value_name = "FILE")]
-    summary: Option<PathBuf>,
-}
-
-impl ResultFiles {
-    /// Refuses a file that cannot be written, before the work whose results it is for.
-    pub fn check(&self) -> Result<()> {
-        self.junit.iter().chain(&self.summary).try_for_each(|path| append(path, ""))
-    }
-
-    /// `title` names the list, as `provoke run` does.
-    pub fn write(&self, title: &str, cases: &[Case]) -> Result<()> {
-        if let Some(path) = &self.junit {
-            fs::write(path, junit(title, cases)?)
-                .or_machine(format_args!("cannot write {}", path.display()))?;
-        }
-        self.summary.iter().try_for_each(|path| append(path, &summary(title, cases)))
-    }
-}
-
-fn append(path: &Path, text: &str) -> Result<()> {
-    fs::create_dir_all(path.parent().unwrap_or(path))
-        .and_then(|()| File::options().create(true).append(true).open(path)?.write_all(text.as_bytes()))
-        .or_input(format_args!("cannot write {}", path.display()))
-        .map_err(|error| error.remedy("name a file in a folder that you can write to"))
-}
-
-fn junit(title: &str, cases: &[Case]) -> Result<String> {
+pub(crate) fn junit(title: &str, cases: &[Case]) -> Result<String> {
     let test = |case: &Case| {
         let mut status = match case.status {
             Status::Passed => TestCaseStatus::success(),
@@ -118,7 +81,7 @@ fn junit(title: &str, cases: &[Case]) -> Result<String> {
     report.set_time(time).add_test_suite(suite).to_string().or_internal("cannot write JUnit")
 }
 
-fn summary(title: &str, cases: &[Case]) -> String {
+pub(crate) fn summary(title: &str, cases: &[Case]) -> String {
     let count = |status| cases.iter().filter(|case| case.status == status).count();
     let [passed, failed, skipped] = [Status::Passed, Status::Failed, Status::Skipped].map(count);
     let mut page = format!("## {}: {passed} passed, {failed} failed, {skipped} skipped\n\n", escape(title));
@@ -163,14 +126,10 @@ mod tests {
     }
 
     #[test]
-    fn a_summary_puts_failures_first_and_keeps_what_the_file_held() {
-        let dir = tempfile::tempdir().unwrap();
-        let path = dir.path().join("summary.md");
-        fs::write(&path, "earlier\n").unwrap();
-        ResultFiles { junit: None, summary: Some(path.clone()) }.write("run", &cases()).unwrap();
-        let page = fs::read_to_string(path).unwrap();
-        assert!(page.starts_with("earlier\n## run: 1 passed, 1 failed, 1 skipped\n"), "{page}");
-        assert!(page.lines().nth(5).unwrap().starts_with(r"| **failed** | b\|&lt;i\> |"), "{page}");
+    fn a_summary_puts_failures_first() {
+        let page = summary("run", &cases());
+        assert!(page.starts_with("## run: 1 passed, 1 failed, 1 skipped\n"), "{page}");
+        assert!(page.lines().nth(4).unwrap().starts_with(r"| **failed** | b\|&lt;i\> |"), "{page}");
         assert!(page.contains("````text\n```\n]]>\n````"), "{page}");
     }
 }

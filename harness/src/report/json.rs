@@ -5,13 +5,6 @@ use serde_json::{Value, json};
 use crate::oracle::outcome::Outcome;
 use crate::store::Binary;
 
-pub(crate) const FORMAT: u32 = 1;
-
-pub(crate) fn binaries(binaries: &[Binary]) -> Value {
-    let one = |it: &Binary| json!({"name": it.name, "version": it.version, "origin": it.origin, "sha256": it.sha256});
-    binaries.iter().map(one).collect()
-}
-
 pub(crate) fn scenario(outcome: &Outcome) -> Value {
     let steps = outcome.steps().map(|(step, trace, verdict)| {
         json!({
@@ -36,7 +29,7 @@ pub(crate) fn scenario(outcome: &Outcome) -> Value {
         "notes": outcome.notes().collect::<Vec<_>>(),
         "problems": outcome.problems(),
         "isolation": outcome.trace.isolation,
-        "binaries": binaries(&outcome.trace.binaries),
+        "binaries": Binary::in_results(&outcome.trace.binaries),
         "steps": steps.collect::<Vec<_>>(),
     });
     if let Some(scale) = &outcome.scenario.scale {

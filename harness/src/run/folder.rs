@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Context, Result};
 use crate::scenario::{CliName, Config, Scenario, copy_folder};
+use crate::scratch::Scratch;
 use crate::store::{Binary, Store};
 
 /// A configuration folder, read.
@@ -62,7 +63,7 @@ impl Folder {
         let modules = match store.cached_modules(&key) {
             Some(modules) => modules,
             None => {
-                let scratch = tempfile::tempdir().or_machine("cannot create a temporary folder")?;
+                let scratch = Scratch::new()?;
                 let root = scratch.path().join(work);
                 self.copies(&root).iter().try_for_each(|(from, to)| copy_folder(from, to))?;
                 store.modules(cli, &root, &key)?

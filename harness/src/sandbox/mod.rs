@@ -19,6 +19,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Context, Error, Result};
 pub(crate) use enter::{Inside, enter, reply};
+pub(crate) use mounts::MOST_BYTES;
 
 /// The hidden subcommand.
 pub(crate) const SUBCOMMAND: &str = "__sandbox";

@@ -14,6 +14,8 @@ use crate::error::{Context, Result};
 use crate::scenario::copy_folder;
 
 pub(super) const USER_ID: u32 = 1000;
+/// Room for the largest folder, which is there twice, and for what a run writes.
+pub(crate) const MOST_BYTES: u64 = 4 << 30;
 
 /// The new root is assembled over this folder, which every system has and no input lies in.
 const ASSEMBLY: &str = "/sys";
@@ -44,7 +46,7 @@ const FILES: [(&str, &str); 5] = [
 pub(super) fn build(layout: &Layout) -> Result<PathBuf> {
     let (none, new) = (None::<&str>, Path::new(ASSEMBLY));
     mount(none, "/", none, MsFlags::MS_REC | MsFlags::MS_PRIVATE, none).or_machine("cannot mount")?;
-    mount(Some("tmpfs"), new, Some("tmpfs"), MsFlags::MS_NOSUID, none).or_machine("cannot mount a tmpfs")?;
+    mount_root(new).or_machine("cannot mount a tmpfs")?;
     system(new).or_machine("cannot assemble the sandbox's file system")?;
     let root = new.join(ROOT);
     for (name, path) in &layout.binaries {
@@ -67,6 +69,16 @@ pub(super) fn build(layout: &Layout) -> Result<PathBuf> {
         .and_then(|()| chdir("/"))
         .or_machine("cannot enter the sandbox's file system")?;
     Ok(Path::new("/").join(ROOT))
+}
+
+/// A tmpfs may take half of the memory, which is lowered to [`MOST_BYTES`] where that is less.
+fn mount_root(new: &Path) -> nix::Result<()> {
+    let mount =
+        |flags, options| mount(Some("tmpfs"), new, Some("tmpfs"), MsFlags::MS_NOSUID | flags, options);
+    mount(MsFlags::empty(), None)?;
+    let room = statvfs(new)?;
+    let size = format!("size={}", MOST_BYTES.min(room.blocks() * room.fragment_size()));
+    mount(MsFlags::MS_REMOUNT, Some(&*size))
 }
 
 fn system(new: &Path) -> std::io::Result<()> {

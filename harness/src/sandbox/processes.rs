@@ -8,6 +8,9 @@ use nix::sys::signal::{Signal, kill};
 use nix::sys::time::TimeValLike;
 use nix::unistd::Pid;
 
+/// The remedy for a listener that cannot take a connection.
+pub(crate) const MORE_FILES: &str = "raise the limit on open files, with `ulimit -n`";
+
 /// The entries of a folder in `/proc` that are numbers: processes, or threads.
 pub(crate) fn ids_in(dir: &str) -> Vec<u32> {
     let entries = fs::read_dir(dir).into_iter().flatten().flatten();

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::declarations::{Declaration, Module, Setting, parse_json};
+use super::declarations::{Declaration, Module, Setting};
 use super::names::nearest_file;
 use super::syntax::File;
 use super::{CliName, Constraints, LOCK_FILE, Source};
@@ -160,7 +160,7 @@ fn installed(modules: &Path) -> Result<BTreeSet<PathBuf>> {
     if !manifest.exists() {
         return Ok(BTreeSet::new());
     }
-    let manifest = parse_json(&File::read(&manifest)?)?;
+    let manifest = File::read(&manifest)?.parse_json()?;
     let dirs =
         manifest["Modules"].as_array().into_iter().flatten().filter_map(|module| module["Dir"].as_str());
     let dirs = dirs

@@ -110,7 +110,7 @@ impl Module {
     pub fn add_file(&mut self, path: &Path) -> Result<()> {
         let mut reader = Reader { file: Rc::new(File::read(path)?), found: &mut self.0 };
         if path.extension().is_some_and(|extension| extension == "json") {
-            reader.json(&parse_json(&reader.file)?);
+            reader.json(&reader.file.parse_json()?);
         } else {
             reader.hcl(&reader.file.parse()?);
         }
@@ -131,17 +131,6 @@ impl Module {
     pub fn of_kind(&self, kind: &'static str) -> impl Iterator<Item = &Declaration> {
         self.0.iter().filter(move |declaration| declaration.kind == kind)
     }
-}
-
-pub(super) fn parse_json(file: &File) -> Result<Value> {
-    serde_json::from_str(&file.text).map_err(|why| {
-        let line: usize =
-            file.text.split_inclusive('\n').take(why.line().saturating_sub(1)).map(str::len).sum();
-        file.error_at(
-            line + why.column().saturating_sub(1),
-            format!("{} is not valid JSON: {why}", file.name),
-        )
-    })
 }
 
 struct Reader<'a> {

@@ -16,6 +16,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod text;
+mod variable_files;
 mod write;
 
 pub(crate) use config::Config;
@@ -27,6 +28,7 @@ pub use model::Kind;
 pub(crate) use model::*;
 pub(crate) use syntax::{File as HclFile, constant};
 pub(crate) use text::{decode, read_text};
+pub(crate) use variable_files::check_variable_files;
 pub(crate) use write::hcl_value;
 
 /// The file that makes a folder a scenario.

@@ -244,3 +244,10 @@ pub(crate) struct Expect {
     /// A regex over the finding's signature, or over the diagnostic's text.
     pub matches: Option<String>,
 }
+
+impl Fault {
+    /// Whether it answers with a status of its own.
+    pub fn refuses(&self) -> bool {
+        self.effect.status.is_some()
+    }
+}

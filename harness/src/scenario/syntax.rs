@@ -62,6 +62,17 @@ impl File {
             self.error_at(offset, format!("{} is not valid HCL: {message}", self.name))
         })
     }
+
+    pub fn parse_json(&self) -> Result<Value> {
+        serde_json::from_str(&self.text).map_err(|why| {
+            let line: usize =
+                self.text.split_inclusive('\n').take(why.line().saturating_sub(1)).map(str::len).sum();
+            self.error_at(
+                line + why.column().saturating_sub(1),
+                format!("{} is not valid JSON: {why}", self.name),
+            )
+        })
+    }
 }
 
 /// The value of an expression that refers to nothing, or why it has none.

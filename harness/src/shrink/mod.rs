@@ -9,8 +9,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::scenario::Scenario;
+use crate::scratch::Scratch;
 use cuts::{Cut, Original};
 
 /// Fewer cuts than this cost no more runs one at a time than together.
@@ -44,7 +45,7 @@ pub(crate) fn shrink(
     time: Duration,
     holds: &mut dyn FnMut(&Scenario) -> Result<bool>,
 ) -> Result<(Scenario, Shrinking)> {
-    let copy = scratch()?;
+    let copy = Scratch::new()?;
     scenario.save(copy.path())?;
     let original = Original::new(Scenario { dir: copy.path().into(), ..scenario.clone() })?;
     let result = Shrinking { finished: true, ..Shrinking::default() };
@@ -67,10 +68,6 @@ pub(crate) fn shrink(
     }
     let shrunk = original.write_without(&made, to)?;
     Ok((shrunk.ok_or_else(|| Error::internal("the shrunk scenario does not load"))?, result))
-}
-
-pub(crate) fn scratch() -> Result<tempfile::TempDir> {
-    tempfile::Builder::new().prefix("provoke-").tempdir().or_machine("cannot create a temporary folder")
 }
 
 struct Search<'a> {
@@ -104,7 +101,7 @@ impl Search<'_> {
             self.result.finished = false;
             return Ok(false);
         }
-        let (all, folder) = ([&self.made, cuts].concat(), scratch()?);
+        let (all, folder) = ([&self.made, cuts].concat(), Scratch::new()?);
         let Some(candidate) = self.original.write_without(&all, folder.path())? else { return Ok(false) };
         self.result.runs += 1;
         let holds = (self.holds)(&candidate)?;

@@ -44,7 +44,7 @@ step "crash" {
 
 /// Shrinks while the folder's files hold each of `needed`, and gives the text of `file`.
 fn shrunk(file: &str, text: &str, needed: &[&str], time: Duration) -> (String, Scenario, Shrinking) {
-    let (from, to) = (scratch().unwrap(), scratch().unwrap());
+    let (from, to) = (Scratch::new().unwrap(), Scratch::new().unwrap());
     for (name, text) in [(file, text), ("scenario.hcl", SCENARIO), ("notes.txt", "private")] {
         fs::write(from.path().join(name), text).unwrap();
     }

@@ -25,6 +25,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use self::cache::Cache;
 pub(crate) use self::cache::Cached;
@@ -54,6 +55,14 @@ pub(crate) struct Binary {
     /// `path`, `plugin directory`, `registry` or `conda-forge`.
     pub origin: String,
     pub sha256: String,
+}
+
+impl Binary {
+    /// What results say of the binaries that ran. A path would mean nothing on another machine.
+    pub(crate) fn in_results(binaries: &[Self]) -> serde_json::Value {
+        let one = |it: &Self| json!({"name": it.name, "version": it.version, "origin": it.origin, "sha256": it.sha256});
+        binaries.iter().map(one).collect()
+    }
 }
 
 /// The places that binaries come from. Threads may share one, and processes may share its cache.

@@ -1,16 +1,6 @@
 //! `provoke bisect`, on real releases.
 
-use serde_json::json;
-
-use crate::support::{CREATE, Folder, ON_NULL, in_repository};
-
-#[test]
-fn the_release_that_fixed_a_public_crash_is_found() {
-    let scenario = in_repository("scenarios/kubernetes/empty-env-name");
-    let ran = Folder::with(&[]).provoke(&["bisect", &scenario, "--releases", ">= 2.6.1, <= 2.7.0", "--json"]);
-    let found = ran.exits(0).says("First fixed: kubernetes 2.7.0").json();
-    assert_eq!((&found["first_bad"], &found["first_fixed"]), (&json!("2.6.1"), &json!("2.7.0")));
-}
+use crate::support::{CREATE, Folder, ON_NULL};
 
 #[test]
 fn a_scenario_that_finds_nothing_has_nothing_to_bisect() {

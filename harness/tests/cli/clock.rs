@@ -99,5 +99,6 @@ fn a_cli_that_burns_cpu_is_stopped_with_a_goroutine_dump() {
 fn in_real_time_nothing_is_skipped() {
     let step = step_with_fault("create", "apply", "operation = \"eks.CreateCluster\"\ndelay = \"2s\"", "");
     let step = Folder::scenario(EKS_CLUSTER, &[ON_AWS, &step]).run(&["--real-time"]).exits(0).step("create");
-    assert!(step["wall_seconds"].as_f64() >= Some(2.0), "{step}");
+    let [wall, simulated] = ["wall_seconds", "virtual_seconds"].map(|time| step[time].as_f64().unwrap());
+    assert!(simulated >= 2.0 && simulated < wall + 1.0, "{step}");
 }

@@ -43,6 +43,7 @@ fn bad_arguments_exit_2_with_the_cause() {
     folder.run(&["--fixed"]).exits(2).says("fixed_in");
     folder.run(&["--provider", "nul=3.3.0"]).exits(2).says("the providers in use are: null");
     folder.run(&["--provider", "null=3.3"]).exits(2).says("three numbers");
+    assert_eq!(folder.run(&["--fast"]).exits(2).json()["error"], "unexpected argument '--fast' found");
 }
 
 #[test]

@@ -97,20 +97,3 @@ fn an_interrupt_ends_the_search_and_keeps_its_results() {
     assert_eq!(merged["coverage"]["reached"], summary["coverage"]["reached"]);
     folder.provoke(&["merge", "config", "--out", "other"]).exits(2).says("has no summary.json");
 }
-
-#[test]
-fn a_crash_on_a_configuration_is_found_unaided_and_is_gone_from_the_fixed_release() {
-    let main =
-        std::fs::read_to_string(in_repository("scenarios/starts/kubernetes-deployment/main.tf")).unwrap();
-    let scenario =
-        "title = \"A test\"\ncluster {}\nprovider \"hashicorp/kubernetes\" { version = \"2.6.1\" }\n";
-    let folder =
-        Folder::with(&[("config/main.tf", &main.replace("_v1", "")), ("config/scenario.hcl", scenario)]);
-    let summary =
-        fuzz(&folder, "config", &[&["--only", "configs", "--hunt", "in kubernetes.expandContainerEnv <"]])
-            .exits(1)
-            .json();
-    assert_eq!(summary["findings"][0]["belief"], "no-fault");
-    let scenario = summary["findings"][0]["scenario"].as_str().unwrap();
-    folder.provoke(&["run", scenario, "--fixed", "--provider", "kubernetes=2.7.0"]).exits(0);
-}

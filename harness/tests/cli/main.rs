@@ -1,6 +1,7 @@
 //! The `provoke` command from end to end, on real CLIs and providers. Each module is one behaviour. They share
 //! one binary because linking is slow.
 
+mod aws_accounts;
 mod bisect;
 mod clock;
 mod crash;
@@ -12,8 +13,11 @@ mod fuzz;
 mod handshake;
 mod import;
 mod moto;
+mod output;
 mod plain_folder;
+mod project;
 mod report;
+mod saved_files;
 mod serve;
 mod step_options;
 pub mod support;

@@ -1,6 +1,6 @@
 //! A folder to work in, and the `provoke` command run as a user runs it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -189,6 +189,41 @@ impl Ran {
     }
 }
 
+fn help(command: &[String]) -> String {
+    Ran::of(Command::new(PROVOKE).args(command).arg("--help")).exits(0).stdout
+}
+
+/// The words of each command that `--help` lists, such as `cache prune`.
+pub fn commands() -> Vec<Vec<String>> {
+    let (mut found, mut next) = (vec![Vec::new()], 0);
+    while let Some(command) = found.get(next).cloned() {
+        let help = help(&command);
+        let list = help.lines().skip_while(|line| *line != "Commands:").take_while(|line| !line.is_empty());
+        let names = list.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+        found.extend(
+            names.filter(|name| !["", "help"].contains(name)).map(|it| [&command[..], &[it.into()]].concat()),
+        );
+        next += 1;
+    }
+    found
+}
+
+/// Each command's own flags, such as `run --fixed` and `run -j`. Those of all commands stand alone.
+pub fn flags() -> BTreeSet<String> {
+    let flag = regex::Regex::new(r"(?m)^ {2,6}(?:(-\w), )?(--[\w-]+)").unwrap();
+    let mut flags = BTreeSet::new();
+    for command in commands() {
+        for name in
+            flag.captures_iter(&help(&command)).flat_map(|found| [found.get(1), found.get(2)]).flatten()
+        {
+            if !flags.contains(name.as_str()) {
+                flags.insert([&command[..], &[name.as_str().into()]].concat().join(" "));
+            }
+        }
+    }
+    flags
+}
+
 /// Waits for something that must happen, with a limit that only a hang reaches.
 #[track_caller]
 pub fn wait_until(what: &str, mut happened: impl FnMut() -> bool) {
@@ -211,4 +246,8 @@ pub fn family(root: u32) -> Vec<u32> {
     let pids =
         fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
     pids.filter(|&pid| std::iter::successors(Some(pid), |&pid| parent(pid)).any(|it| it == root)).collect()
+}
+
+pub fn has_ended(pid: &u32) -> bool {
+    process_status(*pid, "State").is_none_or(|state| state.starts_with('Z'))
 }

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use crate::support::{CREATE, Folder, ON_NULL, PROVOKE, Ran, family, process_status, wait_until};
+use crate::support::{CREATE, Folder, ON_NULL, PROVOKE, Ran, family, has_ended, process_status, wait_until};
 
 const NULL: &str = "resource \"null_resource\" \"a\" {\n  triggers = { at = uuid() }\n}\n";
 
@@ -37,8 +37,9 @@ pub fn a_full_output_folder_is_named_and_keeps_no_part_of_a_bundle() {
         .never_says("left: ");
 }
 
-fn a_killed_server_is_named(server: &str) {
-    // The provisioner holds the run until the test has ended the server, and then it.
+/// Kills the first process that `is_victim`, given its name and its depth below provoke, in the middle of a step.
+fn with_one_killed(is_victim: impl Fn(&str, usize) -> bool) -> Ran {
+    // The provisioner holds the run until the test has ended the victim, and then it.
     let main = "provider \"kubernetes\" { config_path = \"~/.kube/config\" }
         resource \"kubernetes_namespace_v1\" \"a\" {\nmetadata { name = \"a\" }\n}
         resource \"null_resource\" \"pause\" {
@@ -50,28 +51,54 @@ fn a_killed_server_is_named(server: &str) {
         Folder::scenario(main, &[ON_NULL, kubernetes, CREATE, "step \"plan\" { command = \"plan\" }"]);
     let mut provoke =
         folder.command(&["run", "."]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let root = provoke.id();
-    let named = |name: &str| {
-        family(root).into_iter().find(|pid| process_status(*pid, "Name").is_some_and(|it| it == name))
-    };
+    let (root, name) = (provoke.id(), |pid| process_status(pid, "Name").unwrap_or_default());
+    let sleeper = || family(root).into_iter().find(|pid| name(*pid) == "sleep");
     wait_until("the provisioner runs", || {
         assert_eq!(provoke.try_wait().unwrap(), None);
-        named("sleep").is_some()
+        sleeper().is_some()
     });
-    let started = family(root);
-    for name in [server, "sleep"] {
-        kill(Pid::from_raw(named(name).unwrap() as i32), Signal::SIGKILL).unwrap();
-    }
-    Ran::from(provoke.wait_with_output().unwrap()).exits(3).says(&format!("{server} stopped (signal: 9"));
-    assert!(
-        started.iter().all(|pid| process_status(*pid, "State").is_none_or(|state| state.starts_with('Z')))
-    );
+    let (started, sleeper) = (family(root), sleeper().unwrap());
+    let depth = |pid| started.iter().filter(|other| family(**other).contains(&pid)).count() - 1;
+    let victim = started.iter().find(|pid| is_victim(&name(**pid), depth(**pid))).unwrap();
+    kill(Pid::from_raw(*victim as i32), Signal::SIGKILL).unwrap();
+    // It may have gone with the victim.
+    let _ = kill(Pid::from_raw(sleeper as i32), Signal::SIGKILL);
+    let ran = Ran::from(provoke.wait_with_output().unwrap());
+    wait_until("every process has ended", || started.iter().all(has_ended));
+    ran.exits(3)
 }
 
 pub fn a_killed_etcd_is_named() {
-    a_killed_server_is_named("etcd");
+    with_one_killed(|name, _| name == "etcd").says("etcd stopped (signal: 9");
 }
 
 pub fn a_killed_api_server_is_named() {
-    a_killed_server_is_named("kube-apiserver");
+    with_one_killed(|name, _| name == "kube-apiserver").says("kube-apiserver stopped (signal: 9");
+}
+
+pub fn a_killed_cli_is_named() {
+    with_one_killed(|name, _| name == "opentofu").says("opentofu was killed").says("out of memory");
+}
+
+pub fn a_killed_sandbox_is_named() {
+    for of_the_two in [1, 2] {
+        with_one_killed(|name, depth| name == "provoke" && depth == of_the_two)
+            .says("the sandbox was killed");
+    }
+}
+
+pub fn a_run_that_fills_the_sandbox_is_told_its_size() {
+    let main = "resource \"null_resource\" \"a\" {
+          provisioner \"local-exec\" { command = \"head -c 5G /dev/zero > large\" }
+        }";
+    Folder::scenario(main, &[ON_NULL, CREATE]).run(&[]).exits(3).says("no space left").says("4 GiB");
+}
+
+pub fn two_runs_fill_one_empty_cache_together() {
+    let (folder, cache) = (Folder::scenario(NULL, &[ON_NULL, CREATE]), Folder::with(&[]));
+    let provoke =
+        |arguments| Ran::of(folder.command(arguments).env("PROVOKE_CACHE_DIR", cache.path())).exits(0);
+    std::thread::scope(|scope| drop([(); 2].map(|()| scope.spawn(|| provoke(&["run", "."])))));
+    provoke(&["cache", "list"]).says("2 binaries");
+    assert_eq!(cache.path().join("tmp").read_dir().into_iter().flatten().count(), 0);
 }

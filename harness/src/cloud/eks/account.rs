@@ -1,4 +1,4 @@
-//! The STS and EC2 calls by which a client learns whose credentials it has. They answer in XML.
+//! The STS and EC2 calls by which a client gets credentials, and learns whose they are. They answer in XML.
 
 use super::protocol::{ACCOUNT, REQUEST_ID};
 use crate::cloud::route::{Route, route};
@@ -6,6 +6,7 @@ use crate::http::{Reply, Request};
 
 pub(super) const ROUTES: &[Route] = &[
     route("sts.GetCallerIdentity", "Action=GetCallerIdentity", |_, _| Ok(caller_identity())),
+    route("sts.AssumeRole", "Action=AssumeRole", |_, _| Ok(assumed_role())),
     route("ec2.DescribeAccountAttributes", "Action=DescribeAccountAttributes", |_, _| Ok(attributes())),
 ];
 
@@ -21,6 +22,19 @@ fn caller_identity() -> Reply {
          <Arn>arn:aws:iam::{ACCOUNT}:user/provoke</Arn><UserId>AIDAPROVOKEEXAMPLE</UserId>\
          <Account>{ACCOUNT}</Account></GetCallerIdentityResult>\
          <ResponseMetadata><RequestId>{REQUEST_ID}</RequestId></ResponseMetadata></GetCallerIdentityResponse>"
+    );
+    xml(200, body)
+}
+
+/// There is one account, and every role leads to it.
+fn assumed_role() -> Reply {
+    let body = format!(
+        "<AssumeRoleResponse xmlns=\"{STS_NAMESPACE}\"><AssumeRoleResult><Credentials>\
+         <AccessKeyId>PROVOKEFAKEROLEKEY</AccessKeyId><SecretAccessKey>provoke-fake-secret</SecretAccessKey>\
+         <SessionToken>provoke-fake-token</SessionToken><Expiration>2100-01-01T00:00:00Z</Expiration></Credentials>\
+         <AssumedRoleUser><Arn>arn:aws:sts::{ACCOUNT}:assumed-role/provoke/provoke</Arn>\
+         <AssumedRoleId>AROAPROVOKEEXAMPLE:provoke</AssumedRoleId></AssumedRoleUser></AssumeRoleResult>\
+         <ResponseMetadata><RequestId>{REQUEST_ID}</RequestId></ResponseMetadata></AssumeRoleResponse>"
     );
     xml(200, body)
 }

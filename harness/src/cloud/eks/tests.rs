@@ -215,7 +215,10 @@ fn everything_can_be_created_changed_and_deleted_with_replies_that_fit_the_descr
     assert_eq!(eks.imports(), ["aws_eks_cluster a"]);
     eks.apply("DELETE /clusters/a", Null);
     assert_eq!(eks.get("/clusters")["clusters"], json!([]));
-    assert_eq!(eks.unused_operations(), ["sts.GetCallerIdentity", "ec2.DescribeAccountAttributes"]);
+    assert_eq!(
+        eks.unused_operations(),
+        ["sts.GetCallerIdentity", "sts.AssumeRole", "ec2.DescribeAccountAttributes"]
+    );
 }
 
 #[test]
@@ -302,6 +305,7 @@ fn a_list_comes_in_pages() {
 fn sts_and_ec2_answer_and_fail_in_their_own_xml() {
     let cases = [
         ("https://sts.amazonaws.com/?Action=GetCallerIdentity", "<Account>123456789012<", "<ErrorResponse"),
+        ("https://sts.amazonaws.com/?Action=AssumeRole", "<SessionToken>", "<ErrorResponse"),
         (
             "https://ec2.eu-west-1.amazonaws.com/?Action=DescribeAccountAttributes",
             ">VPC<",

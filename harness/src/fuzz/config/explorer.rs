@@ -85,6 +85,12 @@ impl Explorer {
         self.schema().at(&self.paths[at]).expect("the path came from the schema")
     }
 
+    /// The block that holds it.
+    fn parent(&self, at: usize) -> Option<usize> {
+        let (_, above) = self.paths[at].split_last()?;
+        self.paths.iter().position(|other| other == above)
+    }
+
     pub fn case(&self, create: &Value, update: Option<&Value>) -> Case {
         Case {
             aim: self.subject.name.clone(),
@@ -116,7 +122,7 @@ impl Explorer {
         }
         self.contexts[at].get(|| {
             let (mut start, mut budget) = (base.clone(), BUDGET);
-            if let Some(parent) = self.paths.iter().position(|other| *other == path[..path.len() - 1]) {
+            if let Some(parent) = self.parent(at) {
                 match self.context(parent, runner)? {
                     Some(context) => start = context,
                     None => budget /= 4,
@@ -198,7 +204,7 @@ impl Explorer {
     /// A configuration that sets an attribute for which no value has worked. An empty one may still get through.
     fn guess(&self, at: usize, runner: &mut dyn Try) -> Result<Option<Value>, Halt> {
         let path = &self.paths[at];
-        let around = match self.paths.iter().position(|other| *other == path[..path.len() - 1]) {
+        let around = match self.parent(at) {
             Some(parent) => self.context(parent, runner)?,
             None => Some(self.subject.config.clone()),
         };

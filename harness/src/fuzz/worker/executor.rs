@@ -216,17 +216,15 @@ impl Executor {
         faults: &[Fault],
     ) -> Result<Response, Interrupt> {
         let (clock, gateway) = (self.rig.clock.clone(), self.rig.gateway.clone());
-        let provider = self.rig.job.providers[instance.plugin].source.name.clone();
         let call = Call {
-            provider: provider.clone(),
+            provider: self.rig.job.providers[instance.plugin].source.name.clone(),
             method: method.into(),
             resource_type: protocol::resource_type(method, request),
             action: protocol::action(method, request),
             ..Call::default()
         };
         // An error status is the usual cause of a loop that no timeout ends.
-        let is_patient =
-            !self.timing_out.contains(&call.label()) || faults.iter().any(|it| it.effect.status.is_some());
+        let is_patient = !self.timing_out.contains(&call.label()) || faults.iter().any(Fault::refuses);
         gateway.begin(faults, if is_patient { REPEATS } else { LONG_WAIT });
         let (start, in_flight, path) = (clock.now(), clock.call(), protocol::path(process.protocol, method));
         let ended = tokio::select! {
@@ -266,7 +264,7 @@ impl Executor {
             }
             Ok(None) => {
                 let ended = process.life.await_end().await;
-                Some(panic::of_death(&provider, &ended.status, &ended.stderr))
+                Some(panic::of_death(&call.provider, &ended.status, &ended.stderr))
             }
             Err(Limit::Repeats(_)) if !is_patient => {
                 self.retire(instance).await;

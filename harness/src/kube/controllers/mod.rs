@@ -81,6 +81,10 @@ impl<'a> Control<'a> {
         }
     }
 
+    fn revisit_bound_to(&mut self, other: &str) {
+        self.ledger.bound_to(other).into_iter().for_each(|id| self.revisit(id));
+    }
+
     async fn settle(&mut self) -> Result<()> {
         while let Some((id, created)) = self.queue.pop_front() {
             let found = match created {

@@ -45,7 +45,7 @@ pub(super) async fn gone(control: &mut Control<'_>, id: &Id) -> Result<()> {
     let lasts = |namespace: &Id| control.ledger.get(namespace).is_some_and(|entry| !entry.deleting);
     match (&*id.group_resource(), namespace.filter(lasts)) {
         (definitions::RESOURCE, _) => control.revisit_all(&id.name),
-        ("persistentvolumeclaims", _) => control.revisit_all("persistentvolumes"),
+        ("persistentvolumeclaims", _) => control.revisit_bound_to(&entry.uid),
         ("configmaps" | "serviceaccounts", Some(namespace)) => {
             accounts::furnish(control, &namespace.name).await?
         }

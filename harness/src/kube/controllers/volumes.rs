@@ -53,7 +53,7 @@ pub(super) async fn volume(control: &mut Control<'_>, id: &Id, volume: &Value) -
     }
     if phase == "Available" {
         // A claim may have named it before it existed.
-        control.revisit_all("persistentvolumeclaims");
+        control.revisit_bound_to(&id.name);
     }
     control.set_status(id, json!({"phase": phase})).await
 }

@@ -69,8 +69,8 @@ pub(super) async fn host(
         tokio::select! {
             biased;
             Some(text) = logged.recv() => drop(to_launcher.write_all(&text).await),
-            Ok((stream, _)) = listener.accept() => {
-                let instance = instance.clone();
+            stream = super::accept(&listener) => {
+                let (stream, instance) = (stream?, instance.clone());
                 // A task of its own sees a call through, even when the CLI no longer waits for it.
                 let service = service_fn(move |request| {
                     let answering = tokio::spawn(instance.clone().answer(request));

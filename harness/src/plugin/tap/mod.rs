@@ -21,7 +21,7 @@ use super::launcher::Order;
 use super::process::{Ended, Launch, Process};
 use crate::error::{Context, Error, Result};
 use crate::sandbox::clock::{Clock, Role};
-use crate::sandbox::processes::{parent, signal};
+use crate::sandbox::processes::{MORE_FILES, parent, signal};
 use crate::trace::{Call, Death};
 
 /// A provider, as the tap starts it.
@@ -91,8 +91,11 @@ impl Tap {
     pub fn open(self: &Arc<Self>) -> Result<tokio::task::AbortHandle> {
         let (listener, tap) = (bind(&self.settings.socket)?, self.clone());
         let accepting = tokio::spawn(async move {
-            while let Ok((launcher, _)) = listener.accept().await {
-                let host = tap.clone().host(launcher);
+            loop {
+                let host = match accept(&listener).await {
+                    Ok(launcher) => tap.clone().host(launcher),
+                    Err(error) => return tap.fail(error),
+                };
                 tap.record().hosts.spawn(host);
             }
         });
@@ -191,6 +194,11 @@ impl Tap {
 fn bind(socket: &Path) -> Result<UnixListener> {
     let _ = std::fs::remove_file(socket);
     UnixListener::bind(socket).or_machine(format!("cannot listen at {}", socket.display()))
+}
+
+async fn accept(listener: &UnixListener) -> Result<UnixStream> {
+    let accepted = listener.accept().await.or_machine("cannot take a connection from the CLI");
+    Ok(accepted.map_err(|error| error.remedy(MORE_FILES))?.0)
 }
 
 async fn give(launcher: &mut UnixStream, order: Order) {

@@ -6,7 +6,7 @@ use tokio::net::UnixStream;
 
 use super::{Tap, give};
 use crate::plugin::launcher::{Order, STATUS_MARK};
-use crate::plugin::process::Ended;
+use crate::plugin::process::{Ended, kill_when_too_large};
 use crate::plugin::stderr::Tail;
 use crate::sandbox::processes::{descendants, signal};
 
@@ -14,7 +14,16 @@ pub(super) async fn host(tap: &Tap, plugin: usize, instance: usize, pid: u32, mu
     tap.record().pids[instance] = Some(pid);
     give(&mut launcher, Order::Start(tap.settings.plugins[plugin].launch.path.clone())).await;
     let (mut tail, mut chunk, mut status) = (Tail::default(), vec![0; 64 << 10], None);
-    while let Ok(length @ 1..) = launcher.read(&mut chunk).await {
+    let (mut weighing, mut too_large) = (std::pin::pin!(kill_when_too_large(|| provider(pid))), None);
+    loop {
+        let read = tokio::select! {
+            read = launcher.read(&mut chunk) => read,
+            status = &mut weighing, if too_large.is_none() => {
+                too_large = Some(status);
+                continue;
+            }
+        };
+        let Ok(length @ 1..) = read else { break };
         let mut text = &chunk[..length];
         if let Some(at) =
             text.iter().rposition(|&byte| byte == 0).filter(|&at| text[at..].starts_with(STATUS_MARK))
@@ -27,13 +36,15 @@ pub(super) async fn host(tap: &Tap, plugin: usize, instance: usize, pid: u32, mu
     }
     tap.record().pids[instance] = None;
     // The CLI may kill the launcher before it has told how the provider ended. Go exits with 2 on a crash.
-    if let Some(status) = status.or_else(|| tail.has_crash().then(|| "exit status 2".into())) {
+    if let Some(status) = too_large.or(status).or_else(|| tail.has_crash().then(|| "exit status 2".into())) {
         tap.died(plugin, instance, Ended { status, stderr: tail.explanation() });
     }
 }
 
+fn provider(launcher: u32) -> Option<u32> {
+    descendants(launcher).first().copied()
+}
+
 pub(super) fn quit(launcher: u32) {
-    if let Some(&provider) = descendants(launcher).first() {
-        signal(provider, Signal::SIGQUIT);
-    }
+    provider(launcher).into_iter().for_each(|provider| signal(provider, Signal::SIGQUIT));
 }

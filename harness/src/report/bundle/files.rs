@@ -11,8 +11,11 @@ use zip::write::SimpleFileOptions;
 use super::{Bundle, Form, SCENARIO};
 use crate::error::{Context, Error, Result};
 use crate::har;
-use crate::report::{json, text, timeline};
+use crate::json::FORMAT;
+use crate::report::{text, timeline};
 use crate::scenario::files_under;
+use crate::scratch::Scratch;
+use crate::store::Binary;
 
 const REPORT: &str = "report.md";
 const FACTS: &str = "bundle.json";
@@ -80,7 +83,7 @@ impl Destination {
     fn write(&self, files: &[File]) -> Result<()> {
         let write = || {
             fs::create_dir_all(&self.0)?;
-            let staging = tempfile::Builder::new().prefix(".provoke-bundle").tempdir_in(&self.0)?;
+            let staging = Scratch::within(&self.0)?;
             for file in files {
                 let path = staging.path().join(&file.name);
                 fs::create_dir_all(path.parent().unwrap_or(&self.0))?;
@@ -171,7 +174,7 @@ impl Bundle {
     /// The contents of `bundle.json`. Fields are only ever added.
     pub fn facts(&self) -> Value {
         json!({
-            "format": json::FORMAT,
+            "format": FORMAT,
             "provoke": env!("CARGO_PKG_VERSION"),
             "title": self.outcome.scenario.title,
             "finding": self.finding,
@@ -179,7 +182,7 @@ impl Bundle {
             "runs": self.runs,
             "reproduced": self.reproduced,
             "reproduced_plain": self.plain_verdict().0,
-            "binaries": json::binaries(&self.outcome.trace.binaries),
+            "binaries": Binary::in_results(&self.outcome.trace.binaries),
             "shrinking": self.shrinking,
             "redacted": self.secrets.redactor.replaced(),
             "bisect": self.bisection,

@@ -11,10 +11,9 @@ mod steps;
 use std::path::Path;
 use std::time::Duration;
 
-use tempfile::TempDir;
-
 use super::terminal;
 use crate::bisect::Bisection;
+use crate::drive::drive;
 use crate::error::{Context, Error, ErrorKind, Result};
 use crate::oracle::Finding;
 use crate::oracle::belief::Belief;
@@ -22,7 +21,8 @@ use crate::oracle::bug::Bug;
 use crate::oracle::outcome::Outcome;
 use crate::run::{Options, Prepared};
 use crate::scenario::{FILE_NAME, Scenario};
-use crate::shrink::{Shrinking, scratch, shrink};
+use crate::scratch::Scratch;
+use crate::shrink::{Shrinking, shrink};
 use crate::store::Store;
 pub(crate) use files::Destination;
 pub(crate) use form::Form;
@@ -44,7 +44,7 @@ pub(crate) struct Settings {
 
 pub(crate) struct Bundle {
     /// Holds the scenario.
-    _folder: TempDir,
+    _folder: Scratch,
     /// A run of the bundle's own scenario, whose last step shows the finding. Both are redacted.
     pub outcome: Outcome,
     pub finding: Finding,
@@ -67,7 +67,7 @@ impl Bundle {
         store: &Store,
         tell: &dyn Fn(&str),
     ) -> Result<Self> {
-        let (folder, options) = (scratch()?, pin::local_builds(&first.options));
+        let (folder, options) = (Scratch::new()?, pin::local_builds(&first.options));
         let mut scenario = pin::expectations(first, finding);
         pin::versions(&mut scenario, &Prepared::new(&first.scenario, &first.options, store)?.job);
         let whole = folder.path().join("whole");
@@ -100,7 +100,7 @@ impl Bundle {
             let plain = scope.spawn(|| Plain::run(&scenario, &options, store, settings.plain_time));
             let run = |number| {
                 tell(&format!("confirming, run {number} of {}", settings.runs));
-                Outcome::of(&scenario, &options, store, &())
+                drive(&scenario, &options, store, &())
             };
             let outcomes: Result<Vec<Outcome>> = (1..=settings.runs).map(run).collect();
             tell("running plain, in real time");
@@ -170,7 +170,7 @@ fn shows(
     for step in &mut candidate.steps {
         step.budget.stop_after_real_time.get_or_insert(patience);
     }
-    match Outcome::of(&candidate, options, store, &()) {
+    match drive(&candidate, options, store, &()) {
         Ok(outcome) => Ok(outcome.is_met() && outcome.findings().any(|it| it.is_same_bug(finding))),
         Err(error) if error.kind() == ErrorKind::Internal => Err(error),
         // A cut may leave what the CLI refuses, or what asks for a provider that cannot be had.

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::drive::drive;
 use crate::error::Result;
 use crate::oracle::outcome::Outcome;
 use crate::oracle::{Finding, show_time};
@@ -27,7 +28,7 @@ impl Plain {
             scale.sizes.drain(..scale.sizes.len().saturating_sub(1));
         }
         let options = Options { plain: true, debug_log: true, ..options.clone() };
-        Ok(Self { outcome: Outcome::of(&scenario, &options, store, &())?, limit })
+        Ok(Self { outcome: drive(&scenario, &options, store, &())?, limit })
     }
 
     /// Whether it showed `finding`, a finding of `tapped`, and what it did in a sentence.

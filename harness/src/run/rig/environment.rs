@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use crate::cloud::{CREDENTIALS, pki};
-use crate::gateway::{CLUSTER_HOST, POD_ADDRESS};
+use crate::gateway::{POD_ADDRESS, clients};
 use crate::sandbox::{Inside, Isolation};
 use crate::scenario::Scenario;
 
@@ -66,19 +66,18 @@ pub(super) fn build(
     set("HOME", inside_root("home"));
     set("TMPDIR", inside_root("tmp"));
     set("TF_CLI_CONFIG_FILE", inside_root("cli.tfrc"));
-    for name in ["SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"] {
+    for name in clients::AUTHORITY_VARIABLES {
         set(name, inside_root("ca.pem"));
     }
     // google looks for a metadata service even when it has a token.
     set("GCE_METADATA_HOST", gateway.to_string());
     if inside.isolation == Isolation::Proxy {
-        for name in ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"] {
+        for name in clients::PROXY_VARIABLES {
             set(name, format!("http://{gateway}"));
         }
     }
     if scenario.cluster.is_some() {
-        let kubeconfig = pki::kubeconfig("provoke", CLUSTER_HOST, "provoke-fake-token");
-        write(&root.join("home/.kube/config"), kubeconfig.to_string())?;
+        write(&root.join("home/.kube/config"), clients::kubeconfig())?;
     }
     if scenario.pod.is_some() && inside.isolation == Isolation::Namespaces {
         let account = Path::new("/var/run/secrets/kubernetes.io/serviceaccount");

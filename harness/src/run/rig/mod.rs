@@ -2,6 +2,7 @@
 
 mod arguments;
 mod environment;
+mod profiles;
 mod state;
 mod step;
 mod workspace;

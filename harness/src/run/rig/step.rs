@@ -18,6 +18,7 @@ use crate::error::{Context, Error, Result};
 use crate::gateway::Alarm;
 use crate::plugin::crash_start;
 use crate::plugin::tap::{Observer, Settings, Tap};
+use crate::sandbox::MOST_BYTES;
 use crate::sandbox::clock::Role;
 use crate::sandbox::processes::{cpu_time, descendants, killed, signal};
 use crate::scenario::{self, Step};
@@ -54,6 +55,7 @@ impl Rig {
     pub async fn step(&mut self, index: usize, observer: Option<Arc<dyn Observer>>) -> Result<StepTrace> {
         let step = self.job.scenario.steps[index].clone();
         self.enter_stage(&step).await?;
+        self.workspace.write_profiles(&step)?;
         let mut env = self.logging_env(&step);
         let mut state_before = String::new();
         if self.job.debug_log {
@@ -124,7 +126,10 @@ impl Rig {
         match nix::sys::statvfs::statvfs(&self.root) {
             Ok(disk) if disk.blocks() > 0 && disk.blocks_available() * disk.fragment_size() < LEAST_ROOM => {
                 Err(Error::machine("the run has no space left for its files")
-                    .remedy("free some memory, or without the sandbox some room in TMPDIR"))
+                    .remedy(format!(
+                        "the sandbox holds {} GiB, or half of the memory if that is less; without it, free some room in TMPDIR",
+                        MOST_BYTES >> 30
+                    )))
             }
             _ => Ok(()),
         }

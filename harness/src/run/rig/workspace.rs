@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::environment::{write, write_script};
+use super::profiles;
 use crate::error::{Context, Result};
 use crate::plugin::launcher;
 use crate::run::Job;
 use crate::run::prepare::Stage;
-use crate::scenario::{copy_folder, is_configuration};
+use crate::scenario::{Step, copy_folder, is_configuration};
 
 /// Where a stage holds its installed modules, since no `.terraform` is ever copied.
 pub(crate) const STAGED_MODULES: &str = ".provoke-modules";
@@ -59,11 +60,27 @@ impl Workspace {
         self.dir.join("terraform.tfstate")
     }
 
+    fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let entries = WalkDir::new(self.root.join("tree")).into_iter().flatten();
+        entries.filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.into_path())
+    }
+
     /// The files of the root module and of every other.
     fn configuration(&self) -> Vec<PathBuf> {
-        let entries = WalkDir::new(self.root.join("tree")).into_iter().flatten();
-        let files = entries.filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.into_path());
-        files.filter(|path| is_configuration(path)).collect()
+        self.files().filter(|path| is_configuration(path)).collect()
+    }
+
+    /// Gives fake credentials to each AWS profile that the configuration or the step may name.
+    pub fn write_profiles(&self, step: &Step) -> Result<()> {
+        let named = step.var_files.iter().map(|file| self.dir.join(file));
+        let files =
+            self.files().filter(|path| is_configuration(path) || path.to_string_lossy().contains(".tfvars"));
+        let texts = files.chain(named).filter_map(|file| fs::read_to_string(file).ok());
+        let texts: Vec<String> =
+            texts.chain([serde_json::json!([step.variables, step.env]).to_string()]).collect();
+        let written =
+            profiles::credentials(&texts).map(|text| write(&self.root.join("home/.aws/credentials"), text));
+        written.unwrap_or(Ok(())).or_machine("cannot write the sandbox's files")
     }
 
     /// Replaces the configuration. State, and files that earlier steps wrote, stay.
