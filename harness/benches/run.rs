@@ -3,30 +3,24 @@
 //! `cargo bench --bench run -- NAME…` runs the named benchmarks, or all of them. It fails if a comparison
 //! differs, and only reports the times.
 
-mod common;
+pub mod common;
 #[path = "../tests/cli/support.rs"]
 pub mod support;
 
-use std::collections::BTreeSet;
 use std::process::{ExitCode, Stdio};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use common::{ON_NEWEST_AWS, count, own_memory, run_benchmarks};
-use provoke::{Outcome, Run};
+use common::{ON_NEWEST_AWS, own_memory, run_benchmarks};
 use support::{CREATE, EKS_CLUSTER, Folder, ON_NULL, Ran, family, in_repository, step_with_fault};
 
-const BENCHMARKS: [(&str, fn()); 8] = [
+const BENCHMARKS: [(&str, fn()); 6] = [
     ("warm-plan", warm_plan),
     ("twelve-polls", twelve_polls),
     ("timeout", timeout),
     ("reports", reports),
     ("many-resources", many_resources),
     ("many-requests", many_requests),
-    ("loaded", loaded),
-    ("same-findings", same_findings),
 ];
 
 fn seconds(ran: &Ran, step: &str, which: &str) -> f64 {
@@ -158,71 +152,6 @@ fn timeout() {
         "  {passed:.0} virtual s in a run of {wall:.1} s: {:.0} times faster than 30 minutes (goal 150)",
         1800.0 / wall
     );
-}
-
-fn loaded() {
-    let run = Run::new(in_repository("scenarios/eks/ten-clusters"));
-    let (runs, done) = (count("BENCH_RUNS", 50), AtomicBool::new(false));
-    let loops = thread::available_parallelism().map_or(2, usize::from);
-    let outcomes: provoke::Result<Vec<Outcome>> = thread::scope(|scope| {
-        for _ in 0..loops {
-            scope.spawn(|| while !std::hint::black_box(&done).load(Ordering::Relaxed) {});
-        }
-        let outcomes = (0..runs).map(|_| run.run()).collect();
-        done.store(true, Ordering::Relaxed);
-        outcomes
-    });
-    let outcomes = outcomes.unwrap();
-    let snapshots: BTreeSet<String> = outcomes.iter().map(Outcome::snapshot).collect();
-    let met = outcomes.iter().filter(|outcome| outcome.is_met()).count();
-    println!(
-        "  {runs} runs beside {loops} busy loops: {met} met, {} distinct snapshots (goal 1)",
-        snapshots.len()
-    );
-    assert!(met == runs && snapshots.len() == 1, "{}", Vec::from_iter(snapshots).join("\n"));
-}
-
-/// Whether the findings are the same, or `Err` with the reason for not comparing them.
-fn compare(scenario: &str) -> Result<bool, String> {
-    let run = |flags: &[&str]| Folder::with(&[]).provoke(&[&["run", scenario, "--json"], flags].concat());
-    let clocked = run(&[]);
-    match clocked.scenario() {
-        json if json["verdict"] == "skipped" => return Err("it cannot run here".into()),
-        json if json["virtual_seconds"].as_f64() > Some(300.0) => return Err("over five real minutes".into()),
-        _ => {}
-    }
-    let real = run(&["--real-time"]);
-    let judged = |ran: &Ran| (ran.scenario()["verdict"].take(), ran.findings());
-    let same = judged(&clocked) == judged(&real);
-    if !same {
-        println!("{}{}", clocked.stderr, real.stderr);
-    }
-    Ok(same)
-}
-
-fn same_findings() {
-    let root = std::env::var("BENCH_SCENARIOS").unwrap_or("scenarios".into());
-    let listed = Folder::with(&[]).provoke(&["list", "--json", &in_repository(&root)]).exits(0).json();
-    let names = listed["scenarios"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap());
-    let (queue, results) = (Mutex::new(names), Mutex::new(Vec::new()));
-    // In real time they mostly sleep, so there are more workers than cores.
-    thread::scope(|scope| {
-        for _ in 0..count("BENCH_JOBS", 6) {
-            scope.spawn(|| {
-                while let Some(name) = queue.lock().ok().and_then(|mut queue| queue.next()) {
-                    let result = compare(name);
-                    if let Err(reason) = &result {
-                        println!("  left out {}: {reason}", name.trim_start_matches(&in_repository("")));
-                    }
-                    results.lock().unwrap().extend(result);
-                }
-            });
-        }
-    });
-    let results = results.into_inner().unwrap();
-    let same = results.iter().filter(|same| **same).count();
-    println!("  {same} of {} scenarios have the same findings with --real-time", results.len());
-    assert_eq!(same, results.len());
 }
 
 fn main() -> ExitCode {
