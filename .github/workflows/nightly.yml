@@ -31,7 +31,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: ./.github/actions/provoke
       - run: |
-          pipx install 'moto[server]'
+          pipx install 'moto[server]==5.2.7'
       - run: provoke run scenarios --snapshots snapshots --jobs 2 --junit scenarios.xml --summary "$GITHUB_STEP_SUMMARY"
       - if: ${{ !cancelled() }}
         run: provoke run scenarios --fixed --snapshots snapshots --jobs 2 --junit fixed.xml --summary "$GITHUB_STEP_SUMMARY"

@@ -25,8 +25,10 @@ pub(crate) struct Probe {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub(crate) struct Bisection {
     pub name: String,
-    /// How many releases can be had.
+    /// How many releases can be had, within the constraints.
     pub releases: usize,
+    /// How many more the constraints rule out.
+    pub excluded: usize,
     pub last_good: Option<String>,
     pub first_bad: String,
     pub last_bad: String,
@@ -57,9 +59,13 @@ impl Bisection {
             Some(fixed) => format!("First fixed: {name} {fixed}; {last_bad} still has the bug"),
             None => format!("First fixed: none; {name} {last_bad} still has the bug"),
         };
+        let scope = match self.excluded {
+            0 => String::new(),
+            count => format!(" (--releases leaves out {count} of {})", count + self.releases),
+        };
         [
-            format!("First bad: {name} {first_bad}; {before}.{}", unknown(&self.unknown_before)),
-            format!("{after}.{}", unknown(&self.unknown_after)),
+            format!("First bad: {name} {first_bad}; {before}{scope}.{}", unknown(&self.unknown_before)),
+            format!("{after}{scope}.{}", unknown(&self.unknown_after)),
         ]
     }
 }
@@ -90,7 +96,9 @@ pub(crate) fn bisect(
     let cli = Tool::Cli(CliName::parse(&job.cli.name).unwrap_or_default());
     let tool = provider.map_or(cli, |provider| Tool::Provider(provider.source.clone()));
     let mut versions = store.versions(&tool, Some(&job.cli))?;
-    versions.retain(|it| *it == subject.version || (!it.contains('-') && within.allows(it)));
+    versions.retain(|it| *it == subject.version || !it.contains('-'));
+    let all = versions.len();
+    versions.retain(|it| *it == subject.version || within.allows(it));
     let start = versions.iter().position(|it| *it == subject.version).ok_or_else(|| {
         Error::input(format!("this build of {} is no release, so there is none to start from", subject.name))
             .remedy("name a release that has the bug, or search commits with `git bisect run provoke bisect --git`")
@@ -128,6 +136,7 @@ pub(crate) fn bisect(
     Ok(Bisection {
         name,
         releases,
+        excluded: all - releases,
         last_good,
         first_bad,
         last_bad,

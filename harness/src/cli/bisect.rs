@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::Exit;
 use super::console::{self, Console};
-use super::subject::Subject;
+use super::subject::{ERRORS_ARE_NO_FINDINGS, Subject, expects_an_error};
 use crate::bisect::{self, Bisection, Probe, Verdict};
 use crate::drive::drive;
 use crate::error::{Error, ErrorKind, Result};
@@ -82,6 +82,9 @@ impl Range {
         };
         let bisection =
             bisect::bisect(bad, bug, subject, &self.releases.clone().unwrap_or_default(), store, &tell)?;
+        if bisection.releases == 1 && bisection.excluded > 0 {
+            status.suspend(|| console.warn("--releases matches no other release that can be had"));
+        }
         say(&format!("Tried {} of {} releases.", bisection.runs.len(), bisection.releases));
         bisection.sentences().iter().for_each(|sentence| say(sentence));
         Ok(bisection)
@@ -110,8 +113,11 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
 fn judge_one(subject: &Subject, console: &Console, store: &Store) -> Result<Exit> {
     let (scenario, options) = subject.load(console)?;
     let bug = Bug::expected(&scenario).ok_or_else(|| {
-        Error::input("--git needs a scenario that expects a finding")
-            .remedy("add an `expect` block, or use the scenario that `provoke report` writes")
+        Error::input("--git needs a scenario that expects a finding").remedy(if expects_an_error(&scenario) {
+            ERRORS_ARE_NO_FINDINGS
+        } else {
+            "add an `expect` block, or use the scenario that `provoke report` writes"
+        })
     })?;
     let (verdict, reason) = match drive(&scenario, &options, store, &()) {
         Ok(outcome) => bisect::judge(&outcome, &bug, true),

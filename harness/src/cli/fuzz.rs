@@ -2,28 +2,13 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use ::console::style;
-use indicatif::ProgressBar;
-use signal_hook::consts::{SIGINT, SIGTERM};
-
-use super::console::{self, Console};
+use super::fuzz_output::{Terminal, conclude};
 use super::result_files::ResultFiles;
-use super::{Binaries, Exit};
-use crate::error::{Context, Error, Result};
-use crate::fuzz::campaign::{self, Watcher};
-use crate::fuzz::case::Ran;
-use crate::fuzz::corpus::Identity;
-use crate::fuzz::summary::{Reported, Summary};
-use crate::fuzz::{self, Only, Settings, Shard, merge};
-use crate::oracle::show_time;
-use crate::report::cases::{Case, Status};
-use crate::report::terminal::{self, Verbosity};
-use crate::report::text::line;
-use crate::run::Options;
+use super::{Binaries, Console, Exit};
+use crate::error::{Error, Result};
+use crate::fuzz::{Only, Settings, Shard, campaign, merge};
 use crate::scenario::Scenario;
 
 const EXAMPLES: &str = "\
@@ -101,59 +86,6 @@ pub(super) struct MergeArguments {
     results: ResultFiles,
 }
 
-struct Terminal<'a> {
-    console: &'a Console,
-    status: ProgressBar,
-    interrupted: Arc<AtomicBool>,
-}
-
-impl Watcher for Terminal<'_> {
-    fn status(&self, status: &str) {
-        console::show(&self.status, status);
-    }
-
-    fn tried(&self, case: &fuzz::case::Case, ran: &Ran, took: Duration) {
-        if self.console.verbosity() < Verbosity::Exchanges {
-            return;
-        }
-        let faults = case.faults.iter().map(|fault| format!("; {fault}"));
-        let configs = [("create", &case.create), ("update", &case.update)];
-        let configs =
-            configs.into_iter().filter_map(|(verb, config)| Some(format!("; {verb} {}", config.as_ref()?)));
-        let refusals =
-            ran.refusals.iter().take(2).map(|refusal| format!("; error: {}", line(&refusal.text, 400)));
-        let found = ran.symptom.iter().map(|it| format!("; {}: {}", it.finding.kind, it.finding.signature));
-        let rest: String = faults.chain(configs).chain(refusals).chain(found).collect();
-        let text = format!("{:5} ms {:?} {}{rest}", took.as_millis(), ran.reach, case.aim);
-        self.status.suspend(|| self.console.print(&(line(&text, 4000) + "\n")));
-    }
-
-    fn found(&self, reported: &Reported) {
-        if reported.confirmed && self.console.verbosity() > Verbosity::Quiet {
-            self.status.suspend(|| self.console.print(&format!("found {}\n", title(&reported.identity()))));
-        }
-    }
-
-    fn warn(&self, warning: &str) {
-        self.status.suspend(|| self.console.warn(warning));
-    }
-
-    fn is_interrupted(&self) -> bool {
-        self.interrupted.load(Ordering::Relaxed)
-    }
-}
-
-/// Only the search stops at the first interrupt, so that the results are written. The second ends provoke.
-fn catch_interrupts() -> Result<Arc<AtomicBool>> {
-    let interrupted = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register_conditional_default(signal, interrupted.clone())
-            .and_then(|_| signal_hook::flag::register(signal, interrupted.clone()))
-            .or_internal("cannot catch Ctrl-C")?;
-    }
-    Ok(interrupted)
-}
-
 pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
     let (scenario, options) = (Scenario::load(&arguments.path)?, arguments.binaries.options());
     options.check(std::slice::from_ref(&scenario))?;
@@ -181,101 +113,14 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
         no_guidance: arguments.no_guidance,
         options,
     };
-    let terminal = Terminal { console, status: console.status_line(), interrupted: catch_interrupts()? };
+    let terminal = Terminal::new(console)?;
     let summary = campaign::run(&scenario, &settings, &console.store()?, &terminal)?;
     drop(terminal);
-    conclude(
-        &summary,
-        &format!("provoke fuzz {}", scenario.name),
-        &settings.options,
-        &arguments.results,
-        console,
-    )
+    conclude(&summary, &format!("provoke fuzz {}", scenario.name), &arguments.results, console)
 }
 
 pub(super) fn merge(arguments: &MergeArguments, console: &Console) -> Result<Exit> {
     arguments.results.check()?;
     let summary = merge::merge(&arguments.inputs, &arguments.out, &|warning| console.warn(warning))?;
-    conclude(&summary, "provoke fuzz", &Options::default(), &arguments.results, console)
-}
-
-fn title(Identity { kind, signature, location }: &Identity) -> String {
-    let place = location.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
-    line(&format!("{kind}: {signature}{place}"), 400)
-}
-
-fn figures(summary: &Summary) -> Vec<String> {
-    let time = show_time(Duration::from_secs_f64(summary.search_seconds));
-    let rate = summary.cases as f64 / summary.search_seconds.max(0.001);
-    let mut lines =
-        vec![format!("{} cases in {time}, {rate:.0} a second, with seed {}", summary.cases, summary.seed)];
-    lines.extend(
-        (summary.sweep_left > 0).then(|| format!("{} tasks of the sweep are left", summary.sweep_left)),
-    );
-    lines.extend(
-        summary
-            .coverage
-            .iter()
-            .map(|it| format!("reached {} of {} blocks; see coverage.tsv", it.reached, it.blocks)),
-    );
-    let shares = summary.schemas.iter().filter(|share| share.attributes > 0);
-    lines.extend(
-        shares.map(|it| format!("applied {} of {} attributes of {}", it.applied, it.attributes, it.resource)),
-    );
-    lines.extend(
-        (summary.unexamined > 0)
-            .then(|| format!("{} diffs are unexamined; a longer run takes more", summary.unexamined)),
-    );
-    lines
-}
-
-fn conclude(
-    summary: &Summary,
-    name: &str,
-    options: &Options,
-    results: &ResultFiles,
-    console: &Console,
-) -> Result<Exit> {
-    let figures = figures(summary);
-    let mut cases = vec![Case::new("search", Status::Passed, &figures.join("; "))];
-    let mut text = String::new();
-    for reported in &summary.findings {
-        let (status, standing) = match (reported.confirmed, reported.new) {
-            (true, true) => (Status::Failed, reported.belief.to_string()),
-            (true, false) => (Status::Passed, format!("known; {}", reported.belief)),
-            (false, _) => (
-                Status::Skipped,
-                format!("unconfirmed: shown in {} of {} runs", reported.reproduced, reported.runs),
-            ),
-        };
-        let command = terminal::command(&reported.scenario.display().to_string(), options);
-        if status == Status::Failed || console.verbosity() > Verbosity::Quiet {
-            let title = if status == Status::Failed {
-                style(title(&reported.identity())).magenta().bold()
-            } else {
-                style(title(&reported.identity()))
-            };
-            text += &format!("\n{title}\n  {standing}\n  {}\n", line(&command, 1000));
-        }
-        let details = [&reported.finding.evidence[..], &[command]].concat().join("\n");
-        cases.push(Case { details, ..Case::new(&title(&reported.identity()), status, &standing) });
-    }
-    for fixed in &summary.fixed {
-        let title = title(fixed);
-        text += &format!("\n{} {title}\n", style("fixed").green());
-        cases.push(Case::new(&title, Status::Passed, "fixed: its case no longer shows it"));
-    }
-    let count = |wanted: Status| cases[1..].iter().filter(|case| case.status == wanted).count();
-    if console.verbosity() > Verbosity::Quiet {
-        text += &figures.iter().map(|figure| format!("\n{}", line(figure, 400))).collect::<String>();
-    }
-    let known = count(Status::Passed) - summary.fixed.len();
-    console.print(&format!(
-        "{text}\n{} new, {known} known, {} unconfirmed\n",
-        count(Status::Failed),
-        count(Status::Skipped)
-    ));
-    console.json(&serde_json::to_value(summary).or_internal("cannot write the summary")?);
-    results.write(name, &cases)?;
-    Ok(if summary.has_news() { Exit::Found } else { Exit::Fine })
+    conclude(&summary, "provoke fuzz", &arguments.results, console)
 }

@@ -73,6 +73,7 @@ fn starting_text(scenario: &Scenario, config: &Config) -> String {
             }
         };
     }
+    text.extend(scenario.cluster.as_ref().map(|_| "## The cluster of ~/.kube/config.\ncluster {}\n\n"));
     let variables = match config.variables.first() {
         Some(name) => format!("  # variables = {}\n", hcl_value(&json!({name: "value"})).replace('\n', " ")),
         None => String::new(),

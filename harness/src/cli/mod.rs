@@ -6,6 +6,7 @@ mod completions;
 mod console;
 mod doctor;
 mod fuzz;
+mod fuzz_output;
 mod hidden;
 mod import;
 mod init;

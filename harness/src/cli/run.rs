@@ -156,6 +156,12 @@ fn run_one(
             if let Some(reason) = outcome.trace.steps.iter().find_map(|step| step.clock_failure.as_ref()) {
                 warn_of_real_time(console, reason);
             }
+            if let Some(step) = outcome.refused_unasked().filter(|_| options.fixed && outcome.is_met()) {
+                console.warn(&format!(
+                    "{}: step {:?} fails before any resource is planned or read, so this may say nothing of the bug",
+                    scenario.name, step.name
+                ));
+            }
             console.print(&terminal::render(&outcome, console.verbosity()));
             let mut json = json::scenario(&outcome);
             let met = match snapshots.filter(|_| outcome.is_met()) {

@@ -20,6 +20,13 @@ use crate::store::Store;
 /// How often a scenario is run for a finding that it expects, which may be a race.
 const ATTEMPTS: usize = 3;
 
+pub(super) const ERRORS_ARE_NO_FINDINGS: &str = "an ordinary error is no finding: check a build for it with `provoke run --fixed --provider NAME=VERSION|PATH`";
+
+/// Whether all that the scenario expects is ordinary errors.
+pub(super) fn expects_an_error(scenario: &Scenario) -> bool {
+    Bug::expected(scenario).is_none() && scenario.steps.iter().any(|step| !step.expects.is_empty())
+}
+
 #[derive(clap::Args)]
 pub(super) struct Subject {
     /// A scenario, or a plain Terraform folder
@@ -68,7 +75,10 @@ impl Subject {
         let finding = outcome.main_finding(self.finding.as_ref()).cloned();
         status.suspend(|| {
             console.print(&terminal::render(&outcome, console.verbosity()));
-            if finding.is_none() {
+            if finding.is_none() && expects_an_error(&scenario) {
+                console
+                    .print(&format!("The scenario expects only an error, and {ERRORS_ARE_NO_FINDINGS}.\n"));
+            } else if finding.is_none() {
                 let such = if self.finding.is_some() { " that matches --finding" } else { "" };
                 console.print(&format!("The scenario found nothing{such}, so {otherwise}.\n"));
             }

@@ -47,6 +47,13 @@ impl Baseline {
         })
     }
 
+    /// The findings of which this run has learnt nothing.
+    pub fn unchecked(&self, findings: &[Reported]) -> Vec<Identity> {
+        let not_run =
+            self.0.iter().filter(|(_, rerun)| rerun.get().is_none()).map(|(known, _)| &known.identity);
+        not_run.filter(|known| !findings.iter().any(|it| known.covers(&it.identity()))).cloned().collect()
+    }
+
     /// Forgets the findings that are fixed, which it returns, and those that are now remembered at another line.
     pub fn settle(&self, findings: &[Reported]) -> Vec<Identity> {
         let is_remembered =

@@ -170,6 +170,8 @@ pub(crate) fn run(
             .as_secs_f64(),
         seed: settings.seed,
         binaries: Binary::in_results(&prepared.binaries),
+        flags: settings.options.flags(),
+        interrupted: watcher.is_interrupted(),
         sweep_left: campaign.search.tasks_left(),
         create_sweep_seconds: ledger.create_sweep.map(|time| time.as_secs_f64()),
         coverage: (blocks > 0).then(|| Coverage {
@@ -180,6 +182,7 @@ pub(crate) fn run(
         schemas: campaign.schema_shares(),
         ..campaign.triage.summary()
     };
+    summary.unchecked = baseline.unchecked(&summary.findings);
     summary.fixed = baseline.settle(&summary.findings);
     if blocks > 0 {
         reached::write(&settings.out, &survey.functions, &ledger.is_reached)?;

@@ -25,7 +25,9 @@ pub(crate) fn merge(inputs: &[PathBuf], out: &Path, warn: &dyn Fn(&str)) -> Resu
         merged.unexamined += summary.unexamined;
         merged.wall_seconds = merged.wall_seconds.max(summary.wall_seconds);
         merged.search_seconds = merged.search_seconds.max(summary.search_seconds);
-        (merged.seed, merged.binaries) = (summary.seed, summary.binaries);
+        (merged.seed, merged.binaries, merged.flags) = (summary.seed, summary.binaries, summary.flags);
+        merged.interrupted |= summary.interrupted;
+        merged.unchecked.extend(summary.unchecked);
         merged.coverage = summary.coverage.or(merged.coverage);
         merged.fixed.extend(summary.fixed);
         for share in summary.schemas {
@@ -61,9 +63,12 @@ pub(crate) fn merge(inputs: &[PathBuf], out: &Path, warn: &dyn Fn(&str)) -> Resu
         reported.place(copy.path(), out)?;
         merged.findings.push(reported);
     }
-    merged.fixed.sort();
-    merged.fixed.dedup();
-    merged.fixed.retain(|fixed| merged.findings.iter().all(|reported| !fixed.covers(&reported.identity())));
+    for known in [&mut merged.fixed, &mut merged.unchecked] {
+        known.sort();
+        known.dedup();
+        known.retain(|known| merged.findings.iter().all(|reported| !known.covers(&reported.identity())));
+    }
+    merged.unchecked.retain(|known| !merged.fixed.contains(known));
     if let (Some(coverage), Some(count)) = (&mut merged.coverage, reached::merge(inputs, out)?) {
         coverage.reached = count;
     }

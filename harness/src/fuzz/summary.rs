@@ -27,6 +27,10 @@ pub(crate) struct Summary {
     pub harness_cpu_seconds: f64,
     pub seed: u64,
     pub binaries: Value,
+    /// What `provoke run` needs to run a finding on the same binaries.
+    pub flags: Vec<String>,
+    /// Whether a signal ended the search.
+    pub interrupted: bool,
     /// How many tasks of the sweep are left for a longer run, or for the next one on this corpus.
     pub sweep_left: usize,
     /// When the sweep of configurations at create ended, if it did.
@@ -37,6 +41,8 @@ pub(crate) struct Summary {
     pub findings: Vec<Reported>,
     /// The known findings whose cases no longer show them.
     pub fixed: Vec<Identity>,
+    /// The known findings whose cases could not be run, or were not reached.
+    pub unchecked: Vec<Identity>,
     /// How many diffs there was no time to confirm.
     pub unexamined: usize,
 }

@@ -57,8 +57,8 @@ impl Capture {
             SETTINGS.iter().filter(|(name, _)| used.contains(name) || self.providers.contains_key(*name));
         let more: String = needed.map(|(name, setting)| format!(", and for {name} {setting}")).collect();
         format!(
-            "record it again with TF_LOG=DEBUG and TF_LOG_PATH=debug.log{more}; for a provider that logs no \
-             requests, import a proxy's HAR file"
+            "record it again with TF_LOG=DEBUG and TF_LOG_PATH=debug.log{more}, or with `provoke run --plain \
+             --debug-log`; for a provider that logs no requests, import a proxy's HAR file"
         )
     }
 

@@ -126,12 +126,15 @@ pub(super) fn of_capture(capture: &Capture, base: &Scenario, notes: &mut Vec<Str
         notes.push("the file does not say which command ran, so check `command` in scenario.hcl".into());
     }
     let several = steps.len() > 1;
+    let is_whole_run =
+        known.len() >= steps.len() && steps.iter().zip(known).all(|(a, b)| a.command == b.command);
     for (index, step) in steps.iter_mut().enumerate() {
         step.name =
             if several { format!("{}-{}", index + 1, step.command) } else { step.command.to_string() };
         let same_command = known.iter().filter(|other| other.command == step.command);
-        let model =
+        let likeliest =
             same_command.rev().max_by_key(|other| other.expects.is_empty() == capture.crash.is_none());
+        let model = if several && is_whole_run { known.get(index) } else { likeliest };
         if let Some(model) = model {
             step.variables = model.variables.clone().into_iter().chain(step.variables.clone()).collect();
             (step.env, step.config) = (model.env.clone(), model.config.clone());
@@ -181,6 +184,19 @@ mod tests {
             ["plan -destroy -var n=3 -out=p", "apply p"].map(|it| it.split(' ').map(String::from).collect());
         let applied = of_commands(&commands).remove(1);
         assert_eq!((applied.command, json!(applied.variables)), (Command::Destroy, json!({"n": "3"})));
+    }
+
+    #[test]
+    fn the_log_of_a_whole_scenario_gives_each_step_its_own_variables() {
+        let dir = tempfile::tempdir().unwrap();
+        let apply =
+            |name, n| format!("step {name:?} {{\ncommand = \"apply\"\nvariables = {{ n = {n} }}\n}}\n");
+        let text = format!("title = \"t\"\n{}{}", apply("create", 1), apply("resize", 3));
+        std::fs::write(dir.path().join("scenario.hcl"), text).unwrap();
+        std::fs::write(dir.path().join("main.tf"), "variable \"n\" {}").unwrap();
+        let capture = Capture { commands: vec![vec!["apply".into()]; 2], ..Capture::default() };
+        let steps = of_capture(&capture, &Scenario::load(dir.path()).unwrap(), &mut Vec::new());
+        assert_eq!(json!([steps[0].variables, steps[1].variables]), json!([{"n": 1}, {"n": 3}]));
     }
 
     #[test]

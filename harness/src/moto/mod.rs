@@ -4,7 +4,7 @@ mod find;
 
 use std::path::PathBuf;
 
-use tokio::sync::OnceCell;
+use tokio::sync::{Mutex, OnceCell};
 
 use crate::cloud::APIS;
 use crate::error::{Error, Result};
@@ -61,12 +61,14 @@ pub(crate) struct Moto {
     dir: PathBuf,
     on_spawn: OnSpawn,
     running: OnceCell<(Process, Client)>,
+    /// moto has no locks of its own, and answers 500 when one request changes what another is listing.
+    turn: Mutex<()>,
 }
 
 impl Moto {
     /// Starts nothing. The server keeps its log in `dir`, and `on_spawn` is told its process id.
     pub fn new(installation: Installation, dir: PathBuf, on_spawn: OnSpawn) -> Self {
-        Self { installation, dir, on_spawn, running: OnceCell::new() }
+        Self { installation, dir, on_spawn, running: OnceCell::new(), turn: Mutex::new(()) }
     }
 
     pub async fn serve(&self, request: &Request) -> Result<Reply> {
@@ -74,6 +76,7 @@ impl Moto {
         let mut request = request.clone();
         // A fault cannot edit a compressed body.
         request.headers.retain(|(name, _)| name != "accept-encoding");
+        let _turn = self.turn.lock().await;
         match client.send(&request).await {
             Ok(reply) => Ok(reply),
             Err(cause) => Err(with_remedy(process.failure(cause.to_string()).await)),

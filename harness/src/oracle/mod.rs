@@ -3,6 +3,7 @@
 pub(crate) mod belief;
 pub(crate) mod bug;
 pub(crate) mod crash;
+pub(crate) mod hints;
 mod inconsistent;
 mod misdirected;
 pub(crate) mod outcome;

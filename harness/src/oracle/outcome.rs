@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use crate::oracle::Finding;
 use crate::oracle::verdict::StepVerdict;
+use crate::plugin::protocol::{VALIDATE, VALIDATE_DATA};
 use crate::run::Options;
 use crate::scenario::{Scenario, Step};
 use crate::trace::{StepTrace, Trace};
@@ -26,6 +27,20 @@ impl Outcome {
     pub(crate) fn steps(&self) -> impl Iterator<Item = (&Step, &StepTrace, &StepVerdict)> {
         let judged = self.trace.steps.iter().zip(&self.verdicts);
         self.scenario.steps.iter().zip(judged).map(|(step, (trace, verdict))| (step, trace, verdict))
+    }
+
+    /// The first step whose configuration was refused before a provider did any work on it.
+    pub(crate) fn refused_unasked(&self) -> Option<&Step> {
+        let is_idle = |trace: &StepTrace| {
+            trace.traffic.exchanges.is_empty()
+                && trace.calls.iter().all(|call| {
+                    call.resource_type.is_none() || [VALIDATE, VALIDATE_DATA].contains(&&*call.method)
+                })
+        };
+        self.steps()
+            .find(|(_, trace, _)| !trace.succeeded && is_idle(trace))
+            .map(|(step, ..)| step)
+            .filter(|_| !self.options.plain)
     }
 
     pub(crate) fn virtual_time(&self) -> Duration {

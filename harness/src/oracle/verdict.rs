@@ -107,7 +107,7 @@ pub(crate) fn judge(scenario: &Scenario, traces: &[StepTrace], fixed: bool) -> S
         let mut problem =
             format!("needs what provoke does not serve (its own gap; a `stub` fills it): {gaps}");
         if scenario.recording.is_none() && unserved.any(|exchange| moto::takes(&exchange.request)) {
-            problem += &format!(". For AWS services other than EKS, {}", moto::HOW_TO_GET);
+            problem += &format!(". For the aws provider's services other than EKS, {}", moto::HOW_TO_GET);
         }
         verdict.problems.insert(0, problem);
     } else if !verdict.go_on && verdict.findings.is_empty() {

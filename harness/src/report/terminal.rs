@@ -4,10 +4,10 @@ use console::{Style, style};
 
 use super::reply_diff;
 use super::text::{line, shell_word};
+use crate::oracle::hints::hints;
 use crate::oracle::outcome::Outcome;
 use crate::oracle::verdict::StepVerdict;
 use crate::oracle::{Finding, show_time};
-use crate::run::Options;
 use crate::scenario::Step;
 use crate::trace::StepTrace;
 
@@ -26,14 +26,10 @@ pub(crate) enum Verbosity {
     Everything,
 }
 
-/// The command that runs a scenario again in the same way.
-pub(crate) fn command(path: &str, options: &Options) -> String {
-    let mut words = vec!["provoke run".into(), shell_word(path)];
-    let flags = [(options.fixed, "--fixed"), (options.plain, "--plain"), (options.real_time, "--real-time")];
-    words.extend(flags.iter().filter(|(given, _)| *given).map(|(_, flag)| flag.to_string()));
-    words.extend(options.cli.iter().map(|cli| format!("--cli {}", shell_word(&cli.to_string()))));
-    words.extend(options.providers.iter().map(|it| format!("--provider {}", shell_word(&it.to_string()))));
-    words.join(" ")
+/// The command that runs a scenario again, given [`Options::flags`](crate::run::Options::flags).
+pub(crate) fn command(path: &str, flags: &[String]) -> String {
+    let words = flags.iter().map(|word| format!(" {}", shell_word(word)));
+    format!("provoke run {}{}", shell_word(path), words.collect::<String>())
 }
 
 #[derive(Default)]
@@ -85,8 +81,12 @@ pub(crate) fn render(outcome: &Outcome, verbosity: Verbosity) -> String {
     for problem in outcome.problems() {
         page.add(2, Style::new().red(), &problem);
     }
+    let unmet = outcome.verdicts.iter().filter(|verdict| !verdict.problems.is_empty());
+    for hint in unmet.flat_map(|verdict| hints(scenario, verdict)) {
+        format!("hint: {hint}").lines().for_each(|text| page.add(2, Style::new().cyan(), text));
+    }
     if !outcome.is_met() || outcome.findings().next().is_some() {
-        page.dim(2, &format!("run it again: {}", command(&scenario.name, &outcome.options)));
+        page.dim(2, &format!("run it again: {}", command(&scenario.name, &outcome.options.flags())));
     }
     let verdict = if outcome.is_met() { style("met").green() } else { style("unmet").red() };
     page.0 + &format!("  {} in {}\n\n", verdict.bold(), show_time(outcome.wall_time))

@@ -71,6 +71,17 @@ impl std::fmt::Display for Override {
 }
 
 impl Options {
+    /// The words that ask `provoke run` for the same.
+    pub fn flags(&self) -> Vec<String> {
+        let switches = [(self.fixed, "--fixed"), (self.plain, "--plain"), (self.real_time, "--real-time")];
+        let switches = switches.into_iter().filter(|(given, _)| *given).map(|(_, flag)| flag.into());
+        let cli = self.cli.iter().flat_map(|it| ["--cli".into(), it.to_string()]);
+        switches
+            .chain(cli)
+            .chain(self.providers.iter().flat_map(|it| ["--provider".into(), it.to_string()]))
+            .collect()
+    }
+
     /// Whether `--fixed` has another build to run for this scenario.
     pub fn has_fix_for(&self, scenario: &Scenario) -> bool {
         scenario.providers.iter().any(|provider| provider.fixed_in.is_some())

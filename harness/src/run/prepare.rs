@@ -20,6 +20,8 @@ use crate::trace::Exchange;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Job {
     pub scenario: Scenario,
+    /// The folder has no `scenario.hcl`, so the steps are provoke's own choice.
+    pub is_plain_folder: bool,
     pub cli: Binary,
     pub providers: Vec<ProviderJob>,
     /// The version of the API server, if there is one to start.
@@ -126,6 +128,7 @@ impl Prepared {
         }
         let job = Job {
             scenario: scenario.clone(),
+            is_plain_folder: scenario.is_plain(),
             cli,
             providers,
             kubernetes,

@@ -26,6 +26,10 @@ pub(crate) fn is_configuration(path: &Path) -> bool {
     CONFIGURATION_ENDINGS.iter().any(|ending| path.to_string_lossy().ends_with(ending))
 }
 
+pub(crate) fn is_variable_file(path: &Path) -> bool {
+    [".tfvars", ".tfvars.json"].iter().any(|ending| path.to_string_lossy().ends_with(ending))
+}
+
 /// Every file under `dir`, relative to it, in order.
 pub(crate) fn files_under(dir: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();

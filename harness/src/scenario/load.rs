@@ -5,10 +5,12 @@ use std::path::Path;
 
 use super::declarations::has_configuration;
 use super::discover::folder_of;
+use super::files::{entries, is_configuration, is_variable_file};
 use super::names::{ANSWERS, CLIS};
 use super::steps::{Folder, step};
 use super::syntax::File;
 use super::table::{Field, Table};
+use super::text::read_text;
 use super::{Cli, CliName, Cluster, Command, FILE_NAME, Provider, Scale, Scenario, Source, Step, faults};
 use crate::error::{Context, Error, Result};
 
@@ -26,7 +28,8 @@ impl Scenario {
             read(&Table::root(&file, &file.parse()?), &folder)?
         } else if has_configuration(&folder) {
             Folder::open(&folder, CliName::default())?;
-            Self { title: "Apply, plan and destroy".into(), ..Self::default() }
+            let cluster = reads_kubeconfig(&folder)?.then(Cluster::default);
+            Self { title: "Apply, plan and destroy".into(), cluster, ..Self::default() }
         } else {
             return Err(Error::input(format!("{name} holds neither {FILE_NAME} nor a .tf file"))
                 .remedy("name the folder of a scenario or of a configuration"));
@@ -42,6 +45,15 @@ impl Scenario {
     pub fn is_plain(&self) -> bool {
         !is_scenario(&self.dir)
     }
+}
+
+/// Whether a provider seems to be pointed at `~/.kube/config`. Without one it would dial localhost, which would be
+/// a finding of provoke's own making.
+fn reads_kubeconfig(dir: &Path) -> Result<bool> {
+    let files = entries(dir)?.into_iter().map(|name| dir.join(name));
+    let files = files.filter(|file| is_configuration(file) || is_variable_file(file));
+    let text: String = files.filter_map(|file| read_text(&file).ok()).collect();
+    Ok(text.contains("config_path") && text.contains("~/.kube/config"))
 }
 
 /// A dangling link counts, so that it is reported and the folder is not run as a plain one.

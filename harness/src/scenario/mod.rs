@@ -23,7 +23,7 @@ pub(crate) use config::Config;
 pub(crate) use constraints::Constraints;
 pub(crate) use discover::discover;
 pub(crate) use faults::parse_faults;
-pub(crate) use files::{copy_folder, create_output_folder, files_under, is_configuration};
+pub(crate) use files::{copy_folder, create_output_folder, files_under, is_configuration, is_variable_file};
 pub use model::Kind;
 pub(crate) use model::*;
 pub(crate) use syntax::{File as HclFile, constant};

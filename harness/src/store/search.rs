@@ -125,7 +125,13 @@ impl Store {
     fn remedy(&self, tool: &Tool, has_others: bool) -> String {
         let mut remedies = Vec::new();
         if has_others {
-            remedies.push("ask for a version that exists".into());
+            remedies.push(match tool {
+                Tool::Provider(source) => format!(
+                    "ask for a version that exists, in scenario.hcl or with --provider {}=VERSION, which outrank a lock file",
+                    source.name
+                ),
+                _ => "ask for a version that exists".into(),
+            });
         }
         remedies.push(if self.settings.offline {
             "unset PROVOKE_OFFLINE".into()

@@ -16,3 +16,11 @@ fn for_git_a_build_is_bad_good_or_unable_to_run_the_configuration() {
         Folder::scenario(&main, &[ON_NULL, CREATE, plan]).provoke(&["bisect", ".", "--git"]).exits(code);
     }
 }
+
+#[test]
+fn a_scenario_that_expects_only_an_error_is_pointed_to_fixed() {
+    let create = "step \"create\" {\ncommand = \"apply\"\nexpect \"error\" {}\n}";
+    let folder = Folder::scenario("resource \"null_resource\" \"a\" { unknown = 1 }", &[ON_NULL, create]);
+    folder.provoke(&["bisect", "."]).exits(1).says("provoke run --fixed");
+    folder.provoke(&["bisect", ".", "--git"]).exits(2).says("provoke run --fixed");
+}

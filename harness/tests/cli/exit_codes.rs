@@ -68,3 +68,13 @@ fn a_folder_is_searched_and_one_unmet_scenario_decides_the_status() {
     let verdicts: Vec<_> = json["scenarios"].as_array().unwrap().iter().map(|it| &it["verdict"]).collect();
     assert_eq!(verdicts, ["met", "unmet"]);
 }
+
+#[test]
+fn a_fix_that_is_met_only_because_the_configuration_is_refused_gets_a_warning() {
+    let folder =
+        Folder::scenario("resource \"null_resource\" \"a\" { gone = 1 }\n", &[ON_NULL, EXPECTS_A_PANIC]);
+    let fixed = || folder.run(&["--fixed", "--provider", "null=3.3.0", "-q"]).exits(0);
+    fixed().says("may say nothing of the bug");
+    folder.write("main.tf", NULL);
+    fixed().never_says("warning");
+}

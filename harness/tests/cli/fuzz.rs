@@ -52,12 +52,17 @@ fn a_second_night_starts_from_the_first_and_speaks_only_of_what_is_new() {
     folder.write("corpus/cases/cut.json", "{\"format\": 1, \"ai");
     let gone = r#"{"format": 1, "finding": {"kind": "panic", "signature": "gone"}, "aim": "plan: refresh aws_eks_cluster"}"#;
     folder.write("corpus/known/gone.json", gone);
+    folder.write(
+        "corpus/known/elsewhere.json",
+        gone.replace("gone", "elsewhere").replace("eks_cluster", "vpc"),
+    );
     let known = first["findings"].as_array().unwrap().len();
-    let inherited = std::fs::read_dir(folder.path().join("corpus/cases")).unwrap().count() + known;
+    let inherited = std::fs::read_dir(folder.path().join("corpus/cases")).unwrap().count() + known + 1;
     let flags = ["--cases", &inherited.to_string(), "--corpus", "corpus", "--out", "second"];
     let second = fuzz(&folder, "config", &[&REFRESH, &flags]).exits(0).says("cut.json is corrupt").json();
     assert_eq!(confirmed(&second), confirmed(&first));
     assert_eq!(second["fixed"][0]["signature"], "gone");
+    assert_eq!(second["unchecked"][0]["signature"], "elsewhere");
     let blocks = |summary: &Value, which: &str| summary["coverage"][which].as_u64().unwrap();
     // Starting a process and shrinking reach a few blocks that no kept case does.
     assert!(blocks(&second, "from_corpus") * 10 >= blocks(&first, "reached") * 9, "{first}\n{second}");
@@ -84,16 +89,19 @@ fn a_configuration_that_fails_without_a_fault_is_refused_with_the_providers_erro
 fn an_interrupt_ends_the_search_and_keeps_its_results() {
     let folder = on_old_aws();
     let mut command = folder.command(&["fuzz", "config", "--time", "1h", "--jobs", "1", "--hunt", "nothing"]);
+    command.args(["--provider", "aws=3.22.0"]);
     let mut provoke = command.stdout(Stdio::null()).spawn().unwrap();
     wait_until("a case is kept", || folder.path().join("provoke-out/corpus/cases").exists());
     kill(Pid::from_raw(provoke.id() as i32), Signal::SIGINT).unwrap();
     assert_eq!(provoke.wait().unwrap().code(), Some(0));
     let summary: Value = serde_json::from_str(&folder.read("provoke-out/summary.json")).unwrap();
     assert!(summary["cases"].as_u64() > Some(0));
+    assert_eq!(summary["interrupted"], true);
 
     let merged =
         folder.provoke(&["merge", "provoke-out", "provoke-out", "--out", "merged", "--json"]).exits(0).json();
     assert_eq!(merged["cases"].as_u64(), summary["cases"].as_u64().map(|cases| 2 * cases));
     assert_eq!(merged["coverage"]["reached"], summary["coverage"]["reached"]);
+    assert_eq!(merged["flags"], serde_json::json!(["--provider", "aws=3.22.0"]));
     folder.provoke(&["merge", "config", "--out", "other"]).exits(2).says("has no summary.json");
 }

@@ -1,7 +1,7 @@
 //! The `provoke` command from end to end, on real CLIs and providers. Each module is one behaviour. They share
 //! one binary because linking is slow.
 
-mod aws_accounts;
+mod accounts;
 mod bisect;
 mod clock;
 mod crash;

@@ -16,6 +16,7 @@ fn the_help_of_every_command_has_examples_of_it() {
 #[test]
 fn a_terminal_gets_colour_unless_no_color_is_set() {
     let folder = Folder::with(&[("a/scenario.hcl", "half written {"), ("b/main.tf", "locals {}\n")]);
+    let colour = regex::Regex::new("\x1b\\[[0-9;]*m").unwrap();
     for arguments in [["run", "--help"], ["run", "a"], ["run", "b"]] {
         let has_colour = |no_color: bool| {
             let mut command = folder.command(&arguments);
@@ -23,7 +24,7 @@ fn a_terminal_gets_colour_unless_no_color_is_set() {
             if !no_color {
                 command.env_remove("NO_COLOR");
             }
-            regex::Regex::new("\x1b\\[[0-9;]*m").unwrap().is_match(&on_a_terminal(command))
+            colour.is_match(&on_a_terminal(command))
         };
         assert_eq!((has_colour(false), has_colour(true)), (true, false), "{arguments:?}");
     }

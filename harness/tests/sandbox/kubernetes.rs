@@ -7,7 +7,7 @@ use crate::support::{Folder, in_repository};
 pub fn the_release_that_fixed_a_public_crash_is_found() {
     let scenario = in_repository("scenarios/kubernetes/empty-env-name");
     let ran = Folder::with(&[]).provoke(&["bisect", &scenario, "--releases", ">= 2.6.1, <= 2.7.0", "--json"]);
-    let found = ran.exits(0).says("First fixed: kubernetes 2.7.0").json();
+    let found = ran.exits(0).says("First fixed: kubernetes 2.7.0").says("--releases leaves out").json();
     assert_eq!((&found["first_bad"], &found["first_fixed"]), (&json!("2.6.1"), &json!("2.7.0")));
 }
 
@@ -24,4 +24,22 @@ pub fn a_crash_on_a_configuration_is_found_unaided_and_is_gone_from_the_fixed_re
     assert_eq!(summary["findings"][0]["belief"], "no-fault");
     let scenario = summary["findings"][0]["scenario"].as_str().unwrap();
     folder.provoke(&["run", scenario, "--fixed", "--provider", "kubernetes=2.7.0"]).exits(0);
+}
+
+pub fn a_folder_that_reads_a_kubeconfig_gets_a_cluster_under_its_contexts_name() {
+    let main = r#"
+        provider "kubernetes" {
+          config_path    = "~/.kube/config"
+          config_context = "arn:aws:eks:us-east-1:210987654321:cluster/acme"
+        }
+        resource "kubernetes_namespace_v1" "a" {
+          metadata { name = "apps" }
+        }"#;
+    let folder = Folder::with(&[("main.tf", main)]);
+    let run = || folder.run(&["--provider", "kubernetes=3.1.0"]);
+    run().exits(0);
+    folder.provoke(&["init", "."]).exits(0);
+    assert!(folder.read("scenario.hcl").contains("\ncluster {}\n"));
+    folder.write("scenario.hcl", "title = \"No cluster\"");
+    run().exits(1).says("misdirected").says("add `cluster {}`");
 }

@@ -52,6 +52,7 @@ fn main() -> ExitCode {
         fallback::a_provider_that_may_dial_localhost_is_skipped,
         kubernetes::the_release_that_fixed_a_public_crash_is_found,
         kubernetes::a_crash_on_a_configuration_is_found_unaided_and_is_gone_from_the_fixed_release,
+        kubernetes::a_folder_that_reads_a_kubeconfig_gets_a_cluster_under_its_contexts_name,
         lifetime::ctrl_c_leaves_nothing,
         lifetime::kill_9_leaves_nothing,
         lifetime::without_the_sandbox_neither_leaves_anything,

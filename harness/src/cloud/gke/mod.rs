@@ -31,6 +31,7 @@ pub(super) static API: Api = Api {
         "compute.googleapis.com",
         "www.googleapis.com",
         "oauth2.googleapis.com",
+        "iamcredentials.googleapis.com",
         "openidconnect.googleapis.com",
         "accounts.google.com",
         // The gateway, where a run tells providers to look for a metadata server.

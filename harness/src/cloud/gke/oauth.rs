@@ -1,4 +1,4 @@
-//! Access tokens for service-account keys and refresh tokens, and whose they are.
+//! Access tokens for service-account keys, refresh tokens and impersonation, and whose they are.
 
 use base64::prelude::*;
 use serde_json::{Value, json};
@@ -12,6 +12,11 @@ pub(super) const ROUTES: &[Route] = &[
     route("oauth2.token", "POST /token", token),
     route("oauth2.token", "POST /o/oauth2/token", token),
     route("oauth2.token", "POST /oauth2/v4/token", token),
+    route(
+        "iamcredentials.generateAccessToken",
+        "POST /v1/projects/-/serviceAccounts/{account}:generateAccessToken",
+        impersonate,
+    ),
     route("oauth2.userinfo", "GET /v1/userinfo", userinfo),
     route("oauth2.userinfo", "GET /oauth2/{version}/userinfo", userinfo),
     route("compute.metadata.projectId", "GET /computeMetadata/v1/project/project-id", no_metadata),
@@ -38,6 +43,11 @@ fn token(_: &mut Records, call: &Call) -> Answer {
     };
     let token = format!("{TOKEN_PREFIX}{owner}");
     Ok(Reply::json(200, &json!({"access_token": token, "expires_in": 3599, "token_type": "Bearer"})))
+}
+
+fn impersonate(_: &mut Records, call: &Call) -> Answer {
+    let token = format!("{TOKEN_PREFIX}{}", call.segment("account"));
+    Ok(Reply::json(200, &json!({"accessToken": token, "expireTime": "2100-01-01T00:00:00Z"})))
 }
 
 /// Who a JWT says that it is from. The signature goes unchecked, so that any key will do.

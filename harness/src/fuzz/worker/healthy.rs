@@ -15,6 +15,7 @@ use crate::fuzz::config::schema::Node;
 use crate::fuzz::config::value::sparse;
 use crate::fuzz::survey::{Seen, Subject, Survey, Target};
 use crate::gateway::{Gateway, SavedPoint};
+use crate::oracle::hints::hints;
 use crate::oracle::verdict::judge;
 use crate::plugin::protocol::{self, CONFIGURE, READ_DATA, SCHEMA};
 use crate::plugin::tap::Observer;
@@ -100,9 +101,20 @@ impl Healthy {
         let mut healthy = Self::default();
         for (index, step) in steps.iter().enumerate() {
             let trace = healthy.step(rig, step.clone()).await?;
-            // A recording may hold nothing for a step that the fuzzer has added.
-            if !trace.succeeded && (rig.job.scenario.recording.is_none() || own.contains(&step.name)) {
-                return Err(refusal(step, trace));
+            if !trace.succeeded {
+                // A recording may hold nothing for a step that the fuzzer has added, and a destroy may be forbidden.
+                let is_recording = rig.job.scenario.recording.is_some();
+                let is_added = !own.contains(&step.name) || rig.job.is_plain_folder;
+                let is_forbidden =
+                    step.command == Command::Destroy && trace.deaths.is_empty() && trace.stop.is_none();
+                let error = refusal(&rig.job.scenario, step, &trace);
+                if !is_added || !(is_recording || is_forbidden) {
+                    return Err(error);
+                }
+                healthy
+                    .survey
+                    .warnings
+                    .extend((!is_recording).then(|| format!("leaving out a step: {error}")));
             }
             let types: BTreeSet<&str> = trace.state.iter().map(|instance| &*instance.resource_type).collect();
             for resource_type in types.into_iter().filter(|_| Some(index) == last_apply && !imports_itself) {
@@ -260,11 +272,17 @@ impl Healthy {
     }
 }
 
-fn refusal(step: &Step, trace: StepTrace) -> Error {
-    let verdict = judge(&Scenario { steps: vec![step.clone()], ..Scenario::default() }, &[trace], false);
+fn refusal(scenario: &Scenario, step: &Step, trace: &StepTrace) -> Error {
+    let verdict = judge(
+        &Scenario { steps: vec![step.clone()], ..Scenario::default() },
+        std::slice::from_ref(trace),
+        false,
+    );
+    let usual = "the fuzzer starts from a configuration that works; `provoke run -v` shows more";
+    let remedies = [hints(scenario, &verdict), vec![usual.into()]].concat();
     let findings = verdict.findings.iter().map(|finding| format!("{}: {}", finding.kind, finding.signature));
     let gaps = verdict.gaps.iter().map(|gap| format!("provoke does not serve {gap}"));
     let causes: Vec<String> = findings.chain(gaps).chain(verdict.errors).take(8).collect();
     Error::input(format!("step {:?} fails with no fault:\n{}", step.name, causes.join("\n")))
-        .remedy("the fuzzer starts from a configuration that works; `provoke run -v` shows more")
+        .remedy(remedies.join("\n"))
 }

@@ -149,7 +149,7 @@ impl Bundle {
 
     /// Reproduces the finding, from within the bundle.
     pub fn command(&self) -> String {
-        terminal::command(SCENARIO, &Options { real_time: false, ..self.outcome.options.clone() })
+        terminal::command(SCENARIO, &Options { real_time: false, ..self.outcome.options.clone() }.flags())
     }
 
     /// Whether the plain run showed the finding, and what it did.

@@ -7,9 +7,9 @@ use similar::TextDiff;
 
 use super::issue::excerpt;
 use crate::report::markdown::{code, escape};
-use crate::report::text::shell_word;
+use crate::report::text::{line, shell_word};
 use crate::scenario::{CliName, Command, Scenario, Step, hcl_value, read_text};
-use crate::scenario::{files_under, is_configuration};
+use crate::scenario::{files_under, is_configuration, is_variable_file};
 
 const MOST_FILES: usize = 6;
 const MOST_LINES: usize = 120;
@@ -22,9 +22,7 @@ fn files(scenario: &Scenario, root: &Path) -> Vec<(PathBuf, String)> {
     let of_other_stage =
         |file: &Path| stages.iter().any(|it| !dir.starts_with(it) && dir.join(file).starts_with(it));
     let mut names = files_under(&dir).unwrap_or_default();
-    names.retain(|file| {
-        (is_configuration(file) || file.to_string_lossy().contains(".tfvars")) && !of_other_stage(file)
-    });
+    names.retain(|file| (is_configuration(file) || is_variable_file(file)) && !of_other_stage(file));
     names.sort_by_key(|file| file.iter().count());
     names.into_iter().filter_map(|file| Some((file.clone(), read_text(&dir.join(file)).ok()?))).collect()
 }
@@ -99,7 +97,11 @@ pub(super) fn list(scenario: &Scenario) -> String {
             [] => "with a healthy API".into(),
             _ => format!("while the API misbehaves in this way: {}", faults.join("; ")),
         };
-        items.push(format!("Step \"{}\": run {}, {api}.", escape(&step.name), code(&command)));
+        let assignments = step.variables.iter().map(|(name, value)| format!("{name} = {}", hcl_value(value)));
+        let assignments: Vec<String> = assignments.map(|it| code(&line(&it, 200))).collect();
+        let setting =
+            if assignments.is_empty() { "".into() } else { format!("set {} and ", assignments.join(", ")) };
+        items.push(format!("Step \"{}\": {setting}run {}, {api}.", escape(&step.name), code(&command)));
     }
     items.iter().zip(1..).map(|(item, number)| format!("{number}. {item}")).collect::<Vec<_>>().join("\n")
 }

@@ -1,24 +1,58 @@
-//! Fake credentials for the AWS profiles that a configuration may name.
+//! The AWS profiles and Kubernetes contexts that a configuration may name, all of which lead to the fake ones.
+//!
+//! Such a name often comes through variables and modules. So where a configuration has the setting at all, every
+//! quoted word is made a name, and nothing needs evaluating.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
+use std::fs;
+use std::path::Path;
 
 use regex::Regex;
+use serde_json::{Value, json};
 
+use super::environment::write;
 use crate::cloud::CREDENTIALS;
+use crate::json::items;
 
-static MENTION: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\b(profile|AWS_PROFILE)\b").expect("a regex"));
-static NAME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#""([\w.@+/-]{1,100})""#).expect("a regex"));
+/// The quoted words of `texts`, if one of them has one of the `settings`.
+fn names<'a>(texts: &'a [String], settings: &[&str]) -> BTreeSet<&'a str> {
+    let is_part_of_word = |it: char| it.is_alphanumeric() || it == '_';
+    let mut words = texts.iter().flat_map(|text| text.split(|it| !is_part_of_word(it)));
+    if !words.any(|word| settings.contains(&word)) {
+        return BTreeSet::new();
+    }
+    let quoted = Regex::new(r#""([\w.:@+/-]{1,200})""#).expect("a valid regex");
+    texts.iter().flat_map(|text| quoted.captures_iter(text)).map(|found| found.extract::<1>().1[0]).collect()
+}
 
-/// The text of `~/.aws/credentials`, if any of `texts` speaks of a profile. The name often comes through variables
-/// and modules, so every quoted word gets a profile, and nothing needs evaluating.
-pub(super) fn credentials(texts: &[String]) -> Option<String> {
-    texts.iter().find(|text| MENTION.is_match(text))?;
-    let quoted =
-        texts.iter().flat_map(|text| NAME.captures_iter(text)).map(|found| found.extract::<1>().1[0]);
+/// Adds the names in `texts` to the files under `home`.
+pub(super) fn provide(home: &Path, texts: &[String]) -> std::io::Result<()> {
+    add_profiles(&home.join(".aws/credentials"), names(texts, &["profile", "AWS_PROFILE"]))?;
+    add_contexts(&home.join(".kube/config"), names(texts, &["config_context", "KUBE_CTX"]))
+}
+
+fn add_profiles(file: &Path, names: BTreeSet<&str>) -> std::io::Result<()> {
+    if names.is_empty() {
+        return Ok(());
+    }
     let keys = CREDENTIALS.iter().filter(|(name, _)| name.contains("ACCESS_KEY"));
     let keys: String = keys.map(|(name, value)| format!("{} = {value}\n", name.to_lowercase())).collect();
-    let names: BTreeSet<&str> = quoted.chain(["default"]).collect();
-    Some(names.into_iter().map(|name| format!("[{name}]\n{keys}")).collect())
+    let held = fs::read_to_string(file).unwrap_or_default();
+    let known: BTreeSet<&str> =
+        held.lines().filter_map(|line| line.strip_prefix('[')?.strip_suffix(']')).collect();
+    let added: String = names.difference(&known).map(|name| format!("\n[{name}]\n{keys}")).collect();
+    write(file, held + &added)
+}
+
+/// A kubeconfig that a step has written itself is left alone.
+fn add_contexts(file: &Path, names: BTreeSet<&str>) -> std::io::Result<()> {
+    let mut config: Value =
+        fs::read(file).ok().and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default();
+    let Some(own) = items(&config["contexts"]).first().filter(|first| first["name"] == "provoke") else {
+        return Ok(());
+    };
+    let others = names.iter().filter(|name| **name != "provoke");
+    let others = others.map(|name| json!({"name": name, "context": own["context"]}));
+    config["contexts"] = [own.clone()].into_iter().chain(others).collect();
+    write(file, config.to_string())
 }

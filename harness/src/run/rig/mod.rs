@@ -1,8 +1,8 @@
 //! The inside of a sandbox: the gateway, the clock and the CLI's folder, and the steps that run on them.
 
+mod accounts;
 mod arguments;
 mod environment;
-mod profiles;
 mod state;
 mod step;
 mod workspace;

@@ -55,7 +55,7 @@ impl Rig {
     pub async fn step(&mut self, index: usize, observer: Option<Arc<dyn Observer>>) -> Result<StepTrace> {
         let step = self.job.scenario.steps[index].clone();
         self.enter_stage(&step).await?;
-        self.workspace.write_profiles(&step)?;
+        self.workspace.provide_accounts(&step)?;
         let mut env = self.logging_env(&step);
         let mut state_before = String::new();
         if self.job.debug_log {

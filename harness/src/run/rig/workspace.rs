@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use super::accounts;
 use super::environment::{write, write_script};
-use super::profiles;
 use crate::error::{Context, Result};
 use crate::plugin::launcher;
 use crate::run::Job;
 use crate::run::prepare::Stage;
-use crate::scenario::{Step, copy_folder, is_configuration};
+use crate::scenario::{Step, copy_folder, is_configuration, is_variable_file};
 
 /// Where a stage holds its installed modules, since no `.terraform` is ever copied.
 pub(crate) const STAGED_MODULES: &str = ".provoke-modules";
@@ -70,17 +70,14 @@ impl Workspace {
         self.files().filter(|path| is_configuration(path)).collect()
     }
 
-    /// Gives fake credentials to each AWS profile that the configuration or the step may name.
-    pub fn write_profiles(&self, step: &Step) -> Result<()> {
+    /// Makes the AWS profiles and Kubernetes contexts that the configuration or the step may name.
+    pub fn provide_accounts(&self, step: &Step) -> Result<()> {
         let named = step.var_files.iter().map(|file| self.dir.join(file));
-        let files =
-            self.files().filter(|path| is_configuration(path) || path.to_string_lossy().contains(".tfvars"));
+        let files = self.files().filter(|path| is_configuration(path) || is_variable_file(path));
         let texts = files.chain(named).filter_map(|file| fs::read_to_string(file).ok());
         let texts: Vec<String> =
             texts.chain([serde_json::json!([step.variables, step.env]).to_string()]).collect();
-        let written =
-            profiles::credentials(&texts).map(|text| write(&self.root.join("home/.aws/credentials"), text));
-        written.unwrap_or(Ok(())).or_machine("cannot write the sandbox's files")
+        accounts::provide(&self.root.join("home"), &texts).or_machine("cannot write the sandbox's files")
     }
 
     /// Replaces the configuration. State, and files that earlier steps wrote, stay.
