@@ -11,6 +11,8 @@ use super::summary::Reported;
 
 /// What a known finding's case has shown in this run.
 enum Rerun {
+    /// It no longer fits the start.
+    Misfit,
     Nothing,
     Found(Identity),
 }
@@ -28,29 +30,30 @@ impl Baseline {
 
     /// Hears how the case at a position among [`Self::cases`] ran.
     pub fn note(&self, at: usize, ran: &Ran) {
-        let found = ran.symptom.as_ref().map(|symptom| Rerun::Found(Identity::of(&symptom.finding)));
-        if let Some(rerun) = found.or((ran.reach != Reach::Nowhere).then_some(Rerun::Nothing)) {
-            self.0[at].1.get_or_init(|| rerun);
-        }
+        self.0[at].1.get_or_init(|| match &ran.symptom {
+            Some(symptom) => Rerun::Found(Identity::of(&symptom.finding)),
+            None if ran.reach == Reach::Nowhere => Rerun::Misfit,
+            None => Rerun::Nothing,
+        });
     }
 
     pub fn holds(&self, found: &Identity) -> bool {
         self.0.iter().any(|(known, rerun)| match rerun.get() {
-            Some(Rerun::Found(now))
-                if known.identity.location.is_some() && now.has_signature_of(&known.identity) =>
-            {
-                now == found
-            }
-            Some(_) => known.identity.covers(found),
-            // Its line cannot be told.
+            _ if known.identity.covers(found) => true,
+            Some(Rerun::Found(now)) => now == found && now.has_signature_of(&known.identity),
+            Some(_) => false,
+            // Its line is not known yet.
             None => known.identity.has_signature_of(found),
         })
     }
 
     /// The findings of which this run has learnt nothing.
     pub fn unchecked(&self, findings: &[Reported]) -> Vec<Identity> {
-        let not_run =
-            self.0.iter().filter(|(_, rerun)| rerun.get().is_none()).map(|(known, _)| &known.identity);
+        let not_run = self
+            .0
+            .iter()
+            .filter(|(_, rerun)| matches!(rerun.get(), None | Some(Rerun::Misfit)))
+            .map(|(known, _)| &known.identity);
         not_run.filter(|known| !findings.iter().any(|it| known.covers(&it.identity()))).cloned().collect()
     }
 
@@ -64,7 +67,11 @@ impl Baseline {
                 Some(Rerun::Nothing) if !findings.iter().any(|it| known.identity.covers(&it.identity())) => {
                     fixed.push(known.identity.clone());
                 }
-                Some(Rerun::Found(now)) if now.has_signature_of(&known.identity) && is_remembered(now) => {}
+                // One without a line stays, since it stands for lines that this run may not have looked at.
+                Some(Rerun::Found(now))
+                    if known.identity.location.is_some()
+                        && now.has_signature_of(&known.identity)
+                        && is_remembered(now) => {}
                 _ => continue,
             }
             known.forget();
@@ -136,7 +143,23 @@ mod tests {
     }
 
     #[test]
-    fn an_entry_without_a_line_stands_for_every_line_and_is_replaced_by_those_found() {
-        assert_eq!(night(&[(None, Some(1))], &[1, 2]), (vec![], vec![], vec![at(1), at(2)]));
+    fn an_entry_without_a_line_stands_for_every_line() {
+        let every_line = Identity::of(&crash(None));
+        assert_eq!(night(&[(None, Some(1))], &[1, 2]), (vec![], vec![], vec![every_line, at(1), at(2)]));
+    }
+
+    #[test]
+    fn a_crash_that_the_cli_shows_on_another_line_than_its_case_stays_known() {
+        assert_eq!(night(&[(Some(2), Some(1))], &[2]), (vec![], vec![], vec![at(2)]));
+    }
+
+    #[test]
+    fn a_case_that_no_longer_fits_is_unchecked_and_hides_no_other_line() {
+        let dir = tempfile::tempdir().unwrap();
+        Corpus::at(dir.path()).remember(at(1), &Case::default()).unwrap();
+        let baseline = Baseline::new(Corpus::at(dir.path()).known(&|_| {}).unwrap());
+        baseline.note(0, &Ran::default());
+        assert_eq!((baseline.holds(&at(1)), baseline.holds(&at(2))), (true, false));
+        assert_eq!((baseline.unchecked(&[]), baseline.settle(&[])), (vec![at(1)], vec![]));
     }
 }

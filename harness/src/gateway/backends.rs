@@ -176,6 +176,8 @@ impl Backends {
         let direct = self.alone && alone::is_direct(request);
         let mut apis = APIS.iter().enumerate().filter(|(_, api)| direct || api.answers_on(host));
         if let Some((index, operation)) = apis.find_map(|(index, api)| Some((index, api.operation(request)?)))
+            // moto tells its accounts apart by the keys that it has issued.
+            && !(operation == "sts.AssumeRole" && self.moto.is_some())
         {
             return (Backend::Cloud(index), operation.into());
         }

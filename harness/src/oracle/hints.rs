@@ -7,6 +7,8 @@ use regex::Regex;
 use super::verdict::StepVerdict;
 use crate::scenario::{Kind, Scenario};
 
+const PROTECTED: &str = "(?i)deletion.?protection is|lifecycle.prevent_destroy";
+
 /// A pattern over a step's errors and gaps, and its remedy.
 const HINTS: [(&str, &str); 11] = [
     (
@@ -18,7 +20,7 @@ const HINTS: [(&str, &str); 11] = [
         "the run sees only its folder and its local modules; link the file into the folder, and name it from there",
     ),
     (
-        "deletion_protection is set|lifecycle.prevent_destroy",
+        PROTECTED,
         "the configuration forbids this; lift that, or leave the step out of scenario.hcl, which `provoke init` writes",
     ),
     (
@@ -40,11 +42,11 @@ const HINTS: [(&str, &str); 11] = [
     ),
     (
         r#"context ".*" does not exist"#,
-        "write the context's name whole in the configuration or in a variable",
+        "write the context's name whole, and give each `expect \"error\"` a `matches`",
     ),
     (
         "failed to get shared config profile",
-        "write the profile's name whole in the configuration or in a variable",
+        "write the profile's name whole, and give each `expect \"error\"` a `matches`",
     ),
     (
         r"Invalid index.*terraform\.workspace",
@@ -55,10 +57,15 @@ const HINTS: [(&str, &str); 11] = [
 const NO_KUBECONFIG: &str =
     "the sandbox has no ~/.kube/config; if the configuration reads one, add `cluster {}` to scenario.hcl";
 
-fn for_text(text: &str) -> Option<&'static str> {
+fn row_for(text: &str) -> Option<(&'static str, &'static str)> {
     static PATTERNS: LazyLock<[Regex; HINTS.len()]> =
         LazyLock::new(|| HINTS.map(|(pattern, _)| Regex::new(pattern).expect("a valid regex")));
-    PATTERNS.iter().position(|pattern| pattern.is_match(text)).map(|at| HINTS[at].1)
+    PATTERNS.iter().position(|pattern| pattern.is_match(text)).map(|at| HINTS[at])
+}
+
+/// Whether an error says that the configuration protects a resource from being destroyed.
+pub(crate) fn is_protection(error: &str) -> bool {
+    row_for(error).is_some_and(|(pattern, _)| pattern == PROTECTED)
 }
 
 /// A block to start from, for a gap such as `GET /v1/zones on example.com`.
@@ -73,7 +80,7 @@ fn stub(gap: &str) -> Option<String> {
 /// The remedies for a step that has gone wrong, each once.
 pub(crate) fn hints(scenario: &Scenario, verdict: &StepVerdict) -> Vec<String> {
     let mut hints: Vec<&str> =
-        verdict.errors.iter().chain(&verdict.gaps).filter_map(|it| for_text(it)).collect();
+        verdict.errors.iter().chain(&verdict.gaps).filter_map(|it| Some(row_for(it)?.1)).collect();
     let mut misdirected = verdict.findings.iter().filter(|finding| finding.kind == Kind::Misdirected);
     let at_localhost = misdirected.any(|finding| finding.signature.starts_with("localhost"));
     hints.extend((at_localhost && scenario.cluster.is_none()).then_some(NO_KUBECONFIG));
@@ -112,6 +119,10 @@ mod tests {
         ] {
             assert!(matches!(&for_error(error, None)[..], [hint] if hint.contains(remedy)), "{error}");
         }
+        assert!(
+            is_protection("Resource a.b has lifecycle.prevent_destroy set")
+                && !is_protection("deleting: 500")
+        );
         assert_eq!(for_error(r#"no file exists at "typo.yaml""#, None), [""; 0]);
     }
 

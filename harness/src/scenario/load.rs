@@ -53,7 +53,9 @@ fn reads_kubeconfig(dir: &Path) -> Result<bool> {
     let files = entries(dir)?.into_iter().map(|name| dir.join(name));
     let files = files.filter(|file| is_configuration(file) || is_variable_file(file));
     let text: String = files.filter_map(|file| read_text(&file).ok()).collect();
-    Ok(text.contains("config_path") && text.contains("~/.kube/config"))
+    let code =
+        text.lines().map(str::trim_start).filter(|line| !line.starts_with('#') && !line.starts_with("//"));
+    Ok(["config_path", "~/.kube/config"].iter().all(|word| code.clone().any(|line| line.contains(word))))
 }
 
 /// A dangling link counts, so that it is reported and the folder is not run as a plain one.

@@ -29,15 +29,11 @@ fn one_that_floods_standard_error_is_refused_with_only_its_last_words() {
     assert!(ran.text().len() < 20_000, "{} bytes", ran.text().len());
 }
 
+/// One test, so that the two never hold their memory at once.
 #[test]
-fn one_that_eats_memory_is_killed() {
+fn one_that_eats_memory_is_killed_with_the_tap_and_without() {
     run_with("exec tail /dev/zero").says("killed at 4 GiB of memory");
-}
-
-#[test]
-fn one_that_eats_memory_is_killed_without_the_tap_too() {
     let folder = Folder::scenario("resource \"null_resource\" \"a\" {}\n", &[ON_NULL, CREATE]);
-    // It keeps the CLI waiting for a handshake.
     folder.write_script("impostor", "exec tail /dev/zero");
     folder.run(&["--provider", "null=./impostor", "--plain"]).exits(1).says("killed at 4 GiB of memory");
 }

@@ -2,6 +2,8 @@
 
 use std::process::Command;
 
+use nix::fcntl::{FcntlArg, FdFlag, fcntl};
+
 use crate::support::{CREATE, EKS_CLUSTER, Folder, ON_AWS, PROVOKE, Ran, commands};
 
 #[test]
@@ -32,6 +34,8 @@ fn a_terminal_gets_colour_unless_no_color_is_set() {
 
 fn on_a_terminal(mut command: Command) -> String {
     let terminal = nix::pty::openpty(None, None).unwrap();
+    // Another test's child would otherwise keep it open.
+    fcntl(&terminal.slave, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC)).unwrap();
     let mut child =
         command.stdout(terminal.slave.try_clone().unwrap()).stderr(terminal.slave).spawn().unwrap();
     let reading = std::thread::spawn(move || {

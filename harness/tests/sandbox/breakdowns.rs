@@ -58,7 +58,7 @@ fn with_one_killed(is_victim: impl Fn(&str, usize) -> bool) -> Ran {
         sleeper().is_some()
     });
     let (started, sleeper) = (family(root), sleeper().unwrap());
-    let depth = |pid| started.iter().filter(|other| family(**other).contains(&pid)).count() - 1;
+    let depth = |pid| started.iter().filter(|other| family(**other).contains(&pid)).count().saturating_sub(1);
     let victim = started.iter().find(|pid| is_victim(&name(**pid), depth(**pid))).unwrap();
     kill(Pid::from_raw(*victim as i32), Signal::SIGKILL).unwrap();
     // It may have gone with the victim.

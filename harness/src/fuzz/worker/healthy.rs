@@ -15,7 +15,8 @@ use crate::fuzz::config::schema::Node;
 use crate::fuzz::config::value::sparse;
 use crate::fuzz::survey::{Seen, Subject, Survey, Target};
 use crate::gateway::{Gateway, SavedPoint};
-use crate::oracle::hints::hints;
+use crate::oracle::hints::{hints, is_protection};
+use crate::oracle::output;
 use crate::oracle::verdict::judge;
 use crate::plugin::protocol::{self, CONFIGURE, READ_DATA, SCHEMA};
 use crate::plugin::tap::Observer;
@@ -105,8 +106,8 @@ impl Healthy {
                 // A recording may hold nothing for a step that the fuzzer has added, and a destroy may be forbidden.
                 let is_recording = rig.job.scenario.recording.is_some();
                 let is_added = !own.contains(&step.name) || rig.job.is_plain_folder;
-                let is_forbidden =
-                    step.command == Command::Destroy && trace.deaths.is_empty() && trace.stop.is_none();
+                let errors = output::errors(&trace.output);
+                let is_forbidden = !errors.is_empty() && errors.iter().all(|error| is_protection(error));
                 let error = refusal(&rig.job.scenario, step, &trace);
                 if !is_added || !(is_recording || is_forbidden) {
                     return Err(error);

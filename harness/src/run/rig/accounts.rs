@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use super::environment::write;
 use crate::cloud::CREDENTIALS;
 use crate::json::items;
+use crate::scenario::{Expect, Kind};
 
 /// The quoted words of `texts`, if one of them has one of the `settings`.
 fn names<'a>(texts: &'a [String], settings: &[&str]) -> BTreeSet<&'a str> {
@@ -25,10 +26,23 @@ fn names<'a>(texts: &'a [String], settings: &[&str]) -> BTreeSet<&'a str> {
     texts.iter().flat_map(|text| quoted.captures_iter(text)).map(|found| found.extract::<1>().1[0]).collect()
 }
 
-/// Adds the names in `texts` to the files under `home`.
-pub(super) fn provide(home: &Path, texts: &[String]) -> std::io::Result<()> {
-    add_profiles(&home.join(".aws/credentials"), names(texts, &["profile", "AWS_PROFILE"]))?;
-    add_contexts(&home.join(".kube/config"), names(texts, &["config_context", "KUBE_CTX"]))
+/// Adds the names in `texts` to the files under `home`, but for those whose absence the scenario `expects`.
+pub(super) fn provide(home: &Path, texts: &[String], expects: &[&Expect]) -> std::io::Result<()> {
+    let errors = expects.iter().filter(|expect| expect.kind.is_none());
+    let patterns: Vec<Regex> =
+        errors.filter_map(|it| Regex::new(it.matches.as_deref().unwrap_or_default()).ok()).collect();
+    let is_expected = |error: String| patterns.iter().any(|pattern| pattern.is_match(&error));
+    let mut profiles = names(texts, &["profile", "AWS_PROFILE"]);
+    profiles.retain(|name| !is_expected(format!("failed to get shared config profile, {name}")));
+    add_profiles(&home.join(".aws/credentials"), profiles)?;
+    // Some providers answer a missing context by dialling localhost.
+    let falls_back = expects.iter().any(|expect| expect.kind == Some(Kind::Misdirected));
+    let mut contexts = names(texts, &["config_context", "KUBE_CTX"]);
+    contexts.retain(|name| {
+        !falls_back
+            && !is_expected(format!("cannot load Kubernetes client config: context {name:?} does not exist"))
+    });
+    add_contexts(&home.join(".kube/config"), contexts)
 }
 
 fn add_profiles(file: &Path, names: BTreeSet<&str>) -> std::io::Result<()> {
@@ -46,6 +60,9 @@ fn add_profiles(file: &Path, names: BTreeSet<&str>) -> std::io::Result<()> {
 
 /// A kubeconfig that a step has written itself is left alone.
 fn add_contexts(file: &Path, names: BTreeSet<&str>) -> std::io::Result<()> {
+    if names.is_empty() {
+        return Ok(());
+    }
     let mut config: Value =
         fs::read(file).ok().and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default();
     let Some(own) = items(&config["contexts"]).first().filter(|first| first["name"] == "provoke") else {

@@ -55,7 +55,7 @@ impl Rig {
     pub async fn step(&mut self, index: usize, observer: Option<Arc<dyn Observer>>) -> Result<StepTrace> {
         let step = self.job.scenario.steps[index].clone();
         self.enter_stage(&step).await?;
-        self.workspace.provide_accounts(&step)?;
+        self.workspace.provide_accounts(&self.job.scenario, &step)?;
         let mut env = self.logging_env(&step);
         let mut state_before = String::new();
         if self.job.debug_log {

@@ -12,7 +12,7 @@ use crate::error::{Context, Result};
 use crate::plugin::launcher;
 use crate::run::Job;
 use crate::run::prepare::Stage;
-use crate::scenario::{Step, copy_folder, is_configuration, is_variable_file};
+use crate::scenario::{Scenario, Step, copy_folder, is_configuration, is_variable_file};
 
 /// Where a stage holds its installed modules, since no `.terraform` is ever copied.
 pub(crate) const STAGED_MODULES: &str = ".provoke-modules";
@@ -71,13 +71,15 @@ impl Workspace {
     }
 
     /// Makes the AWS profiles and Kubernetes contexts that the configuration or the step may name.
-    pub fn provide_accounts(&self, step: &Step) -> Result<()> {
+    pub fn provide_accounts(&self, scenario: &Scenario, step: &Step) -> Result<()> {
         let named = step.var_files.iter().map(|file| self.dir.join(file));
         let files = self.files().filter(|path| is_configuration(path) || is_variable_file(path));
         let texts = files.chain(named).filter_map(|file| fs::read_to_string(file).ok());
         let texts: Vec<String> =
             texts.chain([serde_json::json!([step.variables, step.env]).to_string()]).collect();
-        accounts::provide(&self.root.join("home"), &texts).or_machine("cannot write the sandbox's files")
+        let expects: Vec<_> = scenario.steps.iter().flat_map(|step| &step.expects).collect();
+        accounts::provide(&self.root.join("home"), &texts, &expects)
+            .or_machine("cannot write the sandbox's files")
     }
 
     /// Replaces the configuration. State, and files that earlier steps wrote, stay.
