@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 
-use serde_json::json;
+use serde_json::{Map, json};
 
 use super::{Console, Exit};
 use crate::error::{Error, Result};
@@ -74,10 +74,7 @@ fn starting_text(scenario: &Scenario, config: &Config) -> String {
         };
     }
     text.extend(scenario.cluster.as_ref().map(|_| "## The cluster of ~/.kube/config.\ncluster {}\n\n"));
-    let variables = match config.variables.first() {
-        Some(name) => format!("  # variables = {}\n", hcl_value(&json!({name: "value"})).replace('\n', " ")),
-        None => String::new(),
-    };
+    let variables = commented_variables(config);
     let is_used = |name: &str| config.providers.keys().any(|source| source.name == name);
     let (target, path) = match FIRST_FAULTS.iter().find(|(provider, ..)| is_used(provider)) {
         Some((_, operation, path)) => (format!("operation = \"{operation}\""), *path),
@@ -106,22 +103,57 @@ step "destroy" {{
     )
 }
 
+/// A step's `variables`, with each that needs a value. If none does, one stands as an example.
+fn commented_variables(config: &Config) -> String {
+    let example = config.variables.first().filter(|_| config.required_variables.is_empty());
+    let names = config.required_variables.iter().chain(example);
+    let values: Map<_, _> = names.map(|name| (name.clone(), json!("value"))).collect();
+    if values.is_empty() {
+        return String::new();
+    }
+    let text = format!("variables = {}", hcl_value(&values.into()));
+    text.lines().map(|line| format!("  # {line}\n")).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    /// The starting scenario for these files, with nothing commented out.
+    fn uncommented(files: &[(&str, &str)]) -> Scenario {
+        let dir = tempfile::tempdir().unwrap();
+        files.iter().for_each(|(name, text)| fs::write(dir.path().join(name), text).unwrap());
+        let config = Config::read(dir.path(), None).unwrap();
+        let text = starting_text(&Scenario::load(dir.path()).unwrap(), &config);
+        fs::write(dir.path().join(FILE_NAME), text.replace("# ", "")).unwrap();
+        Scenario::load(dir.path()).unwrap()
+    }
+
     #[test]
     fn what_is_commented_out_loads_for_every_provider() {
         for provider in FIRST_FAULTS.map(|(provider, ..)| provider).into_iter().chain(["null"]) {
-            let dir = tempfile::tempdir().unwrap();
-            let main = format!("provider \"{provider}\" {{}}\nvariable \"size\" {{}}\n");
-            fs::write(dir.path().join("main.tf"), main).unwrap();
-            let config = Config::read(dir.path(), None).unwrap();
-            let text = starting_text(&Scenario::load(dir.path()).unwrap(), &config);
-            fs::write(dir.path().join(FILE_NAME), text.replace("# ", "")).unwrap();
-            let scenario = Scenario::load(dir.path()).unwrap();
+            let main = format!("provider \"{provider}\" {{}}\nvariable \"size\" {{ default = 1 }}\n");
+            let scenario = uncommented(&[("main.tf", &main)]);
             let plan = &scenario.steps[1];
-            assert_eq!([scenario.providers.len(), plan.faults.len(), plan.variables.len()], [1; 3], "{text}");
+            assert_eq!([scenario.providers.len(), plan.faults.len(), plan.variables.len()], [1; 3], "{main}");
+        }
+    }
+
+    #[test]
+    fn every_step_is_offered_every_variable_that_has_no_default() {
+        let required: Vec<_> = (0..9).map(|n| format!("a_name_too_long_to_share_a_line_{n}")).collect();
+        let main: String = required.iter().map(|name| format!("variable \"{name}\" {{}}\n")).collect();
+        let scenario = uncommented(&[
+            ("main.tf", &main),
+            (
+                "more.tf",
+                "variable \"a\" { default = null }\nvariable \"b\" {}\nvariable \"c\" { default = [1 % 0] }",
+            ),
+            ("more.tf.json", r#"{"variable": {"d": {"default": null}}}"#),
+            ("override.tf", "variable \"b\" { default = {} }"),
+        ]);
+        for step in &scenario.steps {
+            assert_eq!(Vec::from_iter(step.variables.keys().cloned()), required);
         }
     }
 }

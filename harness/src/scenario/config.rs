@@ -19,6 +19,8 @@ pub(crate) struct Config {
     pub required_version: Constraints,
     /// The root module's variables.
     pub variables: BTreeSet<String>,
+    /// Those of them that have no default.
+    pub required_variables: BTreeSet<String>,
     /// The source and version of each module that `init` has to install.
     pub remote_modules: Vec<(String, Option<String>)>,
     /// The name and source of every module call, which together decide where `init` puts each module.
@@ -42,6 +44,11 @@ impl Config {
         let mut config = Self {
             locked: locked(&dir.join(LOCK_FILE))?,
             variables: root.of_kind("variable").map(name).collect(),
+            required_variables: root
+                .of_kind("variable")
+                .filter(|it| it.get("default").is_none())
+                .map(name)
+                .collect(),
             has_backend: root.of_kind("backend").next().is_some(),
             ..Self::default()
         };

@@ -11,14 +11,15 @@ use hcl_edit::structure::Body;
 use serde_json::Value;
 
 use super::CliName;
+use super::constant::{constant, key};
 use super::files::entries;
-use super::syntax::{File, constant, key, span};
+use super::syntax::{File, span};
 use crate::error::{Error, Result};
 
 /// The blocks that matter here, and how many labels each has.
 const BLOCKS: [(&str, usize); 6] =
     [("variable", 1), ("module", 1), ("provider", 1), ("resource", 2), ("data", 2), ("ephemeral", 2)];
-const SETTINGS: [&str; 4] = ["source", "version", "provider", "alias"];
+const SETTINGS: [&str; 5] = ["source", "version", "provider", "alias", "default"];
 
 /// A block of [`BLOCKS`], or from a `terraform` block a `required_provider`, `required_version` or `backend`.
 pub(super) struct Declaration {
@@ -146,7 +147,8 @@ impl Reader<'_> {
 
     fn setting(&self, name: &str, value: Option<&Value>, span: Range<usize>) -> Option<(String, Setting)> {
         let text = match value {
-            Some(Value::Null) => return None,
+            // A default of null makes a variable optional. Any other null is as good as absent.
+            Some(Value::Null) if name != "default" => return None,
             Some(Value::String(text)) => text.clone(),
             Some(other) => other.to_string(),
             None => self.file.text.get(span.clone())?.into(),

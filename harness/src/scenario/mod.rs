@@ -1,6 +1,7 @@
 //! `scenario.hcl` and the `.tf` files beside it: read, check, write.
 
 mod config;
+mod constant;
 mod constraints;
 mod declarations;
 mod discover;
@@ -20,13 +21,14 @@ mod variable_files;
 mod write;
 
 pub(crate) use config::Config;
+pub(crate) use constant::constant;
 pub(crate) use constraints::Constraints;
 pub(crate) use discover::discover;
 pub(crate) use faults::parse_faults;
 pub(crate) use files::{copy_folder, create_output_folder, files_under, is_configuration, is_variable_file};
 pub use model::Kind;
 pub(crate) use model::*;
-pub(crate) use syntax::{File as HclFile, constant};
+pub(crate) use syntax::File as HclFile;
 pub(crate) use text::{decode, read_text};
 pub(crate) use variable_files::check_variable_files;
 pub(crate) use write::hcl_value;

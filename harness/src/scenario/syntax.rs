@@ -1,13 +1,11 @@
-//! From HCL text to syntax with spans, and from a constant expression to its value.
+//! From HCL text to syntax with spans.
 
 use std::fmt::Display;
 use std::ops::Range;
 use std::path::Path;
 use std::thread;
 
-use hcl::eval::{self, Evaluate, FuncArgs, FuncDef, ParamType};
 use hcl_edit::Span;
-use hcl_edit::expr::{Expression, ObjectKey};
 use hcl_edit::structure::Body;
 use serde_json::Value;
 
@@ -73,51 +71,4 @@ impl File {
             )
         })
     }
-}
-
-/// The value of an expression that refers to nothing, or why it has none.
-pub(crate) fn constant(expression: &Expression) -> Result<Value, String> {
-    // Literals bypass the evaluator, which reads `1.0` as `1` and parses templates a second time.
-    match expression {
-        Expression::String(text) => Ok(text.as_str().into()),
-        Expression::Number(number) => match number.as_repr().and_then(|digits| self::number(digits)) {
-            Some(value) => Ok(value),
-            None => evaluate(expression),
-        },
-        Expression::Array(items) => items.iter().map(constant).collect(),
-        Expression::Object(items) => {
-            items.iter().map(|(name, value)| Ok((key(name)?, constant(value.expr())?))).collect()
-        }
-        Expression::HeredocTemplate(heredoc) => {
-            let parts = heredoc.template.iter().map(|part| part.as_literal().map(|text| text.as_str()));
-            parts.collect::<Option<String>>().map_or_else(|| evaluate(expression), |text| Ok(text.into()))
-        }
-        _ => evaluate(expression),
-    }
-}
-
-pub(super) fn key(key: &ObjectKey) -> Result<String, String> {
-    match key {
-        ObjectKey::Ident(name) => Ok(name.as_str().into()),
-        ObjectKey::Expression(expression) => match constant(expression)? {
-            Value::String(name) => Ok(name),
-            Value::Array(_) | Value::Object(_) => Err("a key must be a string".into()),
-            other => Ok(other.to_string()),
-        },
-    }
-}
-
-fn number(digits: &str) -> Option<Value> {
-    let whole = digits.parse::<i64>().map(Value::from).or_else(|_| digits.parse::<u64>().map(Value::from));
-    whole.or_else(|_| digits.parse::<f64>().map(Value::from)).ok()
-}
-
-fn evaluate(expression: &Expression) -> Result<Value, String> {
-    fn jsonencode(arguments: FuncArgs) -> Result<hcl::Value, String> {
-        serde_json::to_string(&arguments[0]).map(Into::into).map_err(|error| error.to_string())
-    }
-    let mut context = eval::Context::new();
-    context.declare_func("jsonencode", FuncDef::builder().param(ParamType::Any).build(jsonencode));
-    let value = hcl::Expression::from(expression.clone()).evaluate(&context);
-    serde_json::to_value(value.map_err(|error| error.kind().to_string())?).map_err(|error| error.to_string())
 }

@@ -8,8 +8,9 @@ use hcl_edit::expr::Expression;
 use hcl_edit::structure::{Block, BlockLabel, Body, Structure};
 use serde_json::Value;
 
+use super::constant::{constant, key};
 use super::names::suggestion;
-use super::syntax::{File, constant, key, span};
+use super::syntax::{File, span};
 use crate::error::{Error, Result};
 
 const MAX_DURATION: Duration = Duration::from_hours(365 * 24);

@@ -7,7 +7,8 @@ use std::time::Duration;
 use humantime::format_duration;
 use serde_json::{Value, json};
 
-use super::syntax::{File, constant};
+use super::constant::constant;
+use super::syntax::File;
 use super::{Budget, Change, Fault, Scenario, Step, Stub, Target};
 
 /// A list or object longer than this takes a line for each element.
