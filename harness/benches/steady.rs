@@ -43,12 +43,18 @@ fn listed() -> Vec<Value> {
 }
 
 /// Runs the scenarios, and again on their fixes. Gives how many snapshots were compared, and how many differ.
-fn check_snapshots(names: &[&str]) -> (usize, usize) {
+fn check_snapshots(scenarios: &[&Value]) -> (usize, usize) {
     let (snapshots, jobs) = (in_repository("snapshots"), cores().to_string());
     let (mut compared, mut different) = (0, 0);
-    for fixed in [&[][..], &["--fixed"]] {
+    for (on_fix, fixed) in [(false, &[][..]), (true, &["--fixed"])] {
+        let has_run = |it: &Value| it["runs"].as_array().unwrap().iter().any(|run| run["fixed"] == on_fix);
+        let names: Vec<&str> =
+            scenarios.iter().filter(|it| has_run(it)).map(|it| it["name"].as_str().unwrap()).collect();
+        if names.is_empty() {
+            continue;
+        }
         let flags = ["run", "--json", "--quiet", "--jobs", &jobs, "--snapshots", &snapshots];
-        let ran = Folder::with(&[]).provoke(&[&flags, fixed, names].concat());
+        let ran = Folder::with(&[]).provoke(&[&flags, fixed, &names].concat());
         assert!(matches!(ran.code, Some(0 | 1 | 3)), "{}", ran.stderr);
         print!("{}", if ran.code == Some(0) { "" } else { &ran.stderr });
         for scenario in ran.json()["scenarios"].as_array().unwrap() {
@@ -62,12 +68,13 @@ fn check_snapshots(names: &[&str]) -> (usize, usize) {
 fn same_snapshots() {
     let (listed, nightly_too) = (listed(), count("BENCH_NIGHTLY", 0) > 0);
     let can_run = |it: &Value| it["runs"].as_array().unwrap().iter().all(|run| run["skipped"].is_null());
-    let chosen = listed.iter().filter(|it| can_run(it) && (nightly_too || it["nightly"] == false));
-    let names: Vec<&str> = chosen.map(|it| it["name"].as_str().unwrap()).collect();
+    let chosen: Vec<&Value> =
+        listed.iter().filter(|it| can_run(it) && (nightly_too || it["nightly"] == false)).collect();
+    assert!(!chosen.is_empty(), "no scenario can run here");
     let (runs, mut steady) = (count("BENCH_RUNS", 20), 0);
     for run in 1..=runs {
         let (started, loops) = (Instant::now(), if run % 4 == 0 { cores() } else { 0 });
-        let (compared, different) = beside_busy_loops(loops, || check_snapshots(&names));
+        let (compared, different) = beside_busy_loops(loops, || check_snapshots(&chosen));
         let seconds = started.elapsed().as_secs();
         println!("  run {run}, beside {loops} busy loops: {different} of {compared} differ, in {seconds} s");
         steady += usize::from(different == 0);

@@ -9,6 +9,11 @@ variable "changed" {
   default = false
 }
 
+variable "second_pool" {
+  type    = bool
+  default = false
+}
+
 provider "linode" {
   token = "not-a-real-token"
 }
@@ -33,7 +38,7 @@ resource "linode_lke_cluster" "main" {
   }
 
   dynamic "pool" {
-    for_each = var.changed ? [1] : []
+    for_each = var.second_pool ? [1] : []
     content {
       type  = "g6-dedicated-2"
       count = 1
