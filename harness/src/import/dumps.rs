@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::message::{self, Labelled, Message};
-use super::records::{LONGEST, Record, after_time};
+use super::records::{LONGEST, Record, after_space, after_time};
 use crate::http::{Headers, Reply, header};
 
 const AWS: &str = "[aws-sdk-go] ";
@@ -50,9 +50,9 @@ pub(super) fn message_start(line: &str) -> Option<&str> {
     let after_name = || after_time(line.split_once(' ').filter(|(name, _)| name.ends_with("LOG"))?.1);
     let rest = after_time(line).or_else(after_name);
     let after_level = |text| {
-        ["[TRACE] ", "[DEBUG] ", "[INFO] ", "[WARN] ", "[ERROR] "]
+        ["[TRACE]", "[DEBUG]", "[INFO]", "[WARN]", "[ERROR]"]
             .iter()
-            .find_map(|level| str::strip_prefix(text, level))
+            .find_map(|level| after_space(str::strip_prefix(text, level)?))
     };
     after_level(rest.unwrap_or(line)).or(rest)
 }

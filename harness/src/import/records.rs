@@ -49,8 +49,12 @@ pub(super) fn after_time(line: &str) -> Option<&str> {
         _ => byte == *shape,
     };
     let rest = line.get(19..).filter(|_| b"0000-00-00T00:00:00".iter().zip(line.bytes()).all(fits))?;
-    let rest = rest.trim_start_matches(|c: char| c.is_ascii_digit() || ".:Z+-".contains(c));
-    rest.strip_prefix(' ').or(rest.is_empty().then_some(rest))
+    after_space(rest.trim_start_matches(|c: char| c.is_ascii_digit() || ".:Z+-".contains(c)))
+}
+
+/// What follows the space at the start of `text`. At the end of a line, that space has been trimmed.
+pub(super) fn after_space(text: &str) -> Option<&str> {
+    text.strip_prefix(' ').or(text.is_empty().then_some(text))
 }
 
 pub(super) fn starts_crash(line: &str) -> bool {
@@ -65,7 +69,8 @@ fn author(module: &str) -> Option<Author> {
 impl Record {
     fn of_text(line: &str) -> Option<Self> {
         let rest = after_time(line)?;
-        let Some((_, rest)) = rest.strip_prefix('[').and_then(|rest| rest.split_once("] ")) else {
+        let level = rest.strip_prefix('[').and_then(|rest| rest.split_once(']'));
+        let Some(rest) = level.and_then(|(_, rest)| after_space(rest)) else {
             // Terraform 0.14 and earlier write some lines with no level.
             return (line.as_bytes()[4] == b'/').then(|| Self::new(Author::Cli, rest));
         };
@@ -139,6 +144,8 @@ pub(super) fn read(mut stream: Stream, mut take: impl FnMut(Record)) -> End {
         let text = String::from_utf8_lossy(&bytes);
         let text = without_escapes(text.trim_start_matches('\u{feff}'));
         let line = margin.strip(text.trim_end_matches(['\r', '\n']));
+        // A terminal pads the lines that are copied from it. The spaces at the end of a piece are its own.
+        let line = if line.len() < PIECE { line.trim_ascii_end() } else { line };
         let stands_alone = || {
             line.starts_with("```")
                 || line.starts_with("~~~")

@@ -47,6 +47,11 @@ fn a_log_as_people_have_it_reads_as_the_clean_one() {
         let clean = parse(&log);
         for (form, bytes) in [
             ("CRLF", each_line("", "\r")),
+            ("padding", each_line("", "  \t ")),
+            (
+                "trimmed lines",
+                log.lines().flat_map(|line| [line.trim_end(), "\n"]).collect::<String>().into(),
+            ),
             ("UTF-16", marked.encode_utf16().flat_map(u16::to_le_bytes).collect()),
             ("byte-order mark", marked.into_bytes()),
             ("colours", each_line("\x1b[31m", "\x1b[0m")),
@@ -57,6 +62,17 @@ fn a_log_as_people_have_it_reads_as_the_clean_one() {
         ] {
             assert!(parse(bytes) == clean, "{name} with {form}");
         }
+    }
+}
+
+#[test]
+fn an_empty_message_is_no_part_of_the_body_before_it() {
+    let reply = "GET /a HTTP/1.1\nHost: example.com\n\n[DEBUG] HTTP/1.1 200 OK\n\n{}\n";
+    for empty in ["[DEBUG] ", "2026-01-02T03:04:05.678Z [INFO]  "] {
+        let log =
+            format!("2026-01-02T03:04:05.678Z [DEBUG] provider.terraform-provider-a: {reply}{empty}\nmore\n");
+        let bodies: Vec<_> = parse(log).exchanges.into_iter().map(|it| it.reply.unwrap().body).collect();
+        assert_eq!(bodies, ["{}"], "{empty}");
     }
 }
 
