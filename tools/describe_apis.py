@@ -14,17 +14,16 @@ import importlib
 import importlib.metadata
 import inspect
 import json
+import pickle
 import re
 import sys
 import types
-import typing
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 TABLES = Path(__file__).resolve().parent.parent / "harness/src/cloud/descriptions"
 NO_BODY = "-"
-MORE_FIELDS = "..."
 PYTHON_TYPES = {"str": "text", "int": "integer", "float": "number", "bool": "bool", "datetime": "rfc3339"}
 
 
@@ -129,7 +128,8 @@ def ionos() -> Table:
         parameter = search(r"body_params = local_var_params\['(\w+)'\]", source, str)
         return search(rf":type {parameter}: (\S+)", source, kind)
 
-    for api in (sdk.DataCentersApi, sdk.LANsApi, sdk.KubernetesApi, sdk.RequestsApi):
+    modelled = "DataCenters Images IPBlocks Kubernetes LANs Locations Requests"
+    for api in (getattr(sdk, f"{name}Api") for name in modelled.split()):
         for name, function in vars(api).items():
             if name.endswith("_with_http_info"):
                 source = inspect.getsource(function)
@@ -176,9 +176,7 @@ def gke() -> Table:
         bodies = method.get("request"), method.get("response")
         request, reply = (kind([body], documents) if body else NO_BODY for body in bodies)
         api = "gke" if documents[0] is stable else documents[0]["name"]
-        name = ".".join([api, *method["id"].split(".")[-2:]]).replace(
-            "locations.getServerConfig", "getServerConfig"
-        )
+        name = ".".join([api, *method["id"].split(".")[-2:]])
         table.operation(name, method["httpMethod"], f"/{prefix}{method['flatPath']}", request, reply)
 
     def walk(resource: Any) -> Iterator[Any]:
@@ -195,72 +193,125 @@ def gke() -> Table:
     return table
 
 
-# linode_api4 has no list of operations. These are linodego's names, with the class of each reply.
-LKE_OPERATIONS = """
-ListLKEClusters GET /lke/clusters [LKECluster]
-CreateLKECluster POST /lke/clusters LKECluster
-GetLKECluster GET /lke/clusters/{id} LKECluster
-UpdateLKECluster PUT /lke/clusters/{id} LKECluster
-ListLKENodePools GET /lke/clusters/{id}/pools [LKENodePool]
-CreateLKENodePool POST /lke/clusters/{id}/pools LKENodePool
-GetLKENodePool GET /lke/clusters/{id}/pools/{pool} LKENodePool
-UpdateLKENodePool PUT /lke/clusters/{id}/pools/{pool} LKENodePool
-ListLKEVersions GET /lke/versions [KubeVersion]
-GetLKEVersion GET /lke/versions/{id} KubeVersion
-ListLKETypes GET /lke/types [LKEType]
-ListTypes GET /linode/types [Type]
-GetType GET /linode/types/{id} Type
-"""
+# The description's name for each operation, and linodego's, which is the one that scenarios use.
+LKE_NAMES = {
+    "delete-lke-cluster": "DeleteLKECluster",
+    "delete-lke-cluster-acl": "DeleteLKEClusterControlPlaneACL",
+    "delete-lke-cluster-kubeconfig": "DeleteLKEClusterKubeconfig",
+    "delete-lke-cluster-node": "DeleteLKENodePoolNode",
+    "delete-lke-node-pool": "DeleteLKENodePool",
+    "delete-lke-service-token": "DeleteLKEClusterServiceToken",
+    "get-events": "ListEvents",
+    "get-images": "ListImages",
+    "get-linode-configs": "ListInstanceConfigs",
+    "get-linode-disks": "ListInstanceDisks",
+    "get-linode-instance": "GetInstance",
+    "get-linode-instances": "ListInstances",
+    "get-linode-ips": "GetInstanceIPAddresses",
+    "get-linode-type": "GetType",
+    "get-linode-types": "ListTypes",
+    "get-lke-cluster": "GetLKECluster",
+    "get-lke-cluster-acl": "GetLKEClusterControlPlaneACL",
+    "get-lke-cluster-api-endpoints": "ListLKEClusterAPIEndpoints",
+    "get-lke-cluster-dashboard": "GetLKEClusterDashboard",
+    "get-lke-cluster-kubeconfig": "GetLKEClusterKubeconfig",
+    "get-lke-cluster-node": "GetLKENodePoolNode",
+    "get-lke-cluster-pools": "ListLKENodePools",
+    "get-lke-clusters": "ListLKEClusters",
+    "get-lke-node-pool": "GetLKENodePool",
+    "get-lke-tiers-version": "GetLKETierVersion",
+    "get-lke-tiers-versions": "ListLKETierVersions",
+    "get-lke-types": "ListLKETypes",
+    "get-lke-version": "GetLKEVersion",
+    "get-lke-versions": "ListLKEVersions",
+    "get-region": "GetRegion",
+    "get-regions": "ListRegions",
+    "post-lke-cluster": "CreateLKECluster",
+    "post-lke-cluster-node-recycle": "RecycleLKENodePoolNode",
+    "post-lke-cluster-pool-recycle": "RecycleLKENodePool",
+    "post-lke-cluster-pools": "CreateLKENodePool",
+    "post-lke-cluster-recycle": "RecycleLKEClusterNodes",
+    "post-lke-cluster-regenerate": "RegenerateLKECluster",
+    "put-lke-cluster": "UpdateLKECluster",
+    "put-lke-cluster-acl": "UpdateLKEClusterControlPlaneACL",
+    "put-lke-node-pool": "UpdateLKENodePool",
+}
+LKE_SCALARS = {"string": "text", "integer": "integer", "number": "number", "boolean": "bool"}
+# The package calls these strings. In recordings of the service they are not.
+LKE_CORRECTIONS = {"image_sharing": "any", "is_shared": "bool", "secondary_entity.id": "any"}
+
+
+class PlainUnpickler(pickle.Unpickler):
+    """Reads objects as plain records. Importing linode-cli's own classes would start the program."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        return types.SimpleNamespace
+
+
+@dataclasses.dataclass
+class Attribute:
+    """One field of a body, as linode-cli lists it: flat, under a path with dots."""
+
+    path: str
+    kind: str
+    required: bool
+    parent_is_list: bool
+
+
+def lke_attributes(body: Any) -> Iterator[Attribute]:
+    lists = {each.path for each in body.attrs if getattr(each, "is_parent", False)}
+    for each in body.attrs:
+        path = getattr(each, "path", each.name)
+        if path in lists:
+            continue
+        kind = LKE_CORRECTIONS.get(path) or LKE_SCALARS.get(each.datatype, "any")
+        if each.datatype == "array":
+            kind = f"[{LKE_SCALARS.get(each.item_type, 'any')}]"
+        in_list = getattr(each, "nested_list_depth", 0) > 0 or path.rpartition(".")[0] in lists
+        yield Attribute(path, kind, bool(each.required), in_list)
 
 
 def lke() -> Table:
-    """The package names some fields and types fewer, so the rest is `any` and every shape is open."""
-    table = Table("linode_api4", "BSD-3-Clause")
-    objects = importlib.import_module("linode_api4.objects")
+    """The package holds the whole API. This keeps all of LKE, and what else the mock serves."""
+    table = Table("linode-cli", "BSD-3-Clause")
+    baked = importlib.metadata.distribution("linode-cli").locate_file("linodecli/data-3")
+    with open(str(baked), "rb") as file:
+        commands = PlainUnpickler(file).load()
+    named: dict[tuple[str, ...], str] = {}
 
-    # The package has classes for these fields, and does not say so.
-    nested = {
-        "control_plane": objects.LKEClusterControlPlaneOptions,
-        "taints": types.GenericAlias(list, objects.LKENodePoolTaint),
-    }
-
-    def annotated(hint: Any) -> str:
-        arguments = [argument for argument in typing.get_args(hint) if argument is not type(None)]
-        if typing.get_origin(hint) is list:
-            return f"[{annotated(arguments[0])}]"
-        if dataclasses.is_dataclass(hint) and isinstance(hint, type):
-            fields = (field(each.name, annotated(each.type)) for each in dataclasses.fields(hint))
-            return table.shape(hint.__name__, [*fields, MORE_FIELDS])
-        if len(arguments) == 1:
-            return annotated(arguments[0])
-        # `int` says nothing: the package also puts it on prices and on the names of regions.
-        return {str: "text", bool: "bool"}.get(hint, "any")
-
-    def members(model: Any) -> Iterator[str]:
-        for name, declared in model.properties.items():
-            # These two come from other requests, or from the path.
-            if declared.derived_class or name == getattr(model, "parent_id_name", None):
-                continue
-            if declared.json_class:
-                # The package marks a list of objects just as it marks one object.
-                element = annotated(declared.json_class)
-                kind = f"[{element}]" if name.endswith("s") else element
-            elif name in nested:
-                kind = annotated(nested[name])
-            elif declared.is_datetime or declared.slug_relationship:
-                kind = "text"
+    def nest(name: str, attributes: list[Attribute], depth: int = 0) -> str:
+        """The object, or list of objects, that holds the attributes. Equal shapes share a name."""
+        children: dict[str, list[Attribute]] = {}
+        for attribute in attributes:
+            children.setdefault(attribute.path.split(".")[depth], []).append(attribute)
+        fields, is_list = [], False
+        for child, below in children.items():
+            if below[0].path.count(".") == depth:
+                fields.append(field(child, below[0].kind, below[0].required))
+                is_list = below[0].parent_is_list
             else:
-                kind = "[any]" if declared.unordered else "any"
-            yield field(declared.alias_of or name, kind)
-        yield MORE_FIELDS
+                fields.append(field(child, nest(f"{name}.{child}", below, depth + 1)))
+        shape = table.shape(named.setdefault(tuple(fields), name), fields)
+        return f"[{shape}]" if is_list else shape
 
-    for name, method, path, declared in map(str.split, LKE_OPERATIONS.strip().splitlines()):
-        model = declared.strip("[]")
-        reply = table.shape(model, members(getattr(objects, model)))
-        if model != declared:
-            counts = [field(count, "integer") for count in ("page", "pages", "results")]
-            reply = table.shape(f"{model}Page", [field("data", declared), *counts])
-        table.operation(f"lke.{name}", method, f"/v4{path}", NO_BODY if method == "GET" else "any", reply)
+    operations = [
+        operation for key, group in commands.items() if key[0] != "_" for operation in group.values()
+    ]
+    for operation in sorted(operations, key=lambda operation: str(operation.docs_url)):
+        own_name = operation.docs_url.rpartition("/")[2]
+        if own_name not in LKE_NAMES and "/lke/" not in operation.url_path:
+            continue
+        name = LKE_NAMES.get(own_name, own_name)
+        request = reply = NO_BODY
+        if operation.method != "get" and operation.request:
+            request = nest(f"{name}Request", list(lke_attributes(operation.request)))
+        if operation.response_model:
+            reply = nest(name, list(lke_attributes(operation.response_model)))
+            if operation.response_model.is_paginated:
+                counts = [field(count, "integer") for count in ("page", "pages", "results")]
+                reply = table.shape(f"{name}Page", [field("data", f"[{reply}]"), *counts])
+        path = operation.url_path.replace("{apiVersion}", "v4")
+        table.operation(f"lke.{name}", operation.method.upper(), path, request, reply)
     return table
 
 

@@ -13,6 +13,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::Run;
+use crate::cloud::checked_client::violations;
 use crate::cloud::{APIS, Cloud};
 use crate::http::Request;
 use crate::trace::{Exchange, Server, StepTrace};
@@ -65,8 +66,10 @@ fn replay(api: &str, scenario: &str) {
     for line in fs::read_to_string(file).unwrap().lines() {
         match serde_json::from_str(line).unwrap() {
             Kept::Exchange(second, method, url, body, status) => {
-                let reply = cloud.serve(&Request::new(&method, &url, body), Duration::from_secs(second));
-                assert_eq!(reply.map(|reply| reply.status), Some(status), "{line}");
+                let request = Request::new(&method, &url, body);
+                let reply = cloud.serve(&request, Duration::from_secs(second)).expect(line);
+                assert_eq!(reply.status, status, "{line}");
+                assert_eq!(violations(cloud.api.operation(&request).unwrap(), &reply), [""; 0], "{line}");
             }
             Kept::Step { objects } => {
                 cloud.settle();

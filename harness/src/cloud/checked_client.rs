@@ -5,8 +5,45 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Api, Cloud, description};
+use super::{APIS, Api, Cloud, description};
 use crate::http::{Headers, Reply, Request};
+
+/// The only operations whose replies are not held against a description, each with the reason.
+pub(super) const UNCHECKED: [(&str, &str); 8] = [
+    ("compute.metadata.projectId", "It always answers that there is no metadata service."),
+    ("compute.metadata.universeDomain", "It always answers that there is no metadata service."),
+    ("ec2.DescribeAccountAttributes", "Its reply is XML, and the check reads JSON."),
+    ("iamcredentials.generateAccessToken", "It only signs a provider in, and no description of it is kept."),
+    ("oauth2.token", "It only signs a provider in, and no description of it is kept."),
+    ("oauth2.userinfo", "It only signs a provider in, and no description of it is kept."),
+    ("sts.AssumeRole", "Its reply is XML, and the check reads JSON."),
+    ("sts.GetCallerIdentity", "Its reply is XML, and the check reads JSON."),
+];
+
+/// Each way in which a successful reply departs from the description of its operation.
+pub(crate) fn violations(operation: &str, reply: &Reply) -> Vec<String> {
+    if !reply.is_success() || UNCHECKED.iter().any(|(name, _)| *name == operation) {
+        return Vec::new();
+    }
+    let Some(shape) = description::reply_shape(operation) else {
+        return Vec::from_iter((!reply.body.is_empty()).then(|| "no body is described".into()));
+    };
+    let is_json = reply.headers.iter().any(|(_, value)| value == "application/json");
+    let body = if is_json { json_of(reply) } else { String::from_utf8_lossy(&reply.body).into() };
+    let mut violations = shape.check(&body);
+    // IONOS describes `properties` as required, and yet lists bare references below `depth`.
+    violations.retain(|violation| !violation.ends_with("].properties: missing required field"));
+    violations
+}
+
+#[test]
+fn every_served_operation_is_described_or_listed_as_unchecked() {
+    let mut served: BTreeSet<_> = APIS.iter().flat_map(|api| api.routes()).map(|it| it.operation).collect();
+    for (described, _) in description::operations() {
+        served.remove(described);
+    }
+    assert_eq!(Vec::from_iter(served), UNCHECKED.map(|(name, _)| name));
+}
 
 #[derive(Clone)]
 pub(super) struct Client {
@@ -34,15 +71,7 @@ impl Client {
         let request = Request { headers: self.headers.clone(), ..Request::new(method, &url, body) };
         let reply =
             self.cloud.serve(&request, Duration::ZERO).unwrap_or_else(|| panic!("{line} is not served"));
-        let shape = self.cloud.api.operation(&request).and_then(description::reply_shape);
-        if let Some(shape) = shape.filter(|_| reply.is_success()) {
-            let is_json = reply.headers.iter().any(|(_, value)| value == "application/json");
-            let body = if is_json { json_of(&reply) } else { String::from_utf8_lossy(&reply.body).into() };
-            let mut violations = shape.check(&body);
-            // IONOS describes `properties` as required, and yet lists bare references below `depth`.
-            violations.retain(|violation| !violation.ends_with("].properties: missing required field"));
-            assert_eq!(violations, [""; 0], "{line}");
-        }
+        assert_eq!(violations(self.cloud.api.operation(&request).unwrap(), &reply), [""; 0], "{line}");
         self.history.push(request);
         reply
     }

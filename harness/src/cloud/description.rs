@@ -4,7 +4,7 @@
 //!
 //! ```text
 //! operation NAME METHOD PATH REQUEST-TYPE REPLY-TYPE      `-` is no body
-//! shape NAME field:TYPE required!:TYPE ...                a literal `...` allows other fields
+//! shape NAME field:TYPE required!:TYPE …
 //! ```
 //!
 //! A type is a shape's name, `[TYPE]` for a list, `{TYPE}` for a map, `text`, `text(ONE|OTHER)`, `digits`,
@@ -56,8 +56,6 @@ pub(crate) fn request_shape(operation: &str) -> Option<&'static Shape> {
 pub(crate) enum Shape {
     Object {
         fields: BTreeMap<&'static str, Field>,
-        /// The description is known to leave fields out.
-        open: bool,
     },
     List(Link),
     Map(Link),
@@ -137,14 +135,13 @@ impl Shape {
 
     fn check_at(&self, path: &str, value: &Value, found: &mut Vec<String>) {
         match (self, value) {
-            (Shape::Object { fields, open }, Value::Object(given)) => {
+            (Shape::Object { fields }, Value::Object(given)) => {
                 for (name, field) in fields.iter().filter(|(name, _)| value[name].is_null()) {
                     found.extend(field.required.then(|| format!("{path}.{name}: missing required field")));
                 }
                 for (name, value) in given.iter().filter(|(_, value)| !value.is_null()) {
                     match fields.get(name.as_str()) {
                         Some(field) => field.shape.check_at(&format!("{path}.{name}"), value, found),
-                        None if *open => {}
                         None => found.push(format!("{path}.{name}: unknown field")),
                     }
                 }
@@ -213,7 +210,7 @@ impl Types {
         let fields = words.iter().filter_map(|word| word.split_once(':')).map(|(name, spelling)| {
             (name.trim_end_matches('!'), Field { shape: self.link(spelling), required: name.ends_with('!') })
         });
-        let shape = Shape::Object { fields: fields.collect(), open: words.contains(&"...") };
+        let shape = Shape::Object { fields: fields.collect() };
         self.link(name).0.get_or_init(|| shape);
     }
 }
@@ -277,9 +274,12 @@ mod tests {
     }
 
     #[test]
-    fn an_open_shape_allows_fields_that_it_does_not_list() {
-        let violations =
-            reply_shape("lke.GetLKECluster").unwrap().check(&json!({"status": "ready", "tags": 1}));
-        assert_eq!(violations, ["$.tags: wrong type"]);
+    fn linodes_flat_list_of_fields_becomes_objects_and_lists() {
+        let pool = json!({"autoscaler": {"min": "1"}, "nodes": [{"instance_id": "2"}], "tags": ["a"]});
+        let violations = reply_shape("lke.ListLKENodePools").unwrap().check(&json!({"data": [pool]}));
+        assert_eq!(
+            violations,
+            ["$.data[0].autoscaler.min: wrong type", "$.data[0].nodes[0].instance_id: wrong type"]
+        );
     }
 }

@@ -2,7 +2,7 @@
 //! faults, and that can be cloned to save a point.
 
 #[cfg(test)]
-mod checked_client;
+pub(crate) mod checked_client;
 pub(crate) mod description;
 mod eks;
 mod gke;
@@ -39,6 +39,9 @@ pub(crate) const CREDENTIALS: [(&str, &str); 9] = [
     ("LINODE_TOKEN", "provoke-fake-token"),
     ("DIGITALOCEAN_TOKEN", "provoke-fake-token"),
 ];
+
+/// A cluster's API answers on the first. LKE's clusters also name the second.
+pub(crate) const CLUSTER_PORTS: [u16; 2] = [443, 6443];
 
 /// One cloud's behaviour. Its contents are in [`Records`].
 pub(crate) struct Api {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use super::checked_client::UNCHECKED;
 use super::{APIS, description};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/operations.md");
@@ -14,10 +15,18 @@ What each built-in cloud serves. A name here is what `operation` takes in a `fau
 A request for an operation that is not served gets status 400, and is reported as provoke's own gap. A
 [stub](scenarios.md#stubs) fills one. The list of operations that are not served comes from the vendors'
 packages, and covers the parts of each API that provoke models: the rest of a vendor's API is not served either.
-Linode's package describes few operations, so for lke that list says little.
 Kubernetes is a real API server, and [moto](scenarios.md#other-aws-services) serves the rest of AWS.
 
 This page is generated. `PROVOKE_UPDATE_DOCS=1 cargo test --lib operations_page` writes it.
+";
+
+const UNCHECKED_INTRODUCTION: &str = "
+## Not checked against a description
+
+The tests hold the replies of every other operation against the vendor's description.
+
+| operation | why not |
+| --- | --- |
 ";
 
 fn page() -> String {
@@ -42,6 +51,10 @@ fn page() -> String {
         for (name, operation) in lacking {
             writeln!(sections, "| `{name}` | **no** | `{} {}` |", operation.method, operation.path).unwrap();
         }
+    }
+    sections += UNCHECKED_INTRODUCTION;
+    for (name, reason) in UNCHECKED {
+        writeln!(sections, "| `{name}` | {reason} |").unwrap();
     }
     format!("{INTRODUCTION}\n| cloud | served | not served |\n| --- | --- | --- |\n{summary}{sections}")
 }

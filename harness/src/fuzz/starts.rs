@@ -7,8 +7,8 @@ use crate::cloud::APIS;
 use crate::kube;
 use crate::scenario::files_under;
 
-/// The first is in no linode release that has been run here, and Kubernetes has removed the second.
-const WITHOUT_A_START: [&str; 2] = ["linode_lke_node_pool", "kubernetes_pod_security_policy"];
+/// Kubernetes has removed it.
+const WITHOUT_A_START: [&str; 1] = ["kubernetes_pod_security_policy"];
 
 #[test]
 fn every_resource_type_that_is_served_has_a_start() {

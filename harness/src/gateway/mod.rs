@@ -23,7 +23,7 @@ use hyper::body::Incoming;
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 
-use crate::cloud::{Cloud, Object};
+use crate::cloud::{CLUSTER_PORTS, Cloud, Object};
 use crate::error::{Context, Error, Result};
 use crate::http::{Reply, Request};
 use crate::kube::{self, Kube, Served};
@@ -115,7 +115,8 @@ impl Gateway {
 
     /// Becomes the whole network of a namespace: its DNS, its HTTPS hosts and its decoys.
     pub fn serve_namespace(self: &Arc<Self>) -> Result<SocketAddr> {
-        let mut addresses = BTreeSet::from([(ADDRESS, 80), (ADDRESS, 443)]);
+        let mut addresses = BTreeSet::from([(ADDRESS, 80)]);
+        addresses.extend(CLUSTER_PORTS.map(|port| (ADDRESS, port)));
         addresses.extend(self.state().backends.recording.iter().flat_map(Recording::addresses));
         addresses.extend(self.state().backends.decoy_addresses());
         for address in addresses {

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::catalogue;
 use super::kind::{Kind, States};
 use super::node_pool::POOL;
 use super::protocol::{error, id_in, invalid, page, properties};
@@ -9,7 +10,8 @@ use crate::cloud::records::{Id, Records, with_defaults};
 use crate::cloud::route::{Answer, Call, Route, route};
 use crate::http::Reply;
 
-const STATES: States = States { creating: "BUSY", updating: "BUSY", deleting: "BUSY", ready: "AVAILABLE" };
+pub(super) const STATES: States =
+    States { creating: "BUSY", updating: "BUSY", deleting: "BUSY", ready: "AVAILABLE" };
 
 pub(super) static DATACENTER: Kind = Kind {
     name: "datacenter",
@@ -71,13 +73,12 @@ pub(super) const ROUTES: &[Route] = &[
 fn create(records: &mut Records, call: &Call) -> Answer {
     let sent = properties(call, &["location"])?;
     let key = DATACENTER.new_key(records, call, &sent)?;
-    let cpu =
-        |family, vendor| json!({"cpuFamily": family, "maxCores": 62, "maxRam": 235_520, "vendor": vendor});
+    let offer = catalogue::offer();
     let added = json!({
         "version": 1,
-        "features": ["acronis-api-v2", "cloud-init", "flow-logs", "k8s", "ssd", "ssd-storage-zoning"],
+        "features": offer["features"],
         "secAuthProtection": false,
-        "cpuArchitecture": [cpu("INTEL_SKYLAKE", "GenuineIntel"), cpu("AMD_EPYC", "AuthenticAMD")],
+        "cpuArchitecture": offer["cpuArchitecture"],
         "ipv6CidrBlock": format!("{}00::/56", ipv6_prefix(id_in(&key))),
     });
     DATACENTER.create(records, call, &key, with_defaults(added, &sent))

@@ -1,9 +1,11 @@
-//! The IONOS Cloud API, version 6: data centers, LANs and managed Kubernetes.
+//! The IONOS Cloud API, version 6: data centers, LANs, IP blocks and managed Kubernetes.
 //!
 //! A record's key is its path below `/cloudapi/v6`, such as `k8s/ID/nodepools/ID`.
 
+mod catalogue;
 mod cluster;
 mod datacenter;
+mod ip_block;
 mod kind;
 mod node_pool;
 mod protocol;
@@ -16,12 +18,25 @@ use super::Api;
 pub(super) static API: Api = Api {
     name: "ionos",
     hosts: &["api.ionos.com"],
-    routes: &[datacenter::ROUTES, cluster::ROUTES, node_pool::ROUTES, request::ROUTES],
+    routes: &[
+        datacenter::ROUTES,
+        cluster::ROUTES,
+        node_pool::ROUTES,
+        ip_block::ROUTES,
+        catalogue::ROUTES,
+        request::ROUTES,
+    ],
     error: |_, status| protocol::error_for_status(status),
     resource_types: || KINDS.iter().filter_map(|kind| kind.resource_type).collect(),
     objects: |records| KINDS.iter().flat_map(|kind| kind.objects(records)).collect(),
     clusters: cluster::endpoints,
 };
 
-static KINDS: [&kind::Kind; 5] =
-    [&datacenter::DATACENTER, &datacenter::LAN, &cluster::CLUSTER, &node_pool::POOL, &node_pool::NODE];
+static KINDS: [&kind::Kind; 6] = [
+    &datacenter::DATACENTER,
+    &datacenter::LAN,
+    &cluster::CLUSTER,
+    &node_pool::POOL,
+    &node_pool::NODE,
+    &ip_block::IP_BLOCK,
+];

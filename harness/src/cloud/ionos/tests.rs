@@ -52,15 +52,26 @@ fn estate() -> Estate {
 
 fn whole_life() -> Client {
     let Estate { mut ionos, datacenter, lan, cluster, pool } = estate();
-    for path in [&datacenter, &lan] {
+    let block = create(&mut ionos, "/ipblocks", json!({"location": "de/fra", "size": 2}));
+    let addresses = ionos.get(&block)["properties"]["ips"].take();
+    assert!(addresses[1].is_string() && addresses[0] != addresses[1] && addresses[2].is_null());
+    assert_eq!(ionos.send(&format!("PATCH {block}"), json!({"size": 3})).status, 422);
+    for path in [&datacenter, &lan, &block] {
         ionos.apply(&format!("PUT {path}"), json!({"properties": {"name": "put"}}));
         ionos.ok(&format!("PATCH {path}"), json!({"name": "patched"}));
         assert_eq!(ionos.watch(path, STATE), json!(["BUSY", "BUSY", "AVAILABLE"]));
     }
-    for collection in ["/datacenters".into(), format!("{datacenter}/lans")] {
+    for collection in ["/datacenters".into(), "/ipblocks".into(), format!("{datacenter}/lans")] {
         assert_eq!(ionos.get(&format!("{collection}?depth=9"))["items"][0]["properties"]["name"], "patched");
     }
     assert_eq!(ionos.get(&format!("{lan}/nics"))["items"], json!([]));
+
+    let berlin = ionos.get("/locations/de/txl");
+    assert_eq!(ionos.get("/locations?depth=1&filter.name=berlin")["items"], json!([berlin]));
+    assert_eq!(ionos.get("/locations/gb")["items"][1]["id"], "gb/lhr");
+    let image = ionos.get("/images?depth=1&filter.location=de/txl")["items"][0].take();
+    assert_eq!(ionos.get(image["href"].as_str().unwrap()), image);
+    assert_eq!(image["properties"]["imageAliases"][0], berlin["properties"]["imageAliases"][0]);
 
     let version = ionos.get("/k8s/versions/default");
     assert!(ionos.get("/k8s/versions").as_array().unwrap().contains(&version));
@@ -89,6 +100,7 @@ fn whole_life() -> Client {
         (&pool, "DESTROYING"),
         (&cluster, "DESTROYING"),
         (&lan, "BUSY"),
+        (&block, "BUSY"),
         (&datacenter, "BUSY"),
     ];
     for (path, state) in deleting {

@@ -1,6 +1,4 @@
-//! Reaching a cluster's control plane: kubeconfig, endpoints, dashboard and ACL.
-
-use std::net::IpAddr;
+//! Reaching a cluster's control plane: kubeconfig, endpoints and dashboard.
 
 use base64::prelude::*;
 use serde_json::{Value, json};
@@ -8,9 +6,9 @@ use serde_json::{Value, json};
 use super::clusters::find;
 use super::errors::{body, done, ensure, error, not_found};
 use super::listing::page;
-use crate::cloud::pki;
-use crate::cloud::records::{Id, Records, with_defaults};
+use crate::cloud::records::{Id, Records};
 use crate::cloud::route::{Answer, Call};
+use crate::cloud::{CLUSTER_PORTS, pki};
 use crate::http::Reply;
 use crate::json::text;
 
@@ -80,54 +78,11 @@ pub(super) fn regenerate(records: &mut Records, call: &Call) -> Answer {
 
 pub(super) fn api_endpoints(records: &mut Records, call: &Call) -> Answer {
     let host = host(&reachable(records, call, "API Endpoints are")?);
-    page(call, [json!({"endpoint": format!("https://{host}:443")})])
+    page(call, CLUSTER_PORTS.map(|port| json!({"endpoint": format!("https://{host}:{port}")})))
 }
 
 pub(super) fn dashboard(records: &mut Records, call: &Call) -> Answer {
     let (_, cluster) = find(records, call)?;
     let url = format!("https://{}.dashboard.linodelke.net", text(&cluster["mock"]["uuid"]));
     Ok(Reply::json(200, &json!({"url": url})))
-}
-
-pub(super) fn acl_key(cluster: &Value) -> String {
-    format!("acls/{}", cluster["id"])
-}
-
-fn no_acl() -> Value {
-    json!({"enabled": false, "addresses": {"ipv4": [], "ipv6": []}})
-}
-
-/// Replaces a cluster's ACL.
-pub(super) fn set_acl(records: &mut Records, cluster: &Value, sent: &Value) -> Result<(), Reply> {
-    let acl = with_defaults(no_acl(), sent);
-    ensure(acl["enabled"].is_boolean(), "acl.enabled", "Must be a boolean")?;
-    for (family, bits) in [("ipv4", 32), ("ipv6", 128)] {
-        let in_family = |range: &Value| {
-            let (address, prefix) = text(range).split_once('/').unwrap_or((text(range), "0"));
-            address.parse::<IpAddr>().is_ok_and(|address| address.is_ipv4() == (bits == 32))
-                && prefix.parse::<u8>().is_ok_and(|prefix| prefix <= bits)
-        };
-        let valid = acl["addresses"][family].as_array().is_some_and(|ranges| ranges.iter().all(in_family));
-        ensure(valid, &format!("acl.addresses.{family}"), "Must be a list of addresses or CIDR ranges")?;
-    }
-    let revision = json!({"revision-id": Id::of(&acl.to_string()).hex(32)});
-    records.insert(&acl_key(cluster), with_defaults(revision, &acl));
-    Ok(())
-}
-
-pub(super) fn get_acl(records: &mut Records, call: &Call) -> Answer {
-    let (_, cluster) = find(records, call)?;
-    Ok(Reply::json(200, &json!({"acl": records.get(&acl_key(&cluster)).unwrap_or(&no_acl())})))
-}
-
-pub(super) fn update_acl(records: &mut Records, call: &Call) -> Answer {
-    let (_, cluster) = find(records, call)?;
-    set_acl(records, &cluster, &body(call)?["acl"])?;
-    get_acl(records, call)
-}
-
-pub(super) fn delete_acl(records: &mut Records, call: &Call) -> Answer {
-    let (_, cluster) = find(records, call)?;
-    records.remove(&acl_key(&cluster));
-    done()
 }

@@ -4,10 +4,14 @@ use serde_json::{Value, json};
 
 use super::errors::{body, done, ensure, ensure_strings, not_found};
 use super::listing::page;
-use super::{TIME, access, catalogue, pools, shown};
+use super::{TIME, acl, catalogue, ensure_enterprise, nodes, pools, shown};
 use crate::cloud::records::{Outcome, Records, with_defaults};
 use crate::cloud::route::{Answer, Call};
 use crate::http::Reply;
+
+const ENTERPRISE: [&str; 4] = ["/vpc_id", "/subnet_id", "/stack_type", "/control_plane/audit_logs_enabled"];
+const BETA: [&str; 6] =
+    ["/tier", "/locks", "/vpc_id", "/subnet_id", "/stack_type", "/control_plane/audit_logs_enabled"];
 
 /// The key and the record of the cluster that `call` names.
 pub(super) fn find(records: &Records, call: &Call) -> Result<(String, Value), Reply> {
@@ -32,23 +36,25 @@ fn check(records: &Records, cluster: &Value) -> Result<(), Reply> {
         records.list("clusters").any(|(_, other)| other["label"] == label && other["id"] != cluster["id"]);
     ensure(!taken, "label", "Label must be unique among your clusters")?;
     ensure(minor(&cluster["k8s_version"]).is_some(), "k8s_version", "k8s_version is not valid")?;
-    ensure(
-        catalogue::regions().any(|region| region["id"] == cluster["region"]),
-        "region",
-        "region is not valid",
-    )?;
+    ensure(catalogue::is_region(&cluster["region"]), "region", "region is not valid")?;
     ensure(cluster["tier"] == "standard" || cluster["tier"] == "enterprise", "tier", "tier is not valid")?;
     ensure(cluster["control_plane"]["high_availability"].is_boolean(), "control_plane", "Must be an object")?;
+    ensure_enterprise(cluster, cluster, &ENTERPRISE)?;
     ensure_strings(&cluster["tags"], "tags")
 }
 
 /// Stores a cluster, and apart from it the ACL that it carries, which only its own endpoint shows.
-fn store(records: &mut Records, key: &str, mut cluster: Value) -> Answer {
+fn store(records: &mut Records, call: &Call, key: &str, mut cluster: Value) -> Answer {
     check(records, &cluster)?;
-    if let Some(acl) = cluster["control_plane"].as_object_mut().and_then(|plane| plane.shift_remove("acl")) {
-        access::set_acl(records, &cluster, &acl)?;
+    let asked = cluster["control_plane"].take();
+    if !asked["acl"].is_null() {
+        acl::set(records, &cluster, &asked["acl"])?;
     }
-    let reply = Reply::json(200, &shown(&cluster));
+    cluster["control_plane"] = json!({"high_availability": asked["high_availability"]});
+    if cluster["tier"] == "enterprise" {
+        cluster["control_plane"]["audit_logs_enabled"] = json!(asked["audit_logs_enabled"] == true);
+    }
+    let reply = Reply::json(200, &shown(call, &cluster, &BETA));
     records.insert(key, cluster);
     Ok(reply)
 }
@@ -63,12 +69,15 @@ pub(super) fn create(records: &mut Records, call: &Call) -> Answer {
         "id": null,
         "status": null,
         "tier": "standard",
-        "control_plane": {"high_availability": enterprise},
+        "control_plane": {"high_availability": false},
         "apl_enabled": false,
         "tags": [],
         "locks": [],
     });
     let mut cluster = with_defaults(defaults, &sent);
+    if enterprise || cluster["apl_enabled"] == true {
+        cluster = with_defaults(cluster, &json!({"control_plane": {"high_availability": true}}));
+    }
 
     // A refusal must leave nothing behind, not even a used generation.
     let mut draft = records.clone();
@@ -85,22 +94,23 @@ pub(super) fn create(records: &mut Records, call: &Call) -> Answer {
     }
     let assigned = json!({"id": id.number(6), "status": "ready", "created": TIME, "updated": TIME});
     cluster = with_defaults(cluster, &assigned);
-    cluster["mock"] = json!({"uuid": id.uuid(), "reachable": false, "token": id.hex(40)});
-    let reply = store(&mut draft, &key, cluster.clone())?;
+    cluster["mock"] =
+        json!({"uuid": id.uuid(), "reachable": false, "token": id.hex(40), "firewall_id": id.number(8)});
+    let reply = store(&mut draft, call, &key, cluster.clone())?;
     draft.begin(&[&key], vec![Outcome::Patch(key.clone(), json!({"mock": {"reachable": true}}))]);
     for pool in asked {
-        pools::add(&mut draft, &key, &cluster, pool)?;
+        pools::add(&mut draft, call, &key, &cluster, pool)?;
     }
     *records = draft;
     Ok(reply)
 }
 
 pub(super) fn get(records: &mut Records, call: &Call) -> Answer {
-    Ok(Reply::json(200, &shown(&find(records, call)?.1)))
+    Ok(Reply::json(200, &shown(call, &find(records, call)?.1, &BETA)))
 }
 
 pub(super) fn list(records: &mut Records, call: &Call) -> Answer {
-    page(call, records.list("clusters").map(|(_, cluster)| shown(cluster)))
+    page(call, records.list("clusters").map(|(_, cluster)| shown(call, cluster, &BETA)))
 }
 
 pub(super) fn update(records: &mut Records, call: &Call) -> Answer {
@@ -113,12 +123,15 @@ pub(super) fn update(records: &mut Records, call: &Call) -> Answer {
     ensure(available(&cluster) || !available(&before), "control_plane.high_availability", reason)?;
     let forward = minor(&cluster["k8s_version"]) >= minor(&before["k8s_version"]);
     ensure(forward, "k8s_version", "k8s_version is not a valid upgrade")?;
-    store(records, &key, cluster)
+    store(records, call, &key, cluster)
 }
 
 pub(super) fn delete(records: &mut Records, call: &Call) -> Answer {
     let (key, cluster) = find(records, call)?;
+    for (_, pool) in pools::in_order(records, &key) {
+        nodes::remove_all(records, &pool);
+    }
     records.remove(&key);
-    records.remove(&access::acl_key(&cluster));
+    records.remove(&acl::key(&cluster));
     done()
 }

@@ -3,9 +3,11 @@
 //! Keys are `clusters/ID`, `clusters/ID/pools/ID`, `acls/ID` by cluster, and `events/ID`.
 
 mod access;
+mod acl;
 mod catalogue;
 mod clusters;
 mod errors;
+mod instances;
 mod listing;
 mod nodes;
 mod pools;
@@ -14,9 +16,10 @@ mod tests;
 
 use serde_json::{Value, json};
 
-use super::records::{Records, merge};
-use super::route::{Route, route};
+use super::records::Records;
+use super::route::{Call, Route, route};
 use super::{Api, ClusterEndpoint, Object};
+use crate::http::Reply;
 
 /// The time of everything that happens, so that replies are the same on every run.
 const TIME: &str = "2026-01-01T00:00:00";
@@ -52,9 +55,9 @@ const ROUTES: &[Route] = in_v4_and_beta! {
     "RegenerateLKECluster" "POST" "/lke/clusters/{cluster}/regenerate" access::regenerate;
     "ListLKEClusterAPIEndpoints" "GET" "/lke/clusters/{cluster}/api-endpoints" access::api_endpoints;
     "GetLKEClusterDashboard" "GET" "/lke/clusters/{cluster}/dashboard" access::dashboard;
-    "GetLKEClusterControlPlaneACL" "GET" "/lke/clusters/{cluster}/control_plane_acl" access::get_acl;
-    "UpdateLKEClusterControlPlaneACL" "PUT" "/lke/clusters/{cluster}/control_plane_acl" access::update_acl;
-    "DeleteLKEClusterControlPlaneACL" "DELETE" "/lke/clusters/{cluster}/control_plane_acl" access::delete_acl;
+    "GetLKEClusterControlPlaneACL" "GET" "/lke/clusters/{cluster}/control_plane_acl" acl::get;
+    "UpdateLKEClusterControlPlaneACL" "PUT" "/lke/clusters/{cluster}/control_plane_acl" acl::update;
+    "DeleteLKEClusterControlPlaneACL" "DELETE" "/lke/clusters/{cluster}/control_plane_acl" acl::delete;
     "CreateLKENodePool" "POST" "/lke/clusters/{cluster}/pools" pools::create;
     "ListLKENodePools" "GET" "/lke/clusters/{cluster}/pools" pools::list;
     "GetLKENodePool" "GET" "/lke/clusters/{cluster}/pools/{pool}" pools::get;
@@ -66,6 +69,11 @@ const ROUTES: &[Route] = in_v4_and_beta! {
     "RecycleLKENodePool" "POST" "/lke/clusters/{cluster}/pools/{pool}/recycle" nodes::recycle_pool;
     "RecycleLKENodePoolNode" "POST" "/lke/clusters/{cluster}/nodes/{node}/recycle" nodes::recycle;
     "ListEvents" "GET" "/account/events" nodes::events;
+    "ListInstances" "GET" "/linode/instances" instances::list;
+    "GetInstance" "GET" "/linode/instances/{instance}" instances::get;
+    "GetInstanceIPAddresses" "GET" "/linode/instances/{instance}/ips" instances::addresses;
+    "ListInstanceDisks" "GET" "/linode/instances/{instance}/disks" instances::disks;
+    "ListInstanceConfigs" "GET" "/linode/instances/{instance}/configs" instances::configs;
     "ListLKEVersions" "GET" "/lke/versions" catalogue::list_versions;
     "GetLKEVersion" "GET" "/lke/versions/{id}" catalogue::get_version;
     "ListLKETierVersions" "GET" "/lke/tiers/{tier}/versions" catalogue::list_versions;
@@ -75,13 +83,35 @@ const ROUTES: &[Route] = in_v4_and_beta! {
     "GetType" "GET" "/linode/types/{id}" catalogue::get_type;
     "ListRegions" "GET" "/regions" catalogue::list_regions;
     "GetRegion" "GET" "/regions/{id}" catalogue::get_region;
+    "ListImages" "GET" "/images" catalogue::list_images;
 };
 
-/// A record as a client sees it. The field `mock` holds what only the mock knows.
-fn shown(record: &Value) -> Value {
+fn is_beta(call: &Call) -> bool {
+    call.request.path.starts_with("/v4beta/")
+}
+
+/// A record as a client sees it. The field `mock` holds what only the mock knows, and only `/v4beta` shows the
+/// fields at the JSON pointers in `beta`.
+fn shown(call: &Call, record: &Value, beta: &[&str]) -> Value {
     let mut record = record.clone();
-    merge(&mut record, &json!({"mock": null}));
+    let hidden = if is_beta(call) { &[] } else { beta };
+    for (parent, name) in hidden.iter().chain(&["/mock"]).filter_map(|pointer| pointer.rsplit_once('/')) {
+        if let Some(Value::Object(fields)) = record.pointer_mut(parent) {
+            fields.shift_remove(name);
+        }
+    }
     record
+}
+
+/// Refuses the settings at these JSON pointers unless the cluster is an enterprise one. The service would not keep
+/// them, and dropping them in silence would make up a diff. Providers send `false` and `""` for what is not set.
+fn ensure_enterprise(cluster: &Value, sent: &Value, settings: &[&str]) -> Result<(), Reply> {
+    for pointer in settings {
+        let is_set = sent.pointer(pointer).is_some_and(|it| !it.is_null() && it != false && it != "");
+        let reason = "Only available to LKE Enterprise clusters";
+        errors::ensure(!is_set || cluster["tier"] == "enterprise", &pointer[1..].replace('/', "."), reason)?;
+    }
+    Ok(())
 }
 
 fn objects(records: &Records) -> Vec<Object> {

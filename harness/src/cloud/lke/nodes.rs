@@ -8,9 +8,10 @@ use super::{TIME, clusters, pools};
 use crate::cloud::records::{Outcome, Records};
 use crate::cloud::route::{Answer, Call};
 use crate::http::Reply;
+use crate::json::items;
 
 pub(super) fn of(pool: &Value) -> &[Value] {
-    pool["nodes"].as_array().map_or(&[], Vec::as_slice)
+    items(&pool["nodes"])
 }
 
 /// What Kubernetes calls the node, which is also its Linode's label.
@@ -45,6 +46,13 @@ pub(super) fn reconcile(
     pool
 }
 
+/// Tells of the end of each node in a pool that is about to be removed.
+pub(super) fn remove_all(records: &mut Records, pool: &Value) {
+    for node in of(pool) {
+        record_removal(records, pool, node);
+    }
+}
+
 fn record_removal(records: &mut Records, pool: &Value, node: &Value) {
     let id = 100_000_000 + records.list("events").count();
     let instance = &node["instance_id"];
@@ -54,6 +62,9 @@ fn record_removal(records: &mut Records, pool: &Value, node: &Value) {
         "action": "linode_delete",
         "status": "finished",
         "percent_complete": 100,
+        "time_remaining": null,
+        "rate": null,
+        "duration": 1,
         "seen": false,
         "read": false,
         "username": "lke-service-account",
@@ -65,6 +76,7 @@ fn record_removal(records: &mut Records, pool: &Value, node: &Value) {
         },
         "secondary_entity": null,
         "message": "",
+        "details": {},
     });
     records.insert(&format!("events/{id}"), event);
 }

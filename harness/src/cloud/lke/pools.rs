@@ -4,10 +4,11 @@ use serde_json::{Value, json};
 
 use super::errors::{body, done, ensure, ensure_strings, not_found};
 use super::listing::page;
-use super::{catalogue, clusters, nodes, shown};
-use crate::cloud::records::{Records, with_defaults};
+use super::{catalogue, clusters, ensure_enterprise, nodes, shown};
+use crate::cloud::records::{Records, merge, with_defaults};
 use crate::cloud::route::{Answer, Call};
 use crate::http::Reply;
+use crate::json::text;
 
 const WRITABLE: [&str; 9] = [
     "count",
@@ -20,6 +21,9 @@ const WRITABLE: [&str; 9] = [
     "k8s_version",
     "update_strategy",
 ];
+
+const ENTERPRISE: [&str; 2] = ["/k8s_version", "/update_strategy"];
+const BETA: [&str; 4] = ["/locks", "/firewall_id", "/k8s_version", "/update_strategy"];
 
 /// The key and the record of the pool that `call` names.
 pub(super) fn find(records: &Records, call: &Call) -> Result<(String, Value), Reply> {
@@ -38,8 +42,10 @@ pub(super) fn in_order(records: &Records, cluster_key: &str) -> Vec<(String, Val
 fn check(pool: &Value) -> Result<(), Reply> {
     let size = |value: &Value| value.as_u64().filter(|size| (1..=100).contains(size));
     ensure(size(&pool["count"]).is_some(), "count", "Must be 1-100")?;
-    let offered = catalogue::types().any(|known| known["id"] == pool["type"] && known["class"] != "nanode");
+    let offered = catalogue::node_type(text(&pool["type"])).is_some();
     ensure(offered, "type", "A valid plan type by that ID was not found")?;
+    let encryption = text(&pool["disk_encryption"]);
+    ensure(["enabled", "disabled"].contains(&encryption), "disk_encryption", "Must be enabled or disabled")?;
     let autoscaler = &pool["autoscaler"];
     ensure(autoscaler["enabled"].is_boolean(), "autoscaler.enabled", "Must be a boolean")?;
     if autoscaler["enabled"] == true {
@@ -62,17 +68,54 @@ fn check(pool: &Value) -> Result<(), Reply> {
     ensure_strings(&pool["tags"], "tags")
 }
 
-fn store(records: &mut Records, key: &str, mut pool: Value) -> Answer {
+/// Keeps the settings that the cluster's tier has. An enterprise pool with no firewall gets its cluster's. A
+/// standard pool that names a firewall is made without it, and with no complaint.
+fn fit_to_tier(cluster: &Value, pool: &mut Value) -> Result<(), Reply> {
+    ensure_enterprise(cluster, pool, &ENTERPRISE)?;
+    let defaults = [
+        ("k8s_version", cluster["k8s_version"].clone()),
+        ("update_strategy", json!("on_recycle")),
+        ("firewall_id", cluster["mock"]["firewall_id"].clone()),
+    ];
+    for (name, default) in defaults {
+        if cluster["tier"] != "enterprise" {
+            merge(pool, &json!({name: null}));
+        } else if pool[name].is_null() || pool[name] == "" || pool[name] == 0 {
+            pool[name] = default;
+        }
+    }
+    Ok(())
+}
+
+fn store(records: &mut Records, call: &Call, key: &str, cluster: &Value, mut pool: Value) -> Answer {
     check(&pool)?;
+    fit_to_tier(cluster, &mut pool)?;
     if pool["autoscaler"]["enabled"] == false {
         pool["autoscaler"] = json!({"enabled": false, "min": pool["count"], "max": pool["count"]});
     }
-    Ok(Reply::json(200, &shown(&nodes::reconcile(records, key, pool, |_| false))))
+    let before = nodes::of(&pool).len();
+    let mut pool = nodes::reconcile(records, key, pool, |_| false);
+    // The reply comes before the new nodes have their Linodes, and for an enterprise cluster before they exist.
+    if let Value::Array(nodes) = &mut pool["nodes"] {
+        if cluster["tier"] == "enterprise" {
+            nodes.truncate(before);
+        }
+        for node in nodes.iter_mut().skip(before) {
+            node["instance_id"] = Value::Null;
+        }
+    }
+    Ok(Reply::json(200, &shown(call, &pool, &BETA)))
 }
 
-pub(super) fn add(records: &mut Records, cluster_key: &str, cluster: &Value, sent: &Value) -> Answer {
+pub(super) fn add(
+    records: &mut Records,
+    call: &Call,
+    cluster_key: &str,
+    cluster: &Value,
+    sent: &Value,
+) -> Answer {
     ensure(sent.is_object(), "node_pools", "Must be a list of objects")?;
-    let mut defaults = json!({
+    let defaults = json!({
         "id": null,
         "label": "",
         "autoscaler": {"enabled": false},
@@ -83,12 +126,9 @@ pub(super) fn add(records: &mut Records, cluster_key: &str, cluster: &Value, sen
         "tags": [],
         "locks": [],
     });
-    if cluster["tier"] == "enterprise" {
-        defaults["k8s_version"] = cluster["k8s_version"].clone();
-        defaults["update_strategy"] = json!("on_recycle");
-    }
     let mut pool = with_defaults(defaults, sent);
     check(&pool)?;
+    ensure_enterprise(cluster, &pool, &ENTERPRISE)?;
     // A pool need have no name, so what was asked for tells it from those made at the same time.
     let key = loop {
         pool["id"] = json!(records.next_id(&format!("{cluster_key}/{sent}")).number(7));
@@ -100,22 +140,22 @@ pub(super) fn add(records: &mut Records, cluster_key: &str, cluster: &Value, sen
     let last = records.under(cluster_key).filter_map(|(_, other)| other["mock"]["order"].as_u64()).max();
     pool["mock"] = json!({"cluster": cluster["id"], "order": last.unwrap_or(0) + 1});
     pool["nodes"] = json!([]);
-    store(records, &key, pool)
+    store(records, call, &key, cluster, pool)
 }
 
 pub(super) fn create(records: &mut Records, call: &Call) -> Answer {
     let (key, cluster) = clusters::find(records, call)?;
-    add(records, &key, &cluster, &body(call)?)
+    add(records, call, &key, &cluster, &body(call)?)
 }
 
 pub(super) fn get(records: &mut Records, call: &Call) -> Answer {
     let (key, _) = find(records, call)?;
-    Ok(Reply::json(200, &shown(records.poll(&key).ok_or_else(not_found)?)))
+    Ok(Reply::json(200, &shown(call, records.poll(&key).ok_or_else(not_found)?, &BETA)))
 }
 
 pub(super) fn list(records: &mut Records, call: &Call) -> Answer {
     let pools = in_order(records, &clusters::find(records, call)?.0);
-    page(call, pools.iter().filter_map(|(key, _)| records.poll(key).map(shown)))
+    page(call, pools.iter().filter_map(|(key, _)| Some(shown(call, records.poll(key)?, &BETA))))
 }
 
 pub(super) fn update(records: &mut Records, call: &Call) -> Answer {
@@ -124,13 +164,13 @@ pub(super) fn update(records: &mut Records, call: &Call) -> Answer {
     for name in WRITABLE.into_iter().filter(|name| !sent[name].is_null()) {
         pool[name] = sent[name].clone();
     }
-    store(records, &key, pool)
+    let (_, cluster) = clusters::find(records, call)?;
+    store(records, call, &key, &cluster, pool)
 }
 
 pub(super) fn delete(records: &mut Records, call: &Call) -> Answer {
-    let (key, mut pool) = find(records, call)?;
-    pool["count"] = json!(0);
-    nodes::reconcile(records, &key, pool, |_| true);
+    let (key, pool) = find(records, call)?;
+    nodes::remove_all(records, &pool);
     records.remove(&key);
     done()
 }
