@@ -1,8 +1,8 @@
 # A control: nothing is wrong, so nothing may be found.
-# Each step makes one pool. This release makes several in a random order, which the next plan shows as a diff.
+# Each step makes one pool, so that the same steps suit ../healthy-old.
 title = "A cluster lives its whole life on a healthy LKE"
 
-provider "linode/linode" { version = "1.12.4" }
+provider "linode/linode" { version = "3.13.0" }
 
 step "create" { command = "apply" }
 step "plan" { command = "plan" }

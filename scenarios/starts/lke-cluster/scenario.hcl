@@ -3,5 +3,5 @@ title   = "An LKE cluster, its region and its type"
 nightly = true
 
 provider "linode/linode" {
-  version = "1.12.4"
+  version = "3.13.0"
 }

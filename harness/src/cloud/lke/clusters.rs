@@ -89,7 +89,8 @@ pub(super) fn create(records: &mut Records, call: &Call) -> Answer {
         }
     };
     if enterprise {
-        let network = json!({"vpc_id": id.number(5), "subnet_id": id.number(7), "stack_type": "ipv4"});
+        let subnet = sent["vpc_id"].is_null().then(|| id.number(7));
+        let network = json!({"vpc_id": id.number(5), "subnet_id": subnet, "stack_type": "ipv4"});
         cluster = with_defaults(network, &cluster);
     }
     let assigned = json!({"id": id.number(6), "status": "ready", "created": TIME, "updated": TIME});

@@ -43,7 +43,7 @@ fn instance(cluster: &Value, pool: &Value, node: &Value) -> Value {
         },
         "hypervisor": "kvm",
         "watchdog_enabled": true,
-        "tags": pool["tags"],
+        "tags": [],
         "host_uuid": id.hex(40),
         "has_user_data": false,
         "placement_group": null,

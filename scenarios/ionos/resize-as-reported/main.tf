@@ -1,0 +1,1 @@
+../resize-auto-scaled-pool/main.tf

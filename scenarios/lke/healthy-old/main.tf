@@ -1,0 +1,1 @@
+../healthy/main.tf

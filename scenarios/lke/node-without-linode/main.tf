@@ -1,0 +1,1 @@
+../../starts/lke-cluster/main.tf

@@ -1,0 +1,1 @@
+../localhost/kubernetes.tf

@@ -1,0 +1,1 @@
+../localhost/main.tf

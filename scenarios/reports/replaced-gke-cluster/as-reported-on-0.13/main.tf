@@ -1,0 +1,1 @@
+../dials-localhost/main.tf

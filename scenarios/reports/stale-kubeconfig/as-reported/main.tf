@@ -1,0 +1,1 @@
+../old-endpoint/main.tf

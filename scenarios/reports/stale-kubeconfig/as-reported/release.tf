@@ -1,0 +1,1 @@
+../old-endpoint/release.tf

@@ -1,0 +1,24 @@
+terraform {
+  required_providers {
+    linode = { source = "linode/linode" }
+  }
+}
+
+resource "linode_lke_cluster" "main" {
+  label              = "main"
+  region             = "us-ord"
+  k8s_version        = "1.34"
+  external_pool_tags = ["external"]
+
+  pool {
+    type  = "g6-standard-1"
+    count = 1
+  }
+}
+
+resource "linode_lke_node_pool" "workers" {
+  cluster_id = linode_lke_cluster.main.id
+  type       = "g6-standard-2"
+  node_count = 1
+  tags       = ["external"]
+}
