@@ -53,7 +53,9 @@ impl Store {
 
     /// The builds of `tool` in the plugin directory, each with its version.
     pub(super) fn plugins(&self, tool: &Tool) -> Vec<(String, PathBuf)> {
-        let (Some(dir), Tool::Provider(_)) = (&self.settings.plugin_dir, tool) else { return Vec::new() };
+        let (Some(dir), Tool::Provider(_) | Tool::Cli(_)) = (&self.settings.plugin_dir, tool) else {
+            return Vec::new();
+        };
         let builds = cache::children(dir).into_iter().filter(|path| tool.is_program(&file_name(path)));
         builds.filter_map(|path| Some((version_in_name(&path)?, path))).collect()
     }

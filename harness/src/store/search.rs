@@ -101,7 +101,7 @@ impl Store {
         let mut message = format!("cannot get {tool} ({wanted})");
         let mut has_others = false;
         for (place, ask) in places {
-            if tool.source().is_none() && [PLUGIN_DIRECTORY, registry::ORIGIN].contains(place) {
+            if !may_hold(place, tool) {
                 continue;
             }
             let why = match ask() {
@@ -144,9 +144,21 @@ impl Store {
                 source.name,
                 tool.file_name("VERSION")
             )),
-            Tool::Cli(_) => remedies.push(format!("supply a build with --cli {tool}=PATH")),
+            Tool::Cli(_) => remedies.push(format!(
+                "supply a build, with --cli {tool}=PATH or as {}_vVERSION in PROVOKE_PLUGIN_DIR",
+                tool.program()
+            )),
             Tool::Etcd | Tool::ApiServer => {}
         }
         remedies.join(", or ")
+    }
+}
+
+/// Whether `place` is one that tools of this kind come from.
+fn may_hold(place: &str, tool: &Tool) -> bool {
+    match place {
+        PLUGIN_DIRECTORY => matches!(tool, Tool::Provider(_) | Tool::Cli(_)),
+        registry::ORIGIN => matches!(tool, Tool::Provider(_)),
+        _ => true,
     }
 }

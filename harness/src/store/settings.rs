@@ -57,7 +57,10 @@ impl Settings {
 fn plugin_dir(dir: &Path) -> Result<PathBuf> {
     if !dir.is_dir() {
         return Err(Error::input(format!("PROVOKE_PLUGIN_DIR is {}, which is not a folder", dir.display()))
-            .remedy("point it at a folder of files named terraform-provider-NAME_vVERSION, or unset it"));
+            .remedy(
+                "point it at a folder of files named terraform-provider-NAME_vVERSION, terraform_vVERSION \
+                 or tofu_vVERSION, or unset it",
+            ));
     }
     dir.canonicalize().or_input("cannot resolve PROVOKE_PLUGIN_DIR")
 }

@@ -21,6 +21,24 @@ fn the_plugin_directory_comes_before_the_cache() {
 }
 
 #[test]
+fn the_plugin_directory_holds_clis_too() {
+    let world = World::new();
+    for file in ["terraform_v0.14.8", "terraform_v1.0.1", "tofu_v1.6.0", "terraform-provider-x_v2.0.0"] {
+        write_executable(&world.path("plugins").join(file), "#!/bin/sh\n");
+    }
+    let (store, terraform) = (world.offline_store(), Tool::Cli(CliName::Terraform));
+    let binary = store.get(&terraform, &wanted("< 1"), None).unwrap();
+    assert!(binary.path.ends_with("terraform_v0.14.8"));
+    assert_eq!([binary.name, binary.version, binary.origin], ["terraform", "0.14.8", "plugin directory"]);
+    assert_eq!(store.versions(&terraform, None).unwrap(), ["0.14.8", "1.0.1"]);
+    assert_eq!(store.versions(&Tool::Cli(CliName::OpenTofu), None).unwrap(), ["1.6.0"]);
+
+    let error = store.can_get(&terraform, &wanted("2.0.0"), None).unwrap_err().summary();
+    assert!(error.contains("plugin directory: has no such version (nearest: 0.14.8, 1.0.1)"), "{error}");
+    assert!(error.ends_with("or as terraform_vVERSION in PROVOKE_PLUGIN_DIR"), "{error}");
+}
+
+#[test]
 fn a_path_takes_its_version_from_its_name() {
     let world = World::new();
     for (file, version) in [
