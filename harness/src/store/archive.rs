@@ -1,26 +1,59 @@
-//! Streams one executable out of a conda package.
+//! Downloads an archive, and streams one executable out of it into the cache.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 
 use indicatif::ProgressBar;
 
-use super::cache::Unnamed;
-use super::{Tool, local};
+use super::cache::{self, Label, Unnamed};
+use super::search::Failure;
+use super::{Binary, Store, Tool, local};
+
+/// An archive that a place lists.
+pub(super) struct Download<'a> {
+    pub url: &'a str,
+    /// Its name, whose ending gives its format.
+    pub file: &'a str,
+    pub sha256: &'a str,
+}
+
+impl Store {
+    pub(super) fn install_from(
+        &self,
+        &Download { url, file, sha256 }: &Download,
+        label: &Label,
+        bar: &ProgressBar,
+    ) -> Result<Binary, Failure> {
+        let archive = match self.client.download(url, Some(sha256), &self.cache, bar) {
+            Err(Failure::Unavailable(why)) => {
+                return Err(Failure::Unavailable(format!("lists {file}, but {why}")));
+            }
+            other => other?,
+        };
+        bar.set_position(0);
+        bar.set_message("unpacked");
+        match extract(file, archive, label.tool, self.cache.unnamed_file()?, bar) {
+            Ok(executable) => Ok(self.cache.install(label, executable)?),
+            Err(cause) if cache::is_full(&cause) => Err(self.cache.error(&cause).into()),
+            Err(cause) => Err(Failure::Unavailable(format!("cannot unpack {file}: {cause}"))),
+        }
+    }
+}
 
 /// Writes the executable of `tool` in the package called `name` to `out`. `bar` counts the package's bytes.
-pub(super) fn extract(
-    name: &str,
-    package: File,
-    tool: &Tool,
-    out: File,
-    bar: &ProgressBar,
-) -> io::Result<Unnamed> {
+fn extract(name: &str, package: File, tool: &Tool, out: File, bar: &ProgressBar) -> io::Result<Unnamed> {
     if name.ends_with(".tar.bz2") {
         return from_tar(bzip2::read::MultiBzDecoder::new(bar.wrap_read(package)), tool, out);
     }
-    // A `.conda` file is a zip of two compressed tars: `info-*` describes the package, `pkg-*` holds its files.
+    if name.ends_with(".tar.gz") {
+        return from_tar(flate2::read::MultiGzDecoder::new(bar.wrap_read(package)), tool, out);
+    }
     let mut zip = zip::ZipArchive::new(BufReader::new(package))?;
+    if name.ends_with(".zip") {
+        let executable = zip.index_for_name(&tool.program()).ok_or_else(|| no_executable(tool))?;
+        return Unnamed::fill(out, bar.wrap_read(zip.by_index(executable)?));
+    }
+    // A `.conda` file is a zip of two compressed tars: `info-*` describes the package, `pkg-*` holds its files.
     let files = zip.file_names().flatten().find(|name| name.starts_with("pkg-")).map(String::from);
     let files = zip.by_name(&files.ok_or_else(|| io::Error::other("it holds no files"))?)?;
     from_tar(zstd::Decoder::new(bar.wrap_read(files))?, tool, out)
@@ -35,5 +68,9 @@ fn from_tar(tar: impl Read, tool: &Tool, out: File) -> io::Result<Unnamed> {
             return Unnamed::fill(out, entry);
         }
     }
-    Err(io::Error::other(format!("it holds no executable called {}", tool.program())))
+    Err(no_executable(tool))
+}
+
+fn no_executable(tool: &Tool) -> io::Error {
+    io::Error::other(format!("it holds no executable called {}", tool.program()))
 }

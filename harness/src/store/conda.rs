@@ -2,10 +2,11 @@
 
 use indicatif::HumanBytes;
 
+use super::archive::Download;
 use super::cache::{self, Label};
 use super::index::Release;
 use super::search::Failure;
-use super::{Binary, Store, Tool, archive, version};
+use super::{Binary, Store, Tool, version};
 use crate::scenario::Constraints;
 
 pub(super) const ORIGIN: &str = "conda-forge";
@@ -46,26 +47,7 @@ impl Store {
         let doing = format!("Downloading {tool} {version} from {ORIGIN} ({})", HumanBytes(size));
         let bar = self.progress.start(doing, Some(size));
         let url = format!("{}/{file}", self.channel_folder()?);
-        let archive =
-            self.client.download(&url, Some(&sha256), &self.cache, &bar).map_err(
-                |failure| match failure {
-                    Failure::Unavailable(why) => Failure::Unavailable(format!("lists {file}, but {why}")),
-                    other => other,
-                },
-            )?;
-
-        bar.set_position(0);
-        bar.set_message("unpacked");
-        let executable =
-            archive::extract(&file, archive, tool, self.cache.unnamed_file()?, &bar).map_err(|cause| {
-                if cache::is_full(&cause) {
-                    self.cache.error(&cause).into()
-                } else {
-                    Failure::Unavailable(format!("cannot unpack {file}: {cause}"))
-                }
-            })?;
-        Ok(self
-            .cache
-            .install(&Label { tool, shelf: &package, version: &version, origin: ORIGIN }, executable)?)
+        let label = Label { tool, shelf: &package, version: &version, origin: ORIGIN };
+        self.install_from(&Download { url: &url, file: &file, sha256: &sha256 }, &label, &bar)
     }
 }

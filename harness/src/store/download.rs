@@ -1,5 +1,6 @@
 //! Fetches a URL, with the system's trust roots and proxy settings.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Seek};
 use std::sync::OnceLock;
@@ -7,13 +8,17 @@ use std::time::Duration;
 
 use indicatif::ProgressBar;
 use ureq::Agent;
+use ureq::config::ConfigBuilder;
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
+use ureq::typestate::{RequestScope, WithoutBody};
 
 use super::cache::{self, Cache};
 use super::digest;
 use super::search::Failure;
 
 const ATTEMPTS: u32 = 3;
+/// Terraform's list of versions is the largest document, at a few megabytes.
+const DOCUMENT_LIMIT: u64 = 64 << 20;
 const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
 /// A caching mirror may fetch a whole package before it sends the first byte.
 pub(super) const READ_PATIENCE: Duration = Duration::from_secs(120);
@@ -24,9 +29,16 @@ pub(super) struct Client {
     retry_pause: Duration,
 }
 
-enum Setback {
+/// Why one attempt failed.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Setback {
+    #[error("the server cannot be reached ({0})")]
+    Unreachable(ureq::Error),
+    #[error("{0}")]
     Passing(String),
+    #[error("{0}")]
     Lasting(String),
+    #[error("{0}")]
     Disk(io::Error),
 }
 
@@ -50,13 +62,34 @@ impl Client {
                 Ok(()) => return Ok(file),
                 Err(Setback::Disk(cause)) => return Err(cache.error(&cause).into()),
                 Err(Setback::Lasting(why)) => return Err(Failure::Unavailable(why)),
-                Err(Setback::Passing(why)) if attempt == ATTEMPTS => {
+                Err(why) if attempt == ATTEMPTS => {
                     return Err(Failure::Unavailable(format!("{why}, in {ATTEMPTS} attempts")));
                 }
-                Err(Setback::Passing(_)) => std::thread::sleep(self.retry_pause * 2_u32.pow(attempt - 1)),
+                Err(Setback::Passing(_) | Setback::Unreachable(_)) => self.pause_after(attempt),
             }
             attempt += 1;
         }
+    }
+
+    /// A document that fits in memory. A server that cannot be reached, or is silent for `patience`, gets
+    /// no second attempt, so that it costs little.
+    pub(super) fn document(&self, url: &str, patience: Duration) -> Result<Vec<u8>, Setback> {
+        let read = || {
+            let request = self.request(url).timeout_per_read(Some(patience));
+            let mut body = request.build().call().map_err(setback)?.into_body();
+            body.with_config().limit(DOCUMENT_LIMIT).read_to_vec().map_err(|cause| cut_short(&cause))
+        };
+        for attempt in 1..ATTEMPTS {
+            match read() {
+                Err(Setback::Passing(_)) => self.pause_after(attempt),
+                result => return result,
+            }
+        }
+        read()
+    }
+
+    fn pause_after(&self, attempt: u32) {
+        std::thread::sleep(self.retry_pause * 2_u32.pow(attempt - 1));
     }
 
     fn attempt(
@@ -68,16 +101,11 @@ impl Client {
     ) -> Result<(), Setback> {
         bar.set_position(0);
         let body = self.get(url, None).map_err(setback)?.into_body();
-        let actual = digest::copy(bar.wrap_read(body.into_reader()), file).map_err(|cause| {
-            if cache::is_full(&cause) {
-                Setback::Disk(cause)
-            } else {
-                Setback::Passing(format!("the download was cut short ({cause})"))
-            }
-        })?;
+        let actual = digest::copy(bar.wrap_read(body.into_reader()), file)
+            .map_err(|cause| if cache::is_full(&cause) { Setback::Disk(cause) } else { cut_short(&cause) })?;
         match sha256 {
             Some(expected) if !expected.eq_ignore_ascii_case(&actual) => Err(Setback::Passing(format!(
-                "the download is corrupt (its SHA-256 is {actual}, and the index says {expected})"
+                "the download is corrupt (its SHA-256 is {actual}, and the published one is {expected})"
             ))),
             _ => file.rewind().map_err(Setback::Disk),
         }
@@ -85,10 +113,7 @@ impl Client {
 
     /// Why `url` cannot be downloaded, if it cannot. Its body is not read.
     pub(super) fn obstacle(&self, url: &str) -> Option<String> {
-        match setback(self.get(url, Some(3 * CONNECT_PATIENCE)).err()?) {
-            Setback::Passing(why) | Setback::Lasting(why) => Some(why),
-            Setback::Disk(cause) => Some(cause.to_string()),
-        }
+        Some(setback(self.get(url, Some(3 * CONNECT_PATIENCE)).err()?).to_string())
     }
 
     /// A small JSON document, if it arrives within `patience`.
@@ -97,12 +122,16 @@ impl Client {
     }
 
     fn get(&self, url: &str, patience: Option<Duration>) -> Result<http::Response<ureq::Body>, ureq::Error> {
-        let request = self.agent().get(url).config().timeout_global(patience);
+        self.request(url).timeout_global(patience).build().call()
+    }
+
+    fn request(&self, url: &str) -> ConfigBuilder<RequestScope<WithoutBody>> {
+        let request = self.agent().get(url).config();
         // A proxy cannot reach a mirror on this machine.
         let is_local = url
             .parse::<http::Uri>()
             .is_ok_and(|uri| matches!(uri.host(), Some("localhost" | "127.0.0.1" | "[::1]")));
-        if is_local { request.proxy(None) } else { request }.build().call()
+        if is_local { request.proxy(None) } else { request }
     }
 
     fn agent(&self) -> &Agent {
@@ -124,14 +153,16 @@ impl Client {
     }
 }
 
+fn cut_short(cause: &impl Display) -> Setback {
+    Setback::Passing(format!("the download was cut short ({cause})"))
+}
+
 fn setback(error: ureq::Error) -> Setback {
     use ureq::Error::{ConnectionFailed, HostNotFound, Io, Protocol, StatusCode, Timeout};
     match error {
         StatusCode(status @ (408 | 429 | 500..)) => Setback::Passing(format!("the server answered {status}")),
         StatusCode(status) => Setback::Lasting(format!("the server answered {status}")),
-        Io(_) | Timeout(_) | HostNotFound | ConnectionFailed | Protocol(_) => {
-            Setback::Passing(format!("the server cannot be reached ({error})"))
-        }
+        Io(_) | Timeout(_) | HostNotFound | ConnectionFailed | Protocol(_) => Setback::Unreachable(error),
         _ => Setback::Lasting(format!("the request failed ({error})")),
     }
 }

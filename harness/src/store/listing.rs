@@ -48,7 +48,7 @@ impl Store {
     }
 
     fn json(&self, url: &str) -> Option<Value> {
-        self.client.json(url, self.settings.registry_patience)
+        self.client.json(url, self.settings.patience)
     }
 }
 

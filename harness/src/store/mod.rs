@@ -14,9 +14,11 @@ mod modules;
 mod names;
 mod progress;
 mod registry;
+mod releases;
 mod routes;
 mod search;
 mod settings;
+mod site;
 #[cfg(test)]
 mod tests;
 mod version;
@@ -52,7 +54,7 @@ pub(crate) struct Binary {
     pub name: String,
     pub version: String,
     pub path: PathBuf,
-    /// `path`, `plugin directory`, `registry` or `conda-forge`.
+    /// `path`, `plugin directory`, `registry`, `conda-forge` or `release site`.
     pub origin: String,
     pub sha256: String,
 }

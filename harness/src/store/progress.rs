@@ -16,14 +16,21 @@ pub(super) enum Progress {
 }
 
 impl Progress {
+    /// One line that stays.
+    pub(super) fn note(self, text: impl Display) {
+        if self == Self::Shown {
+            // A closed stderr is no reason to stop a download.
+            let _ = BARS.suspend(|| writeln!(std::io::stderr(), "{text}"));
+        }
+    }
+
     /// A bar that counts bytes and clears itself when dropped. Without a terminal it is one plain line.
     pub(super) fn start(self, doing: impl Display, bytes: Option<u64>) -> ProgressBar {
         if self == Self::Hidden {
             return ProgressBar::hidden();
         }
         if !std::io::stderr().is_terminal() {
-            // A closed stderr is no reason to stop a download.
-            let _ = writeln!(std::io::stderr(), "{doing}");
+            self.note(doing);
             return ProgressBar::hidden();
         }
         let (bar, template) = match bytes {

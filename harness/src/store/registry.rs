@@ -105,7 +105,7 @@ impl Store {
         let (mut size, mut grew_at) = (0, Duration::ZERO);
         command::run(&mut init, |output, elapsed| {
             if !has_answered(output) {
-                return elapsed < self.settings.registry_patience;
+                return elapsed < self.settings.patience;
             }
             let now = cache::size(dir);
             if now != size {
@@ -134,7 +134,7 @@ impl Store {
         }
         let cause = match ended.status {
             Some(_) => ended.complaint(),
-            None => format!("no answer in {}", humantime::format_duration(self.settings.registry_patience)),
+            None => format!("no answer in {}", humantime::format_duration(self.settings.patience)),
         };
         let why = format!("cannot be reached ({cause})");
         unreachable().insert(lookup.routes.clone(), why.clone());

@@ -3,7 +3,8 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use super::{Binary, Cached, Store, Tool, cache, conda, local, registry, version};
+use super::site::Site;
+use super::{Binary, Cached, Store, Tool, cache, conda, local, registry, releases, version};
 use crate::error::{Error, Result};
 use crate::scenario::Constraints;
 
@@ -44,6 +45,7 @@ impl Store {
             ("cache", &|| self.cached(tool, wanted).map(cache::used)),
             (registry::ORIGIN, &|| self.registry_binary(tool, wanted, cli)),
             (conda::ORIGIN, &|| self.conda_binary(tool, wanted)),
+            (releases::ORIGIN, &|| self.site_binary(tool, wanted)),
         ];
         self.first(tool, wanted, &places)
     }
@@ -54,6 +56,7 @@ impl Store {
             (PLUGIN_DIRECTORY, &|| Ok(local::executable(tool, &self.plugin(tool, wanted)?).map(drop)?)),
             ("cache", &|| self.cached(tool, wanted).map(drop)),
             (conda::ORIGIN, &|| self.conda_release(tool, wanted).map(drop)),
+            (releases::ORIGIN, &|| self.site_release(tool, wanted).map(drop)),
             (registry::ORIGIN, &|| self.registry_binary(tool, wanted, cli).map(drop)),
         ];
         self.first(tool, wanted, &places)
@@ -65,6 +68,7 @@ impl Store {
         let mut versions: Vec<_> = self.plugins(tool).into_iter().map(|(version, _)| version).collect();
         versions.extend(self.shelved(tool).into_iter().map(|cached| cached.binary.version));
         versions.extend(self.registry_versions(tool, cli));
+        versions.extend(self.site_versions(tool));
         if let Some(package) = tool.package().filter(|_| !self.settings.offline) {
             match self.releases(&package, |_| true) {
                 Ok(releases) => versions.extend(releases.into_iter().map(|release| release.version)),
@@ -133,10 +137,14 @@ impl Store {
                 _ => "ask for a version that exists".into(),
             });
         }
+        let mirrors = match tool {
+            Tool::Cli(cli) => format!("PROVOKE_CONDA_CHANNEL or {}", Site::variable(*cli)),
+            _ => "PROVOKE_CONDA_CHANNEL".into(),
+        };
         remedies.push(if self.settings.offline {
             "unset PROVOKE_OFFLINE".into()
         } else {
-            "check the network (HTTPS_PROXY names a proxy, PROVOKE_CONDA_CHANNEL a mirror)".into()
+            format!("check the network (HTTPS_PROXY names a proxy, {mirrors} a mirror)")
         });
         match tool {
             Tool::Provider(source) => remedies.push(format!(
@@ -159,6 +167,7 @@ fn may_hold(place: &str, tool: &Tool) -> bool {
     match place {
         PLUGIN_DIRECTORY => matches!(tool, Tool::Provider(_) | Tool::Cli(_)),
         registry::ORIGIN => matches!(tool, Tool::Provider(_)),
+        releases::ORIGIN => matches!(tool, Tool::Cli(_)),
         _ => true,
     }
 }

@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use rattler_conda_types::{Channel, ChannelConfig};
 
+use super::site::Site;
 use crate::error::{Context, Error, Result};
+use crate::scenario::CliName;
 
 #[derive(Debug, Clone)]
 pub(super) struct Settings {
@@ -15,11 +17,14 @@ pub(super) struct Settings {
     /// The URL of conda-forge or of its mirror, with no slash at the end. It may hold a token, so no
     /// message shows it.
     pub channel: String,
+    /// A site that is turned off is `None`.
+    pub terraform_site: Option<Site>,
+    pub opentofu_site: Option<Site>,
     pub offline: bool,
     /// Variables that a CLI gets on top of the user's own.
     pub cli_variables: Vec<(&'static str, OsString)>,
-    /// How long a registry may take to name the version that it will send.
-    pub registry_patience: Duration,
+    /// How long a registry or a release site may take to answer one small request.
+    pub patience: Duration,
     /// The wait before the second attempt at a download. It doubles after that.
     pub retry_pause: Duration,
 }
@@ -36,13 +41,16 @@ impl Settings {
             .ok_or_else(|| {
                 Error::machine("there is no home folder to keep the cache in").remedy("set PROVOKE_CACHE_DIR")
             })?;
+        let site = |cli| site(cli, text(Site::variable(cli)).as_deref());
         Ok(Self {
             cache_dir,
             plugin_dir: path("PROVOKE_PLUGIN_DIR").as_deref().map(plugin_dir).transpose()?,
             channel: channel(text("PROVOKE_CONDA_CHANNEL"))?,
+            terraform_site: site(CliName::Terraform)?,
+            opentofu_site: site(CliName::OpenTofu)?,
             offline: offline(text("PROVOKE_OFFLINE").as_deref())?,
             cli_variables: Vec::new(),
-            registry_patience: Duration::from_secs(10),
+            patience: Duration::from_secs(10),
             retry_pause: Duration::from_millis(500),
         })
     }
@@ -70,10 +78,27 @@ fn channel(mirror: Option<String>) -> Result<String> {
         let config = ChannelConfig::default_with_root_dir(PathBuf::from("/"));
         Channel::from_name("conda-forge", &config).base_url.to_string()
     });
+    let remedy = "set it to a mirror of the channel, such as https://mirror.example.com/conda-forge";
+    Ok(base_url("PROVOKE_CONDA_CHANNEL", &url).map_err(|error| error.remedy(remedy))?.into())
+}
+
+fn site(cli: CliName, mirror: Option<&str>) -> Result<Option<Site>> {
+    match mirror {
+        None => Ok(Some(Site::of_maker(cli))),
+        Some("off") => Ok(None),
+        Some(url) => {
+            let remedy = "set it to the URL above the folders of the versions on a mirror, or to off";
+            let root = base_url(Site::variable(cli), url).map_err(|error| error.remedy(remedy))?;
+            Ok(Some(Site::mirror(cli, root)))
+        }
+    }
+}
+
+/// The `url` that `variable` holds, with no slash at the end.
+fn base_url<'a>(variable: &str, url: &'a str) -> Result<&'a str> {
     match url.parse::<http::Uri>() {
-        Ok(uri) if matches!(uri.scheme_str(), Some("http" | "https")) => Ok(url.trim_end_matches('/').into()),
-        _ => Err(Error::input("PROVOKE_CONDA_CHANNEL is not an http or https URL")
-            .remedy("set it to a mirror of the channel, such as https://mirror.example.com/conda-forge")),
+        Ok(uri) if matches!(uri.scheme_str(), Some("http" | "https")) => Ok(url.trim_end_matches('/')),
+        _ => Err(Error::input(format!("{variable} is not an http or https URL"))),
     }
 }
 

@@ -86,26 +86,27 @@ fn a_cache_that_cannot_be_made_is_named_with_its_remedy() {
     assert!(error.summary().contains("set PROVOKE_CACHE_DIR"), "{error}");
 }
 
-fn settings(variables: &[(&str, &str)]) -> crate::Result<Settings> {
-    Settings::from_variables(|name| {
-        variables.iter().find(|(key, _)| *key == name).map(|(_, value)| value.into())
-    })
-}
-
 #[test]
 fn the_cache_is_where_the_first_usable_variable_says() {
     for (own, xdg, expected) in
         [("/own", "/xdg", "/own"), ("", "/xdg", "/xdg/provoke"), ("", "relative", "/home/.cache/provoke")]
     {
-        let settings = settings(&[("PROVOKE_CACHE_DIR", own), ("XDG_CACHE_HOME", xdg), ("HOME", "/home")]);
+        let settings =
+            settings_from(&[("PROVOKE_CACHE_DIR", own), ("XDG_CACHE_HOME", xdg), ("HOME", "/home")]);
         assert_eq!(settings.unwrap().cache_dir, Path::new(expected));
     }
 }
 
 #[test]
 fn a_bad_setting_is_an_input_error_that_names_it() {
-    for name in ["PROVOKE_PLUGIN_DIR", "PROVOKE_CONDA_CHANNEL", "PROVOKE_OFFLINE"] {
-        let error = settings(&[("HOME", "/home"), (name, "nonsense")]).err().unwrap();
+    for name in [
+        "PROVOKE_PLUGIN_DIR",
+        "PROVOKE_CONDA_CHANNEL",
+        "PROVOKE_OFFLINE",
+        "PROVOKE_TERRAFORM_RELEASES",
+        "PROVOKE_OPENTOFU_RELEASES",
+    ] {
+        let error = settings_from(&[("HOME", "/home"), (name, "nonsense")]).err().unwrap();
         assert!(error.kind() == ErrorKind::Input && error.to_string().contains(name), "{error}");
     }
 }

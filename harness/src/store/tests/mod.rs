@@ -5,6 +5,7 @@ mod conda;
 mod local;
 mod modules;
 mod registry;
+mod releases;
 mod server;
 
 use std::fs::{self, File};
@@ -19,13 +20,14 @@ use tempfile::TempDir;
 
 use self::server::{Reply, Server};
 use super::settings::Settings;
+use super::site::Site;
 use super::{Binary, Store, Tool};
 use crate::scenario::{CliName, Constraints, Source};
 
 const INDEX: &str = "repodata.json.zst";
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
-/// An empty cache and plugin directory, and a server that stands in for conda-forge and the registries.
+/// An empty cache and plugin directory, and a server that stands in for every place that has binaries.
 struct World {
     dir: TempDir,
     server: Server,
@@ -52,12 +54,17 @@ impl World {
             cache_dir: self.path("cache"),
             plugin_dir: Some(self.path("plugins")),
             channel: self.server.url(),
+            terraform_site: Some(Site::mirror(
+                CliName::Terraform,
+                &format!("{}/terraform", self.server.url()),
+            )),
+            opentofu_site: Some(Site::mirror(CliName::OpenTofu, &format!("{}/tofu", self.server.url()))),
             offline: false,
             cli_variables: vec![
                 ("TF_CLI_CONFIG_FILE", self.path("cli.tfrc").into()),
                 ("TF_PLUGIN_CACHE_DIR", "".into()),
             ],
-            registry_patience: Duration::from_secs(300),
+            patience: Duration::from_secs(300),
             retry_pause: Duration::ZERO,
         }
     }
@@ -151,6 +158,12 @@ fn provider(address: &str) -> Tool {
     })
 }
 
+fn settings_from(variables: &[(&str, &str)]) -> crate::Result<Settings> {
+    Settings::from_variables(|name| {
+        variables.iter().find(|(key, _)| *key == name).map(|(_, value)| value.into())
+    })
+}
+
 fn wanted(text: &str) -> Constraints {
     Constraints::parse(text).unwrap()
 }
@@ -166,7 +179,9 @@ fn contents(binary: &Binary) -> String {
 
 /// A released binary, from the user's own cache or conda-forge.
 fn real(tool: &Tool, version: &str) -> Binary {
-    Store::open().unwrap().quiet().get(tool, &wanted(version), None).unwrap()
+    let own = Settings::from_variables(|name| std::env::var_os(name)).unwrap();
+    let store = Store::with(Settings { terraform_site: None, opentofu_site: None, ..own });
+    store.unwrap().quiet().get(tool, &wanted(version), None).unwrap()
 }
 
 fn opentofu() -> Binary {

@@ -155,7 +155,7 @@ fn a_registry_that_never_answers_is_given_up() {
     let world = World::new();
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     override_registry(&world, &format!("http://{}/silent", silent.local_addr().unwrap()));
-    let store = Store::with(Settings { registry_patience: Duration::from_secs(1), ..world.settings() });
+    let store = Store::with(Settings { patience: Duration::from_secs(1), ..world.settings() });
     let error = store.unwrap().quiet().get(&null(), &wanted(""), Some(&opentofu())).unwrap_err();
     assert!(error.to_string().contains("registry: cannot be reached (no answer in 1s)"), "{error}");
     assert_eq!(world.traces(), [""; 0]);
