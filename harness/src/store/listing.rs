@@ -6,16 +6,18 @@ use serde_json::Value;
 
 use super::routes::{Lookup, Route};
 use super::{Store, cache, local, version};
+use crate::error::Result;
 
 impl Store {
     /// The versions that the reachable routes offer for this machine.
-    pub(super) fn listed_versions(&self, lookup: &Lookup) -> Vec<String> {
+    pub(super) fn listed_versions(&self, lookup: &Lookup) -> Result<Vec<String>> {
         let list = |route: &Route| match route {
             Route::Registry { host, service } => self.in_registry(host, service.as_deref(), lookup),
             Route::NetworkMirror(url) => self.in_network_mirror(url, lookup),
             Route::FilesystemMirror(dir) => Some(in_folder(&dir.join(lookup.address.join("/")))),
         };
-        lookup.routes.iter().filter_map(list).flatten().filter(|text| version::is_version(text)).collect()
+        let routes = lookup.routes.clone()?;
+        Ok(routes.iter().filter_map(list).flatten().filter(|text| version::is_version(text)).collect())
     }
 
     fn in_registry(&self, host: &str, service: Option<&str>, lookup: &Lookup) -> Option<Vec<String>> {

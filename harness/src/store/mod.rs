@@ -3,10 +3,12 @@
 mod archive;
 mod cache;
 mod claim;
+mod cli_config;
 mod command;
 mod conda;
 mod digest;
 mod download;
+mod hcl1;
 mod index;
 mod listing;
 mod local;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Tool;
+use super::{Binary, Tool};
 use crate::error::{Error, Result};
 use crate::scenario::{CliName, Source};
 
@@ -104,6 +104,18 @@ impl Tool {
         }
         Err(Error::input(format!("\"{source}\" is not a provider's address"))
             .remedy("write it as NAMESPACE/NAME or HOST/NAMESPACE/NAME, such as hashicorp/aws"))
+    }
+}
+
+pub(super) fn cli_name(cli: &Binary) -> CliName {
+    CliName::parse(&cli.name).unwrap_or_default()
+}
+
+/// The host that a CLI takes an address without one to mean.
+pub(super) fn default_registry(cli: CliName) -> &'static str {
+    match cli {
+        CliName::OpenTofu => "registry.opentofu.org",
+        CliName::Terraform => "registry.terraform.io",
     }
 }
 

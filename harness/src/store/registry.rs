@@ -15,6 +15,7 @@ use super::command::{self, Ended};
 use super::routes::{Lookup, Route};
 use super::search::Failure;
 use super::{Binary, Store, Tool, download, local, names, version};
+use crate::error::Result;
 use crate::scenario::{Constraints, Source};
 
 pub(super) const ORIGIN: &str = "registry";
@@ -40,8 +41,11 @@ fn unreachable() -> MutexGuard<'static, BTreeMap<Vec<Route>, String>> {
 }
 
 impl Store {
-    pub(super) fn registry_versions(&self, tool: &Tool, cli: Option<&Binary>) -> Vec<String> {
-        self.lookup(tool, cli).map(|(.., lookup)| self.listed_versions(&lookup)).unwrap_or_default()
+    pub(super) fn registry_versions(&self, tool: &Tool, cli: Option<&Binary>) -> Result<Vec<String>> {
+        match self.lookup(tool, cli) {
+            Ok((.., lookup)) => self.listed_versions(&lookup),
+            Err(_) => Ok(Vec::new()),
+        }
     }
 
     pub(super) fn registry_binary(
@@ -90,7 +94,7 @@ impl Store {
             return Err(Failure::Unavailable("not asked, because there is no CLI to ask it with".into()));
         };
         let lookup = Lookup::new(&self.settings, cli, source);
-        match unreachable().get(&lookup.routes) {
+        match unreachable().get(&lookup.known_routes()) {
             Some(why) => Err(Failure::Unavailable(why.clone())),
             None => Ok((source, cli, lookup)),
         }
@@ -126,7 +130,12 @@ impl Store {
             return Failure::Unavailable(why);
         }
         if ended.status.is_some() && !NETWORK_ERRORS.iter().any(|error| said.contains(error)) {
-            let versions = self.listed_versions(lookup);
+            let versions = match self.listed_versions(lookup) {
+                Ok(versions) => versions,
+                Err(unread) => {
+                    return Failure::Unavailable(format!("{}; provoke {unread}", ended.complaint()));
+                }
+            };
             if versions.is_empty() || versions.iter().any(|version| wanted.allows(version)) {
                 return Failure::Unavailable(ended.complaint());
             }
@@ -137,7 +146,7 @@ impl Store {
             None => format!("no answer in {}", humantime::format_duration(self.settings.patience)),
         };
         let why = format!("cannot be reached ({cause})");
-        unreachable().insert(lookup.routes.clone(), why.clone());
+        unreachable().insert(lookup.known_routes(), why.clone());
         Failure::Unavailable(why)
     }
 }

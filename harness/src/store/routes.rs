@@ -1,19 +1,19 @@
-//! Reads from the user's CLI configuration where a CLI looks for a provider.
+//! Works out from the user's CLI configuration where a CLI looks for a provider.
 
 use std::path::PathBuf;
 
-use hcl::{Block, Body, Value};
-
+use super::hcl1::Value;
 use super::settings::Settings;
-use super::{Binary, Tool};
+use super::{Binary, cli_config, names};
+use crate::error::Result;
 use crate::scenario::{CliName, Source};
 
 /// A provider, and the places where one CLI looks for it.
 pub(super) struct Lookup {
     /// `HOST/NAMESPACE/NAME`.
     pub address: [String; 3],
-    /// Empty when the configuration cannot be read, since it may forbid the registry.
-    pub routes: Vec<Route>,
+    /// A configuration that cannot be read gives no route, since it may forbid the registry.
+    pub routes: Result<Vec<Route>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,69 +29,52 @@ pub(super) enum Route {
 
 impl Lookup {
     pub(super) fn new(settings: &Settings, cli: &Binary, source: &Source) -> Self {
-        let is_opentofu = cli.name == Tool::Cli(CliName::OpenTofu).name();
-        let default_host = if is_opentofu { "registry.opentofu.org" } else { "registry.terraform.io" };
-        let host = source.host.as_deref().unwrap_or(default_host);
+        let cli = names::cli_name(cli);
+        let host = source.host.as_deref().unwrap_or(names::default_registry(cli));
         let address = [host, &source.namespace, &source.name].map(str::to_lowercase);
-        let text = config_file(settings, is_opentofu).and_then(|file| std::fs::read_to_string(file).ok());
-        let config = hcl::parse(&text.unwrap_or_default());
-        Self { routes: config.map(|config| routes(&config, &address)).unwrap_or_default(), address }
+        let routes = cli_config::read(settings, cli).map(|files| routes(&files, cli, &address));
+        Self { routes, address }
+    }
+
+    /// The routes, or else the registry, which the CLI falls back on. They name what could not be reached.
+    pub(super) fn known_routes(&self) -> Vec<Route> {
+        let registry = Route::Registry { host: self.address[0].clone(), service: None };
+        self.routes.clone().unwrap_or_else(|_| vec![registry])
     }
 }
 
-fn config_file(settings: &Settings, is_opentofu: bool) -> Option<PathBuf> {
-    let path = |name| settings.cli_variable(name).map(PathBuf::from);
-    path("TF_CLI_CONFIG_FILE").or_else(|| path("TERRAFORM_CONFIG")).or_else(|| {
-        let candidates = [
-            (is_opentofu, "HOME", ".tofurc"),
-            (true, "HOME", ".terraformrc"),
-            (is_opentofu, "XDG_CONFIG_HOME", "opentofu/tofurc"),
-        ];
-        let read = candidates.into_iter().filter(|(is_read, ..)| *is_read);
-        read.filter_map(|(_, dir, file)| Some(path(dir)?.join(file))).find(|file| file.is_file())
-    })
+/// As in the CLI, the first `provider_installation` block counts.
+fn routes(files: &[Value], cli: CliName, address: &[String; 3]) -> Vec<Route> {
+    let registry = Route::Registry { host: address[0].clone(), service: service(files, &address[0]) };
+    let Some(installation) = files.iter().flat_map(|file| file.all("provider_installation")).next() else {
+        return vec![registry];
+    };
+    let route = |(kind, method): (&str, &Value)| match kind {
+        "direct" => Some(registry.clone()),
+        "network_mirror" => Some(Route::NetworkMirror(method.text_at("url")?.into())),
+        "filesystem_mirror" => Some(Route::FilesystemMirror(method.text_at("path")?.into())),
+        _ => None,
+    };
+    let methods = installation.entries().into_iter();
+    methods.filter(|(_, method)| applies(method, cli, address)).filter_map(route).collect()
 }
 
-fn routes(config: &Body, address: &[String; 3]) -> Vec<Route> {
-    let host = &address[0];
-    let service = blocks(config, "host")
-        .filter(|block| block.labels.iter().any(|label| label.as_str().eq_ignore_ascii_case(host)))
-        .find_map(|block| {
-            Some(attribute(block, "services")?.as_object()?.get("providers.v1")?.as_str()?.into())
-        });
-    let registry = Route::Registry { host: host.clone(), service };
-    let Some(installation) = blocks(config, "provider_installation").next() else { return vec![registry] };
-
-    let route = |method: &Block| {
-        let text = |name| Some(attribute(method, name)?.as_str()?.to_owned());
-        match method.identifier() {
-            "direct" => Some(registry.clone()),
-            "network_mirror" => Some(Route::NetworkMirror(text("url")?)),
-            "filesystem_mirror" => Some(Route::FilesystemMirror(text("path")?.into())),
-            _ => None,
-        }
-    };
-    installation.body.blocks().filter(|method| applies(method, address)).filter_map(route).collect()
+/// The URL of the provider service in the last `host` block for `host`.
+fn service(files: &[Value], host: &str) -> Option<String> {
+    let blocks = files.iter().flat_map(|file| file.all("host")).flat_map(Value::entries);
+    let (_, block) = blocks.rev().find(|(label, _)| label.eq_ignore_ascii_case(host))?;
+    block.all("services").into_iter().find_map(|services| services.text_at("providers.v1")).map(String::from)
 }
 
 /// Whether the `include` and `exclude` lists of an installation method let it serve `address`.
-fn applies(method: &Block, address: &[String; 3]) -> bool {
+fn applies(method: &Value, cli: CliName, address: &[String; 3]) -> bool {
     let matches = |pattern: &str| {
-        let mut parts = pattern.rsplit('/').zip(address.iter().rev());
-        parts.all(|(pattern, part)| pattern == "*" || pattern.eq_ignore_ascii_case(part))
+        let mut parts: Vec<&str> = pattern.split('/').collect();
+        if parts.len() == 2 {
+            parts.insert(0, names::default_registry(cli));
+        }
+        parts.iter().zip(address).all(|(part, own)| *part == "*" || part.eq_ignore_ascii_case(own))
     };
-    let listed = |name| {
-        let patterns = attribute(method, name)?;
-        let patterns = patterns.as_array().filter(|patterns| !patterns.is_empty())?;
-        Some(patterns.iter().filter_map(Value::as_str).any(matches))
-    };
-    listed("include").unwrap_or(true) && !listed("exclude").unwrap_or(false)
-}
-
-fn blocks<'a>(body: &'a Body, kind: &'a str) -> impl Iterator<Item = &'a Block> {
-    body.blocks().filter(move |block| block.identifier() == kind)
-}
-
-fn attribute(block: &Block, name: &str) -> Option<Value> {
-    Some(block.body.attributes().find(|attribute| attribute.key() == name)?.expr.clone().into())
+    let is_listed = |name| method.all(name).into_iter().filter_map(Value::text).any(matches);
+    (method.all("include").is_empty() || is_listed("include")) && !is_listed("exclude")
 }

@@ -67,7 +67,7 @@ impl Store {
         tool.check()?;
         let mut versions: Vec<_> = self.plugins(tool).into_iter().map(|(version, _)| version).collect();
         versions.extend(self.shelved(tool).into_iter().map(|cached| cached.binary.version));
-        versions.extend(self.registry_versions(tool, cli));
+        versions.extend(self.registry_versions(tool, cli)?);
         versions.extend(self.site_versions(tool));
         if let Some(package) = tool.package().filter(|_| !self.settings.offline) {
             match self.releases(&package, |_| true) {

@@ -1,6 +1,7 @@
 //! Tests of the store, against servers on loopback that each test starts.
 
 mod cache;
+mod cli_config;
 mod conda;
 mod local;
 mod modules;
@@ -182,6 +183,12 @@ fn real(tool: &Tool, version: &str) -> Binary {
     let own = Settings::from_variables(|name| std::env::var_os(name)).unwrap();
     let store = Store::with(Settings { terraform_site: None, opentofu_site: None, ..own });
     store.unwrap().quiet().get(tool, &wanted(version), None).unwrap()
+}
+
+/// A CLI that cannot be run.
+fn absent_cli(name: &str) -> Binary {
+    let (version, origin, sha256) = Default::default();
+    Binary { name: name.into(), path: "/absent".into(), version, origin, sha256 }
 }
 
 fn opentofu() -> Binary {

@@ -136,6 +136,16 @@ fn versions_come_only_from_the_methods_that_the_cli_configuration_allows() {
 }
 
 #[test]
+fn development_overrides_do_not_hide_the_releases() {
+    let world = World::new();
+    serve_registry(&world, Vec::new());
+    let host = fs::read_to_string(world.path("cli.tfrc")).unwrap();
+    let methods = "dev_overrides {\n  \"acme/x\" = \"/go/bin\"\n}\ndirect {}";
+    world.configure_cli(&format!("{host}provider_installation {{\n{methods}\n}}\n"));
+    assert_eq!(world.store().versions(&null(), Some(&absent_cli("opentofu"))).unwrap(), ["3.1.0", "3.3.0"]);
+}
+
+#[test]
 fn a_registry_that_refuses_connections_gives_way_to_conda_forge_and_is_not_asked_again() {
     let (mut world, cli) = (World::new(), opentofu());
     world.publish(PACKAGE, "bin/terraform-provider-null");
