@@ -81,9 +81,24 @@ impl Tool {
         }
     }
 
-    /// The shelves of the cache that may hold this tool, the vendor's build first.
-    pub(super) fn shelves(&self) -> Vec<String> {
-        self.source().map(registry_shelf).into_iter().chain(self.package()).collect()
+    /// The shelves of the cache that may hold this tool for `cli`, a registry's build first.
+    pub(super) fn shelves(&self, cli: Option<&Binary>) -> Vec<String> {
+        let mut shelves = Vec::new();
+        match self {
+            Self::Provider(source @ Source { host: Some(host), .. }) => {
+                shelves.push(registry_shelf(host, source))
+            }
+            Self::Provider(source) => {
+                let clis = cli.map_or(vec![CliName::OpenTofu, CliName::Terraform], |cli| vec![cli_name(cli)]);
+                shelves.extend(clis.into_iter().map(|cli| registry_shelf(default_registry(cli), source)));
+                // The cache of provoke 0.1.0 names no host, and its entries serve either CLI.
+                shelves
+                    .push(format!("{}@{}@{}", self.program(), source.namespace, source.name).to_lowercase());
+            }
+            _ => {}
+        }
+        shelves.extend(self.package());
+        shelves
     }
 
     pub(super) fn source(&self) -> Option<&Source> {
@@ -119,9 +134,9 @@ pub(super) fn default_registry(cli: CliName) -> &'static str {
     }
 }
 
-/// The shelf for what a registry sent, which keeps providers of one name in different namespaces apart.
-pub(super) fn registry_shelf(source: &Source) -> String {
-    format!("{PROVIDER_PREFIX}{}@{}", source.name, source.to_string().replace('/', "@")).to_lowercase()
+/// The shelf for what the registry at `host` sent. Two registries may hold different builds of one release.
+pub(super) fn registry_shelf(host: &str, Source { namespace, name, .. }: &Source) -> String {
+    format!("{PROVIDER_PREFIX}{name}@{host}@{namespace}@{name}").to_lowercase()
 }
 
 impl fmt::Display for Tool {

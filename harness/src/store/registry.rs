@@ -57,7 +57,7 @@ impl Store {
         self.lookup(tool, cli)?;
         let claim = self.cache.claim(&format!("{ORIGIN} {tool} {wanted}"))?;
         // Whoever held the claim before may have fetched it, or found the registry out of reach.
-        if let Ok(cached) = self.cached(tool, wanted) {
+        if let Ok(cached) = self.cached(tool, wanted, cli) {
             return Ok(cache::used(cached));
         }
         let (source, cli, lookup) = self.lookup(tool, cli)?;
@@ -77,7 +77,8 @@ impl Store {
         })?;
         let out = self.cache.unnamed_file()?;
         let executable = File::open(path).and_then(|file| Unnamed::fill(out, file)).map_err(disk)?;
-        let label = Label { tool, shelf: &names::registry_shelf(source), version: &version, origin: ORIGIN };
+        let shelf = names::registry_shelf(&lookup.address[0], source);
+        let label = Label { tool, shelf: &shelf, version: &version, origin: ORIGIN };
         Ok(self.cache.install(&label, executable)?)
     }
 

@@ -42,7 +42,7 @@ impl Store {
     pub(crate) fn get(&self, tool: &Tool, wanted: &Constraints, cli: Option<&Binary>) -> Result<Binary> {
         let places: [Place<Binary>; _] = [
             (PLUGIN_DIRECTORY, &|| Ok(self.local(tool, &self.plugin(tool, wanted)?, PLUGIN_DIRECTORY)?)),
-            ("cache", &|| self.cached(tool, wanted).map(cache::used)),
+            ("cache", &|| self.cached(tool, wanted, cli).map(cache::used)),
             (registry::ORIGIN, &|| self.registry_binary(tool, wanted, cli)),
             (conda::ORIGIN, &|| self.conda_binary(tool, wanted)),
             (releases::ORIGIN, &|| self.site_binary(tool, wanted)),
@@ -54,7 +54,7 @@ impl Store {
     pub(crate) fn can_get(&self, tool: &Tool, wanted: &Constraints, cli: Option<&Binary>) -> Result<()> {
         let places: [Place<()>; _] = [
             (PLUGIN_DIRECTORY, &|| Ok(local::executable(tool, &self.plugin(tool, wanted)?).map(drop)?)),
-            ("cache", &|| self.cached(tool, wanted).map(drop)),
+            ("cache", &|| self.cached(tool, wanted, cli).map(drop)),
             (conda::ORIGIN, &|| self.conda_release(tool, wanted).map(drop)),
             (releases::ORIGIN, &|| self.site_release(tool, wanted).map(drop)),
             (registry::ORIGIN, &|| self.registry_binary(tool, wanted, cli).map(drop)),
@@ -66,7 +66,7 @@ impl Store {
     pub(crate) fn versions(&self, tool: &Tool, cli: Option<&Binary>) -> Result<Vec<String>> {
         tool.check()?;
         let mut versions: Vec<_> = self.plugins(tool).into_iter().map(|(version, _)| version).collect();
-        versions.extend(self.shelved(tool).into_iter().map(|cached| cached.binary.version));
+        versions.extend(self.shelved(tool, cli).into_iter().map(|cached| cached.binary.version));
         versions.extend(self.registry_versions(tool, cli)?);
         versions.extend(self.site_versions(tool));
         if let Some(package) = tool.package().filter(|_| !self.settings.offline) {
@@ -90,14 +90,19 @@ impl Store {
         }
     }
 
-    pub(super) fn cached(&self, tool: &Tool, wanted: &Constraints) -> Result<Cached, Failure> {
-        let all = self.shelved(tool);
+    pub(super) fn cached(
+        &self,
+        tool: &Tool,
+        wanted: &Constraints,
+        cli: Option<&Binary>,
+    ) -> Result<Cached, Failure> {
+        let all = self.shelved(tool, cli);
         let newest = version::newest(&all, wanted, |cached| &cached.binary.version).cloned();
         newest.ok_or_else(|| Failure::Lacks(all.into_iter().map(|cached| cached.binary.version).collect()))
     }
 
-    fn shelved(&self, tool: &Tool) -> Vec<Cached> {
-        tool.shelves().iter().flat_map(|shelf| self.cache.shelf(shelf)).collect()
+    fn shelved(&self, tool: &Tool, cli: Option<&Binary>) -> Vec<Cached> {
+        tool.shelves(cli).iter().flat_map(|shelf| self.cache.shelf(shelf)).collect()
     }
 
     fn first<T>(&self, tool: &Tool, wanted: &Constraints, places: &[Place<T>]) -> Result<T> {

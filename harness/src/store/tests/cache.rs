@@ -57,6 +57,38 @@ fn a_cache_can_be_moved() {
 }
 
 #[test]
+fn a_cache_that_the_first_release_filled_serves_either_cli_offline() {
+    let world = World::new();
+    let entries = [
+        (provider("acme/x"), "terraform-provider-x@acme@x", "terraform-provider-x_v1.0.0", "registry"),
+        (
+            provider("a.test/acme/x"),
+            "terraform-provider-x@a.test@acme@x",
+            "terraform-provider-x_v1.0.0",
+            "registry",
+        ),
+        (provider("acme/y"), "terraform-provider-y", "terraform-provider-y_v1.0.0", "conda-forge"),
+        (Tool::Cli(CliName::OpenTofu), "opentofu", "tofu", "conda-forge"),
+    ];
+    for (tool, shelf, file, origin) in &entries {
+        let dir = world.path(&format!("cache/bin/{shelf}/1.0.0"));
+        fs::create_dir_all(&dir).unwrap();
+        write_executable(&dir.join(file), shelf);
+        let binary = json!({ "name": tool.name(), "version": "1.0.0", "path": file, "origin": origin, "sha256": sha256(shelf) });
+        fs::write(dir.join("binary.json"), json!({ "binary": binary, "size": shelf.len() }).to_string())
+            .unwrap();
+    }
+    let store = world.offline_store();
+    assert_eq!(store.list().unwrap().len(), entries.len());
+    for (tool, shelf, _, origin) in entries {
+        for cli in ["opentofu", "terraform"].map(absent_cli) {
+            let binary = store.get(&tool, &wanted("1.0.0"), Some(&cli)).unwrap();
+            assert_eq!([contents(&binary), binary.origin], [shelf, origin]);
+        }
+    }
+}
+
+#[test]
 fn a_scratch_folder_is_swept_only_when_nobody_claims_it() {
     let world = World::new();
     let claim = world.store().cache.claim("work").unwrap();

@@ -116,6 +116,24 @@ fn a_filesystem_mirror_serves_old_and_new_clis_in_either_layout() {
 }
 
 #[test]
+fn each_cli_gets_the_build_of_its_own_registry() {
+    let world = World::new();
+    let builds = [(opentofu(), "registry.opentofu.org"), (old_terraform(), "registry.terraform.io")];
+    for (_, host) in &builds {
+        let dir = world.path(&format!("mirror/{host}/hashicorp/null/3.3.0/linux_{}", architecture()));
+        fs::create_dir_all(&dir).unwrap();
+        write_executable(&dir.join("terraform-provider-null_v3.3.0"), host);
+    }
+    let method = format!("filesystem_mirror {{ path = \"{}\" }}", world.path("mirror").display());
+    world.configure_cli(&format!("provider_installation {{\n{method}\n}}\n"));
+    for store in [world.store(), world.offline_store()] {
+        for (cli, host) in &builds {
+            assert_eq!(contents(&store.get(&null(), &wanted("3.3.0"), Some(cli)).unwrap()), *host);
+        }
+    }
+}
+
+#[test]
 fn versions_come_only_from_the_methods_that_the_cli_configuration_allows() {
     let (world, cli) = (World::new(), opentofu());
     serve_registry(&world, Vec::new());
