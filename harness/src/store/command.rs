@@ -47,6 +47,11 @@ impl Ended {
         self.status.is_some_and(|status| status.success())
     }
 
+    /// Whether the output holds `words`, wherever the CLI has wrapped its lines.
+    pub(super) fn says(&self, words: &str) -> bool {
+        self.output.split_whitespace().collect::<Vec<_>>().join(" ").contains(words)
+    }
+
     /// The CLI's first error, on one line.
     pub(super) fn complaint(&self) -> String {
         let error = self.output.split("Error: ").nth(1).unwrap_or(&self.output);

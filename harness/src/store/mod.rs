@@ -14,6 +14,7 @@ mod listing;
 mod local;
 mod modules;
 mod names;
+mod patience;
 mod progress;
 mod registry;
 mod releases;

@@ -1,18 +1,16 @@
 //! Takes a provider from its registry through a CLI, so that the user's mirrors and signature checks apply.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 use serde_json::json;
 use walkdir::WalkDir;
 
 use super::cache::{self, Label, Unnamed};
 use super::command::{self, Ended};
-use super::routes::{Lookup, Route};
+use super::patience::{self, Standstill};
+use super::routes::Lookup;
 use super::search::Failure;
 use super::{Binary, Store, Tool, download, local, names, version};
 use crate::error::Result;
@@ -20,25 +18,11 @@ use crate::scenario::{Constraints, Source};
 
 pub(super) const ORIGIN: &str = "registry";
 
-/// What Go programs say when they get no HTTP reply.
-const NETWORK_ERRORS: &[&str] = &[
-    "could not connect to",
-    "dial tcp",
-    "proxyconnect",
-    "connection reset",
-    "Client.Timeout",
-    "i/o timeout",
-    "deadline exceeded",
-    "handshake timeout",
-    "x509:",
-];
+/// What Go programs say when a reply is too slow in coming.
+const TIMEOUTS: &[&str] = &["Client.Timeout", "i/o timeout", "deadline exceeded", "handshake timeout"];
 
-/// Why each set of routes could not be reached, so that the process waits for it only once.
-static UNREACHABLE: Mutex<BTreeMap<Vec<Route>, String>> = Mutex::new(BTreeMap::new());
-
-fn unreachable() -> MutexGuard<'static, BTreeMap<Vec<Route>, String>> {
-    UNREACHABLE.lock().unwrap_or_else(PoisonError::into_inner)
-}
+/// What they say when they can get no reply at all.
+const REFUSALS: &[&str] = &["could not connect to", "dial tcp", "proxyconnect", "connection reset", "x509:"];
 
 impl Store {
     pub(super) fn registry_versions(&self, tool: &Tool, cli: Option<&Binary>) -> Result<Vec<String>> {
@@ -68,6 +52,9 @@ impl Store {
         let ended = self
             .init(cli, &dir, &format!("Asking the provider registry for {tool} ({wanted})"))
             .map_err(|cause| Failure::Unavailable(format!("cannot run {}: {cause}", cli.path.display())))?;
+        if let Some(why) = self.out_of_reach(&ended, &lookup) {
+            return Err(Failure::Unavailable(why));
+        }
         if !ended.succeeded() {
             return Err(self.explain(&ended, &lookup, wanted));
         }
@@ -95,8 +82,8 @@ impl Store {
             return Err(Failure::Unavailable("not asked, because there is no CLI to ask it with".into()));
         };
         let lookup = Lookup::new(&self.settings, cli, source);
-        match unreachable().get(&lookup.known_routes()) {
-            Some(why) => Err(Failure::Unavailable(why.clone())),
+        match patience::given_up(&lookup.known_routes()) {
+            Some(why) => Err(Failure::Unavailable(why)),
             None => Ok((source, cli, lookup)),
         }
     }
@@ -106,49 +93,58 @@ impl Store {
         let mut init = self.cli_command(&cli.path, dir);
         // The CLI downloads to TMPDIR, where its progress can be seen and its remains are swept.
         init.args(["init", "-backend=false", "-input=false", "-no-color"]).env("TMPDIR", dir);
+        // Five requests may pass before it prints a word, and only its log shows one follow another.
+        init.env("TF_LOG", "TRACE").env("TF_LOG_PATH", dir.join("log"));
+        // Its own timeout must come later, or the retry that follows would pass for progress.
+        init.env("TF_REGISTRY_CLIENT_TIMEOUT", (2 * self.settings.patience.as_secs() + 10).to_string());
         let bar = self.progress.start(doing, None);
-        let (mut size, mut grew_at) = (0, Duration::ZERO);
+        let mut standstill = Standstill::default();
         command::run(&mut init, |output, elapsed| {
-            if !has_answered(output) {
-                return elapsed < self.settings.patience;
-            }
-            let now = cache::size(dir);
-            if now != size {
-                (size, grew_at) = (now, elapsed);
-                bar.set_position(size);
-            }
-            elapsed - grew_at < download::READ_PATIENCE
+            let size = cache::size(dir);
+            bar.set_position(size);
+            let patience =
+                if has_answered(output) { download::READ_PATIENCE } else { self.settings.patience };
+            standstill.length(size, elapsed) < patience
         })
     }
 
-    fn explain(&self, ended: &Ended, lookup: &Lookup, wanted: &Constraints) -> Failure {
-        let said = ended.output.split_whitespace().collect::<Vec<_>>().join(" ");
-        if said.contains("no space left on device") {
-            return self.cache.error(&io::ErrorKind::StorageFull.into()).into();
-        }
-        if has_answered(&ended.output) {
-            let why = if ended.status.is_some() { ended.complaint() } else { "the download stalled".into() };
-            return Failure::Unavailable(why);
-        }
-        if ended.status.is_some() && !NETWORK_ERRORS.iter().any(|error| said.contains(error)) {
-            let versions = match self.listed_versions(lookup) {
-                Ok(versions) => versions,
-                Err(unread) => {
-                    return Failure::Unavailable(format!("{}; provoke {unread}", ended.complaint()));
-                }
-            };
-            if versions.is_empty() || versions.iter().any(|version| wanted.allows(version)) {
-                return Failure::Unavailable(ended.complaint());
-            }
-            return Failure::Lacks(versions);
+    /// Why `init` did not reach the registry, if it did not. Later lookups learn of it.
+    fn out_of_reach(&self, ended: &Ended, lookup: &Lookup) -> Option<String> {
+        let routes = lookup.known_routes();
+        let says_any = |signs: &[&str]| signs.iter().any(|sign| ended.says(sign));
+        let is_silent = ended.status.is_none() || says_any(TIMEOUTS);
+        if ended.succeeded() || has_answered(&ended.output) || !(is_silent || says_any(REFUSALS)) {
+            patience::note_answer(&routes);
+            return None;
         }
         let cause = match ended.status {
             Some(_) => ended.complaint(),
             None => format!("no answer in {}", humantime::format_duration(self.settings.patience)),
         };
         let why = format!("cannot be reached ({cause})");
-        unreachable().insert(lookup.known_routes(), why.clone());
-        Failure::Unavailable(why)
+        if is_silent {
+            patience::note_silence(routes, &why);
+        } else {
+            patience::note_refusal(routes, &why);
+        }
+        Some(why)
+    }
+
+    fn explain(&self, ended: &Ended, lookup: &Lookup, wanted: &Constraints) -> Failure {
+        if ended.says("no space left on device") {
+            return self.cache.error(&io::ErrorKind::StorageFull.into()).into();
+        }
+        if has_answered(&ended.output) {
+            let why = if ended.status.is_some() { ended.complaint() } else { "the download stalled".into() };
+            return Failure::Unavailable(why);
+        }
+        match self.listed_versions(lookup) {
+            Err(unread) => Failure::Unavailable(format!("{}; provoke {unread}", ended.complaint())),
+            Ok(versions) if versions.is_empty() || versions.iter().any(|version| wanted.allows(version)) => {
+                Failure::Unavailable(ended.complaint())
+            }
+            Ok(versions) => Failure::Lacks(versions),
+        }
     }
 }
 

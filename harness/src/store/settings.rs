@@ -1,6 +1,7 @@
 //! What the environment tells the store.
 
 use std::ffi::OsString;
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -50,7 +51,7 @@ impl Settings {
             opentofu_site: site(CliName::OpenTofu)?,
             offline: offline(text("PROVOKE_OFFLINE").as_deref())?,
             cli_variables: Vec::new(),
-            patience: Duration::from_secs(10),
+            patience: patience(text("TF_REGISTRY_CLIENT_TIMEOUT").as_deref()),
             retry_pause: Duration::from_millis(500),
         })
     }
@@ -100,6 +101,12 @@ fn base_url<'a>(variable: &str, url: &'a str) -> Result<&'a str> {
         Ok(uri) if matches!(uri.scheme_str(), Some("http" | "https")) => Ok(url.trim_end_matches('/')),
         _ => Err(Error::input(format!("{variable} is not an http or https URL"))),
     }
+}
+
+/// The variable is the CLI's own, and the CLI ignores a value that is no positive number.
+fn patience(seconds: Option<&str>) -> Duration {
+    let seconds = seconds.and_then(|seconds| seconds.parse::<NonZeroU32>().ok());
+    Duration::from_secs(seconds.map_or(10, NonZeroU32::get).into())
 }
 
 fn offline(value: Option<&str>) -> Result<bool> {

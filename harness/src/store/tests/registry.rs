@@ -179,12 +179,38 @@ fn a_registry_that_refuses_connections_gives_way_to_conda_forge_and_is_not_asked
 }
 
 #[test]
-fn a_registry_that_never_answers_is_given_up() {
+fn the_cli_shows_progress_with_each_request_before_the_download() {
+    let (world, (_, archive)) = (World::new(), release());
+    serve_registry(&world, archive);
+    let ((sender, sizes), scratch) = (std::sync::mpsc::channel(), world.path("cache/tmp"));
+    world.server.on_request(move || sender.send(crate::store::cache::size(&scratch)).unwrap());
+    world.store().get(&null(), &wanted("3.3.0"), Some(&opentofu())).unwrap();
+    let sizes: Vec<u64> = sizes.try_iter().collect();
+    assert!(sizes.len() >= 5 && sizes.is_sorted_by(|one, next| one < next), "{sizes:?}");
+}
+
+#[test]
+fn a_registry_that_never_answers_is_given_up_after_a_second_try() {
     let world = World::new();
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     override_registry(&world, &format!("http://{}/silent", silent.local_addr().unwrap()));
-    let store = Store::with(Settings { patience: Duration::from_secs(1), ..world.settings() });
-    let error = store.unwrap().quiet().get(&null(), &wanted(""), Some(&opentofu())).unwrap_err();
-    assert!(error.to_string().contains("registry: cannot be reached (no answer in 1s)"), "{error}");
+    let store =
+        Store::with(Settings { patience: Duration::from_secs(1), ..world.settings() }).unwrap().quiet();
+    // An absent CLI shows whether the registry is still asked.
+    let (silence, absent) = ("cannot be reached (no answer in 1s)", absent_cli("opentofu"));
+    for (cli, why) in
+        [(&opentofu(), silence), (&absent, "cannot run"), (&opentofu(), silence), (&absent, silence)]
+    {
+        let error = store.get(&null(), &wanted(""), Some(cli)).unwrap_err();
+        assert!(error.to_string().contains(&format!("registry: {why}")), "{error}");
+    }
     assert_eq!(world.traces(), [""; 0]);
+}
+
+#[test]
+fn the_clis_own_variable_sets_the_patience() {
+    for (value, seconds) in [("", 10), ("45", 45), ("0", 10), ("soon", 10)] {
+        let settings = settings_from(&[("HOME", "/home"), ("TF_REGISTRY_CLIENT_TIMEOUT", value)]).unwrap();
+        assert_eq!(settings.patience.as_secs(), seconds);
+    }
 }

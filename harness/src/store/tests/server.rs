@@ -20,6 +20,7 @@ pub(super) enum Reply {
 struct State {
     replies: HashMap<String, VecDeque<Reply>>,
     requests: Vec<String>,
+    on_request: Option<Box<dyn Fn() + Send>>,
 }
 
 pub(super) struct Server {
@@ -50,6 +51,11 @@ impl Server {
         self.state.lock().unwrap().replies.insert(ending.into(), replies.into_iter().collect());
     }
 
+    /// Calls `look` before each reply.
+    pub(super) fn on_request(&self, look: impl Fn() + Send + 'static) {
+        self.state.lock().unwrap().on_request = Some(Box::new(look));
+    }
+
     /// How many requests had a path that ends in `ending`.
     pub(super) fn requests(&self, ending: &str) -> usize {
         self.state.lock().unwrap().requests.iter().filter(|path| path.ends_with(ending)).count()
@@ -63,6 +69,9 @@ fn answer(mut stream: &TcpStream, state: &Mutex<State>) -> io::Result<()> {
     let reply = {
         let mut state = state.lock().unwrap();
         state.requests.push(path.into());
+        if let Some(look) = &state.on_request {
+            look();
+        }
         match state.replies.iter_mut().find(|(ending, _)| path.ends_with(*ending)) {
             Some((_, replies)) if replies.len() > 1 => replies.pop_front().unwrap(),
             Some((_, replies)) => replies[0].clone(),
