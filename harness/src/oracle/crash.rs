@@ -118,8 +118,9 @@ impl Crash {
 
     /// The frames of the dying goroutine that belong to the provider, or failing that to its libraries.
     pub fn own_frames(&self) -> Vec<&Frame> {
-        let dying =
-            self.goroutines.iter().find(|frames| frames.iter().any(|frame| !frame.is_standard_library()));
+        // A module with no host, such as `terraform-provider-hashicups`, looks like the standard library.
+        let tells = |frame: &Frame| frame.is_providers_own() || !frame.is_standard_library();
+        let dying = self.goroutines.iter().find(|frames| frames.iter().any(tells));
         dying.map(|frames| telling(frames)).unwrap_or_default()
     }
 

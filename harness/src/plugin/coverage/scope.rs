@@ -22,7 +22,7 @@ pub(super) fn short_name(name: &str) -> &str {
 fn is_own(name: &str, module: Option<&str>) -> bool {
     let in_module = match module {
         Some(module) => name.strip_prefix(module).is_some_and(|rest| rest.starts_with(['/', '.'])),
-        None => package(name).contains("/terraform-provider-"),
+        None => package(name).split('/').any(|part| part.starts_with("terraform-provider-")),
     };
     in_module && !name.contains("/vendor/")
 }
@@ -69,6 +69,8 @@ fn file_serves(path: &str, resource_type: &str) -> bool {
 pub(super) struct Own {
     module: Option<String>,
     all: Vec<u64>,
+    /// Those of package `main`, whose names do not hold the module.
+    in_main: Vec<u64>,
     services: HashMap<String, Vec<u64>>,
 }
 
@@ -83,11 +85,17 @@ impl Own {
             if let Some(service) = service(package(name)) {
                 self.services.entry(service.into()).or_default().push(function);
             }
+        } else if package(name) == "main" {
+            self.in_main.push(function);
         }
     }
 
     /// Those that serve the types, in the order of their addresses. All of them, if none seems to.
     pub fn serving(self, types: &[String], table: &mut Table) -> Result<Vec<u64>, String> {
+        // Package `main` only starts the server, unless it is the provider's only package.
+        if self.all.is_empty() && self.module.is_some() {
+            return Ok(self.in_main);
+        }
         if self.all.len() <= SMALL {
             return Ok(self.all);
         }
@@ -131,6 +139,19 @@ mod tests {
         assert!(is_own("a.com/terraform-provider-x/x.read", None));
         assert!(!is_own("a.com/terraform-provider-x/vendor/b.com/sdk.Get", None));
         assert!(!is_own("slices.Sort[a.com/terraform-provider-x/x.T]", None));
+    }
+
+    #[test]
+    fn a_module_without_a_slash_has_its_own_code() {
+        let names = ["runtime.main", "terraform-provider-hashicups/internal/provider.New", "main.main"];
+        for module in [Some("terraform-provider-hashicups".into()), None] {
+            let mut own = Own::new(module);
+            for (function, name) in (0..).zip(names) {
+                own.consider(function, name);
+            }
+            assert_eq!((own.all, own.in_main), (vec![1], vec![2]));
+        }
+        assert!(is_own("hashicups/internal/provider.New", Some("hashicups")));
     }
 
     #[test]

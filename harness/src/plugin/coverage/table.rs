@@ -127,10 +127,14 @@ impl Table {
             let mut follow = |pointer| elf.u64(pointer).ok().and_then(|address| elf.locate(address));
             follow(header + 24).and_then(follow)?
         };
-        let info = String::from_utf8_lossy(elf.peek(info).ok()?);
-        let module = info.split_once("\nmod\t")?.1.split_once('\t')?.0;
-        module.contains('/').then(|| module.to_owned())
+        module_in(&String::from_utf8_lossy(elf.peek(info).ok()?)).map(String::from)
     }
+}
+
+fn module_in(build_info: &str) -> Option<&str> {
+    let module = build_info.split_once("\nmod\t")?.1.split_once('\t')?.0;
+    // Go's stand-in for the module of a program that is built from a list of files.
+    (module != "command-line-arguments").then_some(module)
 }
 
 fn find(elf: &mut Elf) -> Result<Option<(u64, Layout)>, String> {
@@ -156,4 +160,18 @@ fn text_start(elf: &mut Elf, table: u64, text: &Section) -> Result<u64, String> 
 fn varint(bytes: &[u8]) -> (u64, u64) {
     let size = bytes.iter().take(5).position(|byte| byte & 0x80 == 0).map_or(0, |last| last + 1);
     (bytes[..size].iter().rev().fold(0, |value, byte| value << 7 | u64::from(byte & 0x7f)), size as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_module_needs_no_slash_in_its_name() {
+        for module in ["a.com/terraform-provider-x/v2", "terraform-provider-hashicups", "hashicups"] {
+            assert_eq!(module_in(&format!("path\t{module}\nmod\t{module}\t(devel)\t\n")), Some(module));
+        }
+        assert_eq!(module_in("path\tcommand-line-arguments\nmod\tcommand-line-arguments\t(devel)\t\n"), None);
+        assert_eq!(module_in("path\tcommand-line-arguments\ndep\thashicups\t(devel)\t\n"), None);
+    }
 }
