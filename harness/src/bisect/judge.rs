@@ -3,7 +3,7 @@
 use super::Verdict;
 use crate::oracle::bug::Bug;
 use crate::oracle::outcome::Outcome;
-use crate::plugin::protocol::{VALIDATE, VALIDATE_DATA};
+use crate::plugin::protocol::is_validation;
 use crate::scenario::Kind;
 
 /// The verdict and its reason. A newer build that refuses the input has been fixed, whereas an older one does
@@ -21,7 +21,7 @@ pub(crate) fn judge(outcome: &Outcome, bug: &Bug, is_newer: bool) -> (Verdict, S
     let mut findings = verdict.findings.iter().chain(&verdict.notes);
     let mut refusals =
         trace.calls.iter().filter(|call| call.resource_type.is_some() && !call.errors.is_empty());
-    let refused = refusals.any(|call| is_newer || ![VALIDATE, VALIDATE_DATA].contains(&&*call.method));
+    let refused = refusals.any(|call| is_newer || !is_validation(&call.method));
     let skip = |why: String| (Verdict::Skipped, format!("step {:?} {why}", step.name));
     if let Some(other) = findings.find(|it| matches!(it.kind, Kind::Panic | Kind::Stall) && !trace.succeeded)
     {

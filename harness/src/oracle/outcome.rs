@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::oracle::Finding;
 use crate::oracle::verdict::StepVerdict;
-use crate::plugin::protocol::{VALIDATE, VALIDATE_DATA};
+use crate::plugin::protocol::{CALL_FUNCTION, is_validation};
 use crate::run::Options;
 use crate::scenario::{Scenario, Step};
 use crate::trace::{StepTrace, Trace};
@@ -34,7 +34,9 @@ impl Outcome {
         let is_idle = |trace: &StepTrace| {
             trace.traffic.exchanges.is_empty()
                 && trace.calls.iter().all(|call| {
-                    call.resource_type.is_none() || [VALIDATE, VALIDATE_DATA].contains(&&*call.method)
+                    call.resource_type.is_none()
+                        || is_validation(&call.method)
+                        || call.method == CALL_FUNCTION
                 })
         };
         self.steps()

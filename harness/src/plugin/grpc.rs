@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::path::Path;
 
-use bytes::{BufMut, Bytes, BytesMut};
+use bytes::{Buf, BufMut, Bytes, BytesMut};
 use futures_util::stream;
 use http::{HeaderMap, HeaderValue};
 use http_body_util::{BodyExt, Full, StreamBody};
@@ -25,9 +25,19 @@ pub(crate) fn frame(message: &[u8]) -> Bytes {
     framed.freeze()
 }
 
-/// The message in the body of a unary call.
+/// The message in a body. Those of a stream are joined, which gives one with the fields of them all.
 pub(crate) fn unframe(body: &Bytes) -> Bytes {
-    body.slice(PREFIX.min(body.len())..)
+    let (mut rest, mut messages) = (body.clone(), Vec::new());
+    while rest.len() >= PREFIX {
+        rest.advance(1);
+        let length = rest.get_u32() as usize;
+        messages.push(rest.split_to(length.min(rest.len())));
+    }
+    match &messages[..] {
+        // A schema has megabytes, and is not copied.
+        [only] => only.clone(),
+        _ => messages.concat().into(),
+    }
 }
 
 /// A whole response: framed messages, and the trailers that hold its status.

@@ -37,6 +37,11 @@ impl Memory {
         (Sha256::digest(&entry)[..] == checksum).then_some(entry)
     }
 
+    /// The answer that is kept under `key`. An answer with errors does not count, since they may pass.
+    pub fn answer(&self, key: &str, method: &str) -> Option<Bytes> {
+        self.get(key).filter(|answer| protocol::errors(method, answer).is_empty())
+    }
+
     /// A memory that cannot be written only costs time.
     pub fn put(&self, key: &str, value: &[u8]) {
         let _ = tempfile::NamedTempFile::new_in(&self.0).and_then(|mut file| {
@@ -91,6 +96,17 @@ mod tests {
         let (provider, used, unused) = ([0x0a, 1, 7], [0x12, 3, 0x0a, 1, b'a'], [0x1a, 3, 0x0a, 1, b'b']);
         let schema = Bytes::from([&provider[..], &unused, &used].concat());
         assert_eq!(trim(SCHEMA, &schema, &["a".into()].into()), [&provider[..], &used].concat());
+    }
+
+    #[test]
+    fn identity_schemas_with_an_error_are_asked_for_again() {
+        let dir = tempfile::tempdir().unwrap();
+        let memory = Memory(dir.path().into());
+        let (with_a_warning, with_an_error) = ([0x12, 2, 0x08, 2], [0x12, 2, 0x08, 1]);
+        memory.put("key", &with_a_warning);
+        assert_eq!(memory.answer("key", IDENTITY_SCHEMAS).unwrap(), with_a_warning[..]);
+        memory.put("key", &with_an_error);
+        assert_eq!(memory.answer("key", IDENTITY_SCHEMAS), None);
     }
 
     #[test]

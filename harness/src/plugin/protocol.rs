@@ -18,34 +18,78 @@ pub(crate) const PLAN: &str = "PlanResourceChange";
 pub(crate) const APPLY: &str = "ApplyResourceChange";
 pub(crate) const IMPORT: &str = "ImportResourceState";
 pub(crate) const READ_DATA: &str = "ReadDataSource";
+pub(crate) const CALL_FUNCTION: &str = "CallFunction";
 pub(crate) const STOP: &str = "StopProvider";
 
-/// A method's name in protocol 6 and in 5, whether its request starts with a resource type, and the field
-/// of its response that holds the diagnostics.
-const METHODS: [(&str, &str, bool, u32); 12] = [
-    (SCHEMA, "GetSchema", false, 4),
-    (VALIDATE_PROVIDER, "PrepareProviderConfig", false, 2),
-    (CONFIGURE, "Configure", false, 1),
-    (VALIDATE, "ValidateResourceTypeConfig", true, 1),
-    (VALIDATE_DATA, "ValidateDataSourceConfig", true, 1),
-    ("UpgradeResourceState", "UpgradeResourceState", true, 2),
-    (READ, READ, true, 2),
-    (PLAN, PLAN, true, 4),
-    (APPLY, APPLY, true, 3),
-    (IMPORT, IMPORT, true, 2),
-    (READ_DATA, READ_DATA, true, 2),
-    (STOP, "Stop", false, 0),
+/// The methods whose names differ: in protocol 6, and in 5.
+const RENAMED: [(&str, &str); 6] = [
+    (SCHEMA, "GetSchema"),
+    (VALIDATE_PROVIDER, "PrepareProviderConfig"),
+    (CONFIGURE, "Configure"),
+    (VALIDATE, "ValidateResourceTypeConfig"),
+    (VALIDATE_DATA, "ValidateDataSourceConfig"),
+    (STOP, "Stop"),
 ];
+
+/// Where a response holds its errors.
+enum Errors {
+    /// In this field.
+    Diagnostics(u32),
+    /// In the event that completes an action.
+    OfAction,
+    /// A function has one error, which is no diagnostic.
+    OfFunction,
+}
+
+/// A method, the field of its request that names a type or a function, and the place of its errors.
+const METHODS: &[(&str, Option<u32>, Errors)] = &[
+    (SCHEMA, None, Errors::Diagnostics(4)),
+    (IDENTITY_SCHEMAS, None, Errors::Diagnostics(2)),
+    ("GetMetadata", None, Errors::Diagnostics(2)),
+    ("GetFunctions", None, Errors::Diagnostics(2)),
+    (VALIDATE_PROVIDER, None, Errors::Diagnostics(2)),
+    (CONFIGURE, None, Errors::Diagnostics(1)),
+    (VALIDATE, Some(1), Errors::Diagnostics(1)),
+    (VALIDATE_DATA, Some(1), Errors::Diagnostics(1)),
+    ("UpgradeResourceState", Some(1), Errors::Diagnostics(2)),
+    ("UpgradeResourceIdentity", Some(1), Errors::Diagnostics(2)),
+    (READ, Some(1), Errors::Diagnostics(2)),
+    (PLAN, Some(1), Errors::Diagnostics(4)),
+    (APPLY, Some(1), Errors::Diagnostics(3)),
+    (IMPORT, Some(1), Errors::Diagnostics(2)),
+    ("GenerateResourceConfig", Some(1), Errors::Diagnostics(2)),
+    // The type that it moves to. The type that it moves from may be another provider's.
+    ("MoveResourceState", Some(5), Errors::Diagnostics(2)),
+    (READ_DATA, Some(1), Errors::Diagnostics(2)),
+    ("ValidateEphemeralResourceConfig", Some(1), Errors::Diagnostics(1)),
+    ("OpenEphemeralResource", Some(1), Errors::Diagnostics(1)),
+    ("RenewEphemeralResource", Some(1), Errors::Diagnostics(1)),
+    ("CloseEphemeralResource", Some(1), Errors::Diagnostics(1)),
+    ("ValidateListResourceConfig", Some(1), Errors::Diagnostics(1)),
+    ("ListResource", Some(1), Errors::Diagnostics(4)),
+    ("ValidateActionConfig", Some(1), Errors::Diagnostics(1)),
+    ("PlanAction", Some(1), Errors::Diagnostics(1)),
+    ("InvokeAction", Some(1), Errors::OfAction),
+    (CALL_FUNCTION, Some(1), Errors::OfFunction),
+];
+
+/// The severity of a diagnostic that is no warning.
+const ERROR: i32 = 1;
 
 /// The protocol 6 name of the provider method at a gRPC path, if it is one.
 pub(crate) fn method(path: &str) -> Option<&str> {
     let (_, name) = path.strip_prefix("/tfplugin")?.split_once(".Provider/")?;
-    Some(METHODS.iter().find(|row| row.1 == name).map_or(name, |row| row.0))
+    Some(RENAMED.iter().find(|(_, older)| *older == name).map_or(name, |(newer, _)| newer))
 }
 
 pub(crate) fn path(protocol: u8, method: &str) -> String {
-    let older = METHODS.iter().find(|row| protocol == 5 && row.0 == method);
-    format!("/tfplugin{protocol}.Provider/{}", older.map_or(method, |row| row.1))
+    let renamed = RENAMED.iter().find(|(newer, _)| protocol == 5 && *newer == method);
+    format!("/tfplugin{protocol}.Provider/{}", renamed.map_or(method, |(_, older)| older))
+}
+
+/// Whether the method only checks a block of the configuration.
+pub(crate) fn is_validation(method: &str) -> bool {
+    method.starts_with("Validate")
 }
 
 /// One top-level field of an encoded message.
@@ -83,9 +127,10 @@ pub(crate) fn only(message: &Bytes, number: u32) -> Bytes {
     fields(message).find(|field| field.number == number).map(|field| field.encoded).unwrap_or_default()
 }
 
+/// The type of resource, data source or action that a request is for, or the function that it calls.
 pub(crate) fn resource_type(method: &str, request: &Bytes) -> Option<String> {
-    METHODS.iter().find(|row| row.0 == method && row.2)?;
-    String::from_utf8(field(request, 1)?.into()).ok()
+    let (_, number, _) = METHODS.iter().find(|(name, ..)| *name == method)?;
+    String::from_utf8(field(request, (*number)?)?.into()).ok()
 }
 
 /// What an apply does, from which of the prior and planned states is null.
@@ -101,10 +146,22 @@ pub(crate) fn action(method: &str, request: &Bytes) -> Option<Action> {
 
 /// The diagnostics of a response that are errors.
 pub(crate) fn errors(method: &str, response: &Bytes) -> Vec<Diagnostic> {
-    let number = METHODS.iter().find(|row| row.0 == method).map_or(0, |row| row.3);
-    let all = fields(response).filter(|field| field.number == number);
+    match METHODS.iter().find(|(name, ..)| *name == method) {
+        None => Vec::new(),
+        Some((.., Errors::Diagnostics(number))) => errors_in(response, *number),
+        Some((.., Errors::OfAction)) => errors_in(&field(response, 2).unwrap_or_default(), 1),
+        Some((.., Errors::OfFunction)) => {
+            let Some(error) = field(response, 2) else { return Vec::new() };
+            let summary = String::from_utf8_lossy(&field(&error, 1).unwrap_or_default()).into_owned();
+            vec![Diagnostic { severity: ERROR, summary, ..Diagnostic::default() }]
+        }
+    }
+}
+
+fn errors_in(message: &Bytes, number: u32) -> Vec<Diagnostic> {
+    let all = fields(message).filter(|field| field.number == number);
     all.filter_map(|field| Diagnostic::decode(field.contents).ok())
-        .filter(|found| found.severity == 1)
+        .filter(|found| found.severity == ERROR)
         .collect()
 }
 
@@ -149,11 +206,71 @@ pub(crate) struct PathStep {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::plugin::grpc;
+
+    /// A field that holds a string or a message.
+    fn holding(number: u32, contents: impl AsRef<[u8]>) -> Vec<u8> {
+        let mut encoded = Vec::new();
+        prost::encoding::bytes::encode(number, &contents.as_ref().to_vec(), &mut encoded);
+        encoded
+    }
+
+    /// A warning and then an error, both in field `number`.
+    fn diagnostics(number: u32, summary: &str) -> Vec<u8> {
+        let one = |severity| Diagnostic { severity, summary: summary.into(), ..Diagnostic::default() };
+        [2, ERROR].map(|severity| holding(number, one(severity).encode_to_vec())).concat()
+    }
+
+    /// The errors in a response whose body has these messages.
+    fn texts(method: &str, messages: &[Vec<u8>]) -> Vec<String> {
+        let body: Vec<u8> = messages.iter().flat_map(|message| grpc::frame(message)).collect();
+        errors(method, &grpc::unframe(&body.into())).iter().map(Diagnostic::text).collect()
+    }
+
+    #[test]
+    fn ephemeral_and_action_calls_have_a_type_and_errors() {
+        for method in [
+            "ValidateEphemeralResourceConfig",
+            "OpenEphemeralResource",
+            "RenewEphemeralResource",
+            "CloseEphemeralResource",
+            "ValidateListResourceConfig",
+            "ValidateActionConfig",
+            "PlanAction",
+        ] {
+            assert_eq!(resource_type(method, &holding(1, "x_token").into()).unwrap(), "x_token");
+            assert_eq!(texts(method, &[diagnostics(1, "denied")]), ["denied"], "{method}");
+        }
+        assert_eq!(resource_type(CONFIGURE, &holding(1, "1.11.5").into()), None);
+    }
+
+    #[test]
+    fn a_move_has_the_type_that_it_moves_to() {
+        let request = [holding(1, "a.test/acme/y"), holding(2, "y_old"), holding(5, "x_new")].concat();
+        assert_eq!(resource_type("MoveResourceState", &request.into()).unwrap(), "x_new");
+        assert_eq!(texts("MoveResourceState", &[diagnostics(2, "cannot move")]), ["cannot move"]);
+    }
+
+    #[test]
+    fn a_function_call_has_the_functions_name_and_its_error() {
+        assert_eq!(resource_type(CALL_FUNCTION, &holding(1, "arn_parse").into()).unwrap(), "arn_parse");
+        assert_eq!(texts(CALL_FUNCTION, &[holding(2, holding(1, "no ARN"))]), ["no ARN"]);
+        assert_eq!(texts(CALL_FUNCTION, &[holding(1, holding(1, "result"))]), [""; 0]);
+    }
+
+    #[test]
+    fn a_stream_has_the_errors_of_all_its_events() {
+        let events = [holding(2, "a name"), diagnostics(4, "one"), Vec::new(), diagnostics(4, "two")];
+        assert_eq!(texts("ListResource", &events), ["one", "two"]);
+        let (progress, completed) =
+            (holding(1, holding(1, "half way")), holding(2, diagnostics(1, "failed")));
+        assert_eq!(texts("InvokeAction", &[progress, completed]), ["failed"]);
+    }
 
     #[test]
     fn a_method_has_one_name_in_both_protocols() {
         for protocol in [5, 6] {
-            assert!(METHODS.iter().all(|row| method(&path(protocol, row.0)) == Some(row.0)));
+            assert!(RENAMED.iter().all(|(name, _)| method(&path(protocol, name)) == Some(name)));
         }
         assert_eq!(path(5, CONFIGURE), "/tfplugin5.Provider/Configure");
         assert_eq!(method("/plugin.GRPCController/Shutdown"), None);

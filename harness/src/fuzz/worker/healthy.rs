@@ -181,8 +181,9 @@ impl Healthy {
                 .count();
             let name = if alike == 0 { label } else { format!("{label} #{}", alike + 1) };
             let prefix = if call.method == READ_DATA { "data." } else { "" };
-            let reference =
-                call.resource_type.as_ref().map(|resource_type| format!("{prefix}{resource_type}"));
+            // An ephemeral resource may share its type's name with a resource that has no part in the call.
+            let resource_type = call.resource_type.as_ref().filter(|_| !call.method.contains("Ephemeral"));
+            let reference = resource_type.map(|resource_type| format!("{prefix}{resource_type}"));
             let target = Target { name, step: index, reference, exchanges: seen };
             self.add_subject(&recorded, note, schema, &target, &trace);
             // A call that makes no request has no reply to change, but may have a configuration.

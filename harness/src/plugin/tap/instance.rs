@@ -153,7 +153,7 @@ impl Instance {
     fn hand_on(&self, process: &Arc<Process>) -> bool {
         let mut record = self.tap.record();
         let is_stateless = |call: &Call| {
-            call.answered && (call.method.starts_with("Validate") || call.method.starts_with("Get"))
+            call.answered && (protocol::is_validation(&call.method) || call.method.starts_with("Get"))
         };
         // A process's log leads to the launcher of the instance that started it.
         let fit = !self.tap.settings.logs
@@ -229,7 +229,7 @@ impl Instance {
 
     async fn recall(&self, key: &str, method: &str, path: &str, body: Bytes) -> Option<Answer> {
         let memory = &self.plugin().memory;
-        let message = match memory.get(key) {
+        let message = match memory.answer(key, method) {
             Some(message) => message,
             None => {
                 let answer = self.forward(path, body).await?;
