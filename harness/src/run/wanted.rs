@@ -49,6 +49,13 @@ impl Selection {
             Self::Path(path) => store.from_path(tool, path),
         }
     }
+
+    fn can_get(&self, store: &Store, tool: &Tool, cli: Option<&Binary>) -> Result<()> {
+        match self {
+            Self::Release(wanted) => store.can_get(tool, wanted, cli),
+            Self::Path(path) => store.from_path(tool, path).map(drop),
+        }
+    }
 }
 
 pub(super) fn cli_name(scenario: &Scenario, options: &Options) -> Result<CliName> {
@@ -147,14 +154,15 @@ impl Wanted {
     /// Says why the scenario cannot run here, without fetching the large binaries.
     pub fn check(&self, scenario: &Scenario, store: &Store) -> Result<()> {
         self.isolation(scenario)?;
-        let cli = self.cli.1.fetch(store, &self.cli.0, None)?;
-        let can_get = |tool: &Tool, selection: &Selection| match selection {
-            Selection::Release(wanted) => store.can_get(tool, wanted, Some(&cli)),
-            Selection::Path(path) => store.from_path(tool, path).map(drop),
-        };
-        self.providers
-            .iter()
-            .try_for_each(|(source, selection)| can_get(&Tool::Provider(source.clone()), selection))?;
-        self.servers.iter().try_for_each(|(tool, selection)| can_get(tool, selection))
+        self.cli.1.can_get(store, &self.cli.0, None)?;
+        for (source, selection) in &self.providers {
+            let tool = Tool::Provider(source.clone());
+            // Only the registry is asked through the CLI, so the CLI is fetched only for that.
+            if selection.can_get(store, &tool, None).is_err() {
+                let cli = self.cli.1.fetch(store, &self.cli.0, None)?;
+                selection.can_get(store, &tool, Some(&cli))?;
+            }
+        }
+        self.servers.iter().try_for_each(|(tool, selection)| selection.can_get(store, tool, None))
     }
 }
