@@ -29,7 +29,7 @@ pub fn output(text: &str) {
         assert!(crash.signature().starts_with(&crash.class));
     }
     output::errors(text);
-    for change in output::planned_changes(text) {
+    for change in crate::run::rig::planned_changes(text.as_bytes()) {
         output::split_address(&change.address);
     }
 }

@@ -1,5 +1,6 @@
 //! What a run did, as plain data. Times are virtual, and count from the start of the sandbox.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -28,11 +29,13 @@ pub(crate) struct StepTrace {
     pub debug_log: String,
     /// With a debug log, the state file as the step found it.
     pub state_before: String,
+    /// What the step's plan wants to change.
+    pub plan: Vec<PlannedChange>,
     pub stop: Option<Stop>,
     pub calls: Vec<Call>,
     pub deaths: Vec<Death>,
     pub traffic: Traffic,
-    /// The managed resources in state afterwards.
+    /// The managed resources in state afterwards, in every workspace.
     pub state: Vec<Instance>,
     /// What the clouds and clusters hold afterwards.
     pub objects: Vec<Object>,
@@ -43,6 +46,18 @@ pub(crate) struct StepTrace {
     pub cpu_time: Duration,
     /// Why the clock ran in real time, though it was asked to jump.
     pub clock_failure: Option<String>,
+}
+
+/// What a plan wants to do to one managed resource.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PlannedChange {
+    pub address: String,
+    /// Such as `will be updated in-place`.
+    pub action: String,
+    /// The path of each changed attribute or block, and the line that shows it.
+    pub attributes: Vec<(String, String)>,
+    /// The paths of the collections and blocks that become unknown as a whole.
+    pub unknown: Vec<String>,
 }
 
 /// What the gateway saw.
@@ -80,6 +95,8 @@ pub(crate) struct Call {
     pub method: String,
     pub resource_type: Option<String>,
     pub action: Option<Action>,
+    /// For a plan or an apply, what the configuration asks of the resource.
+    pub asked: Option<Asked>,
     pub start: Duration,
     pub end: Duration,
     /// Whether the provider answered. If not, it died or was stopped.
@@ -106,6 +123,15 @@ impl Call {
         };
         format!("{verb} {}", self.resource_type.as_ref().unwrap_or(&self.provider)).trim_end().into()
     }
+}
+
+/// A resource's configuration, as the provider got it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Asked {
+    /// The resource's `id`, if it has one and the call shows it.
+    pub id: Option<String>,
+    /// A digest of each top-level attribute or block that is set. The values may be secret.
+    pub settings: BTreeMap<String, u64>,
 }
 
 /// What an `ApplyResourceChange` does.

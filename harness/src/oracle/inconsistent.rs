@@ -1,11 +1,11 @@
-//! `inconsistent`: the CLI rejects a provider's plan or result as a bug in the provider.
+//! `inconsistent`: the CLI or the provider's own framework rejects a plan or a result as a bug in the provider.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::Finding;
-use super::output::{errors, split_address};
+use super::output::{errors_by_address, split_address};
 use crate::scenario::Kind;
 use crate::trace::StepTrace;
 
@@ -18,7 +18,30 @@ const SUMMARIES: [&str; 4] = [
 ];
 
 pub(super) fn find(trace: &StepTrace) -> Vec<Finding> {
-    errors(&trace.output).into_iter().filter_map(|error| of_error(&error)).collect()
+    let errors = errors_by_address(&trace.output);
+    let mut findings: Vec<Finding> = errors.iter().filter_map(|(_, error)| of_error(error)).collect();
+    for call in &trace.calls {
+        let resource_type = call.resource_type.as_ref().unwrap_or(&call.provider);
+        findings.extend(call.errors.iter().filter_map(|error| of_admission(resource_type, error)));
+    }
+    // Without the tap there are no calls, and only the CLI tells what the provider said.
+    for (address, error) in errors.iter().filter(|_| trace.calls.is_empty()) {
+        findings.extend(address.and_then(|address| of_admission(&split_address(address).0, error)));
+    }
+    findings
+}
+
+/// An error in which the provider's framework says that the provider has a bug.
+fn of_admission(resource_type: &str, error: &str) -> Option<Finding> {
+    static ADMISSION: LazyLock<Regex> = LazyLock::new(|| {
+        let fault = "(issue|bug|error|problem)";
+        let pattern =
+            format!(r"(?i)is always an? ({fault} (in|with) the (terraform )?provider|provider {fault})");
+        Regex::new(&pattern).expect("valid")
+    });
+    ADMISSION.find(error)?;
+    let summary = error.split([':', '.', '\n']).next()?;
+    Some(Finding::new(Kind::Inconsistent, format!("{resource_type} ({summary})"), vec![error.into()], None))
 }
 
 fn of_error(error: &str) -> Option<Finding> {
@@ -45,6 +68,8 @@ fn of_error(error: &str) -> Option<Finding> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::oracle::testing::{call, signatures, trace};
+    use crate::trace::Call;
 
     #[test]
     fn each_complaint_gives_the_resource_type_and_attribute() {
@@ -73,5 +98,19 @@ mod tests {
             assert_eq!(of_error(error).unwrap().signature, signature);
         }
         assert_eq!(of_error("creating a_b.c: refused"), None);
+    }
+
+    #[test]
+    fn an_error_that_calls_itself_the_providers_bug_is_found_with_the_tap_and_without() {
+        let (summary, detail) =
+            ("Identity Is Missing", "None came back. This is always a problem with the provider.");
+        let errors =
+            vec![format!("{summary}: {detail}"), "Refused: the provider has a problem with the quota".into()];
+        let tapped = trace(vec![Call { errors, ..call("ApplyResourceChange", "a_b", 0, 1) }], Vec::new());
+        let output =
+            format!("Error: {summary}\n\n  with module.m.a_b.c[0],\n  on main.tf line 1:\n\n{detail}\n");
+        for trace in [tapped, StepTrace { output, ..StepTrace::default() }] {
+            assert_eq!(signatures(find(&trace)), ["a_b (Identity Is Missing)"]);
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! From a trace to findings. Each oracle is a function of plain data, and is tested without a process.
 
 pub(crate) mod belief;
+mod blame;
 pub(crate) mod bug;
 pub(crate) mod crash;
 pub(crate) mod hints;
@@ -40,6 +41,9 @@ pub struct Finding {
     /// What was seen, for a person to read. Its wording may change.
     #[serde(default)]
     pub evidence: Vec<String>,
+    /// Why it is not the provider's doing, if it is not. It is then a note, unless the scenario expects it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub excuse: Option<String>,
     /// The position of the exchange that shows it, among those of the step.
     #[serde(skip)]
     pub(crate) exchange: Option<usize>,
@@ -47,7 +51,7 @@ pub struct Finding {
 
 impl Finding {
     pub(crate) fn new(kind: Kind, signature: String, evidence: Vec<String>, exchange: Option<usize>) -> Self {
-        Self { kind, step: String::new(), signature, location: None, evidence, exchange }
+        Self { kind, step: String::new(), signature, location: None, evidence, excuse: None, exchange }
     }
 
     pub(crate) fn is_same_bug(&self, other: &Self) -> bool {
@@ -70,7 +74,7 @@ pub(crate) fn findings(scenario: &Scenario, traces: &[StepTrace]) -> Vec<Finding
     let evidence = Evidence { scenario, step, trace, previous: steps.next() };
     let mut findings = [
         panic::find(trace),
-        stall::find(trace),
+        stall::find(trace).into_iter().map(|finding| blame::stand_in_for_request(finding, trace)).collect(),
         slow_path::find(&evidence),
         misdirected::find(trace),
         perpetual_diff::find(&evidence),
@@ -79,7 +83,9 @@ pub(crate) fn findings(scenario: &Scenario, traces: &[StepTrace]) -> Vec<Finding
     ]
     .concat();
     findings.iter_mut().for_each(|finding| finding.step.clone_from(&step.name));
-    findings.sort_by(|a, b| (a.kind, &a.signature, &a.location).cmp(&(b.kind, &b.signature, &b.location)));
+    // Of two that are the same bug, the one with no excuse stays.
+    findings
+        .sort_by_cached_key(|it| (it.kind, it.signature.clone(), it.location.clone(), it.excuse.is_some()));
     findings.dedup_by(|a, b| a.is_same_bug(b));
     findings
 }

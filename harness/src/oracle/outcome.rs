@@ -71,7 +71,8 @@ impl Outcome {
         self.verdicts.iter().flat_map(|verdict| &verdict.findings)
     }
 
-    /// The further findings of steps that went wrong as expected.
+    /// The findings that do not count: those with an excuse, and the further ones of steps that went wrong as
+    /// expected.
     pub fn notes(&self) -> impl Iterator<Item = &Finding> {
         self.verdicts.iter().flat_map(|verdict| &verdict.notes)
     }

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::{Evidence, Finding, show_time};
 use crate::gateway::fault::counting_key;
-use crate::plugin::protocol::{PLAN, READ};
+use crate::plugin::protocol::{PLAN, READ, READ_DATA};
 use crate::scenario::Kind;
-use crate::trace::{Exchange, StepTrace};
+use crate::trace::{Call, Exchange, StepTrace};
 
 /// With fewer repeats or resources than these, a provider's fixed costs look the same.
 const REPEATS: usize = 10;
@@ -19,21 +19,30 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
     repeated_reads(evidence.trace).into_iter().chain(over_budget(evidence)).collect()
 }
 
-/// How many resources of each type the step refreshed or planned.
-fn resources(trace: &StepTrace) -> Vec<usize> {
+/// How many resources of each type the step refreshed or planned, but for those beside a data source's read.
+fn resources(trace: &StepTrace, lookups: &[&Call]) -> Vec<usize> {
+    let is_alone = |call: &&Call| lookups.iter().all(|it| it.end < call.start || call.end < it.start);
     let mut counts: HashMap<_, usize> = HashMap::new();
-    for call in trace.calls.iter().filter(|call| call.method == READ || call.method == PLAN) {
+    for call in trace.calls.iter().filter(|call| call.method == READ || call.method == PLAN).filter(is_alone)
+    {
         *counts.entry((call.instance, &*call.method, call.resource_type.as_ref())).or_default() += 1;
     }
-    // Without the tap there are no calls, and only a step that writes nothing is sure to hold no poll.
-    if trace.calls.is_empty() && !trace.traffic.exchanges.iter().any(is_write) {
+    let looks_up = trace.output.lines().any(|line| line.starts_with("data.") || line.contains(".data."));
+    // Without the tap there are no calls, and only a step that writes nothing and looks nothing up is sure to
+    // hold only its resources' reads.
+    if trace.calls.is_empty()
+        && !looks_up
+        && !trace.traffic.exchanges.iter().any(is_write)
+    {
         trace.state.iter().for_each(|it| *counts.entry((0, READ, Some(&it.resource_type))).or_default() += 1);
     }
     counts.into_values().filter(|count| *count >= RESOURCES).collect()
 }
 
 fn repeated_reads(trace: &StepTrace) -> Vec<Finding> {
-    let resources = resources(trace);
+    // Each data source is the configuration's own request to read, however many ask for the same thing.
+    let lookups: Vec<&Call> = trace.calls.iter().filter(|call| call.method == READ_DATA).collect();
+    let resources = resources(trace, &lookups);
     // A poll belongs to an apply, which waits for what it has changed.
     let first_apply = trace.calls.iter().find(|call| call.action.is_some()).map(|call| call.start);
     let planning =
@@ -46,6 +55,7 @@ fn repeated_reads(trace: &StepTrace) -> Vec<Finding> {
         } else if exchange.request.method == "GET"
             && exchange.faults.is_empty()
             && exchange.status() == Some(200)
+            && !lookups.iter().any(|call| call.spans(exchange.start))
         {
             let (count, bytes) =
                 runs.entry(counting_key(&exchange.request, &exchange.operation)).or_default();
@@ -138,6 +148,15 @@ mod tests {
         trace.traffic.exchanges[6].request.body = "Action=GetRole".into();
         trace.calls.extend((0..50).map(|n| call(READ, "a_c", n, n + 1)));
         assert_eq!(judge(find, &[(Step::default(), trace)]), ["list repeats for each resource"]);
+    }
+
+    #[test]
+    fn what_data_sources_read_is_not_counted_and_hides_nothing() {
+        let mut trace = reading(6, None);
+        trace.calls.push(call(READ_DATA, "a_b", 11, 12));
+        assert_eq!(judge(find, &[(Step::default(), trace.clone())]), ["list repeats for each resource"]);
+        trace.calls.extend((7..11).map(|n| call(READ_DATA, "a_b", n, n + 1)));
+        assert!(judge(find, &[(Step::default(), trace)]).is_empty());
     }
 
     #[test]

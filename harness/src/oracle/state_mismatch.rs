@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Evidence, Finding};
-use crate::cloud::{APIS, Object};
+use super::{Evidence, Finding, blame};
+use crate::cloud::Object;
 use crate::kube;
 use crate::plugin::protocol::IMPORT;
 use crate::scenario::Kind;
@@ -25,19 +25,15 @@ fn tally(trace: &StepTrace) -> Tally<'_> {
         let candidates = by_type.get(&*instance.resource_type).into_iter().flatten();
         let objects: Vec<_> = candidates.filter(|object| instance.is(object)).collect();
         tally.held.extend(objects.iter().map(|object| (object.key.as_str(), instance)));
-        let name = instance.resource_type.as_str();
-        if objects.is_empty()
-            && (kube::tracks(name) || APIS.iter().any(|api| (api.resource_types)().contains(&name)))
-        {
+        if objects.is_empty() && blame::is_modelled(&instance.resource_type) {
             tally.ghosts.push(instance);
         }
     }
     tally
 }
 
-/// Whether a request is a write that names the object. Others come into being on the side, as a cluster's
-/// default pool does.
-fn may_create(exchange: &Exchange, object: &Object) -> bool {
+/// Whether a request or its reply names the object.
+fn names(exchange: &Exchange, object: &Object) -> bool {
     let mut names =
         object.identity.values().filter_map(|value| value.as_str()).flat_map(|id| id.rsplit('/').next());
     let replies = exchange.healthy.iter().chain(&exchange.reply).map(|reply| &reply.body);
@@ -45,7 +41,21 @@ fn may_create(exchange: &Exchange, object: &Object) -> bool {
         replies.chain([&exchange.request.body]).map(|body| String::from_utf8_lossy(body)).collect();
     let is_named =
         |name: &str| exchange.request.path.contains(name) || texts.iter().any(|text| text.contains(name));
-    !exchange.is_read() && names.all(is_named)
+    names.all(is_named)
+}
+
+/// Whether a request is a write that names the object. Others come into being on the side, as a cluster's
+/// default pool does.
+fn may_create(exchange: &Exchange, object: &Object) -> bool {
+    !exchange.is_read() && names(exchange, object)
+}
+
+/// A provider is right to drop an object that a fault or a stub has told it is gone.
+fn announced_gone(object: &Object, trace: &StepTrace) -> Option<String> {
+    let is_made_up = |it: &Exchange| !it.faults.is_empty() || it.served_by == Server::Stub;
+    let mut exchanges = trace.traffic.exchanges.iter();
+    let told = exchanges.find(|it| it.status() == Some(404) && is_made_up(it) && names(it, object))?;
+    Some(format!("a 404 to {} said that it is gone", told.operation))
 }
 
 /// Whether the plan says that a `removed` block takes the resource out of state, in either CLI's words.
@@ -74,13 +84,9 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
         })
     };
     let mut findings = Vec::new();
-    let mut report = |resource_type: &str, direction: &str, seen: String| {
-        findings.push(Finding::new(
-            Kind::StateMismatch,
-            format!("{resource_type} {direction}"),
-            vec![seen],
-            None,
-        ));
+    let mut report = |resource_type: &str, direction: &str, seen: String, excuse: Option<String>| {
+        let signature = format!("{resource_type} {direction}");
+        findings.push(Finding { excuse, ..Finding::new(Kind::StateMismatch, signature, vec![seen], None) });
     };
     for object in trace.objects.iter().filter(|object| !now.held.contains_key(&*object.key)) {
         let key = &object.key;
@@ -92,12 +98,14 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
                 &was.resource_type,
                 "lost from state",
                 format!("{key} exists, and is no longer {}", was.address),
+                announced_gone(object, trace),
             ),
             None if !existed.contains(&**key) && failed_create(object) => {
                 report(
                     &object.resource_type,
                     "lost from state",
                     format!("{key} was created, and state does not hold it"),
+                    announced_gone(object, trace),
                 );
             }
             None => {}
@@ -117,6 +125,7 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
                 &ghost.resource_type,
                 "missing from the cloud",
                 format!("state holds {}, which does not exist", ghost.address),
+                None,
             );
         }
     }

@@ -17,7 +17,7 @@ const SIGNS_OF_DEATH: [&str; 4] = ["Plugin did not respond", "rpc error", "plugi
 #[derive(Debug, Clone, Default)]
 pub(crate) struct StepVerdict {
     pub findings: Vec<Finding>,
-    /// Findings that do not count, because the step was expected to go wrong.
+    /// Findings that do not count, because they have an excuse or the step was expected to go wrong.
     pub notes: Vec<Finding>,
     /// The ordinary diagnostics.
     pub errors: Vec<String>,
@@ -77,6 +77,7 @@ pub(crate) fn judge(scenario: &Scenario, traces: &[StepTrace], fixed: bool) -> S
         false => step.expects.iter().collect(),
     };
     let is_expected = |finding: &Finding| expected.iter().any(|expect| expect.is_finding(finding));
+    let expects_stall = step.expects.iter().any(|expect| expect.kind == Some(Kind::Stall));
     let blamed_on_gap = !trace.succeeded && needs_a_gap(traces);
 
     let as_expected = !step.expects.is_empty() && step.expects.iter().all(|expect| expect.is_met(&verdict));
@@ -84,6 +85,7 @@ pub(crate) fn judge(scenario: &Scenario, traces: &[StepTrace], fixed: bool) -> S
         verdict.go_on = true;
         let remaining = step.expects.iter().filter(|expect| bug_is_error && expect.is_met(&verdict));
         verdict.problems = remaining.map(|expect| format!("still has the {}", expect.describe())).collect();
+        verdict.problems.extend(not_reached(step, trace));
     } else {
         let unmatched = step.expects.iter().filter(|expect| !expect.is_met(&verdict));
         verdict.problems = unmatched.map(|expect| format!("found no {}", expect.describe())).collect();
@@ -93,8 +95,9 @@ pub(crate) fn judge(scenario: &Scenario, traces: &[StepTrace], fixed: bool) -> S
     let counts = |finding: &Finding| match () {
         () if is_expected(finding) => true,
         // What follows from a request that provoke could not answer is not the provider's fault.
-        () if blamed_on_gap => false,
-        () if fixed => finding.kind == Kind::Panic,
+        () if blamed_on_gap || finding.excuse.is_some() => false,
+        // Under `--plain` a stall names no call, so the expected one may have another signature.
+        () if fixed => finding.kind == Kind::Panic || (finding.kind == Kind::Stall && expects_stall),
         () => !as_expected,
     };
     (verdict.findings, verdict.notes) = std::mem::take(&mut verdict.findings).into_iter().partition(counts);
@@ -120,6 +123,22 @@ pub(crate) fn judge(scenario: &Scenario, traces: &[StepTrace], fixed: bool) -> S
         verdict.problems.insert(0, problem.into());
     }
     verdict
+}
+
+/// Why a step that has a bug shows nothing of a fix: it ended before it came to the place of the bug. A step that
+/// succeeds has come to the end, even if the fix is not to make the request that a fault is on.
+fn not_reached(step: &Step, trace: &StepTrace) -> Option<String> {
+    if step.expects.is_empty() || trace.succeeded {
+        return None;
+    }
+    let idle = step.faults.iter().zip(&trace.traffic.faults).find(|(_, used)| used.fired == 0);
+    match idle {
+        Some((fault, _)) => Some(format!("ended before its fault fired, and so shows no fix: {fault}")),
+        None if trace.stop.is_some() && step.faults.is_empty() => {
+            Some("was stopped before it ended, and so shows no fix".into())
+        }
+        None => None,
+    }
 }
 
 /// Whether the last step may have failed for want of a request. A provider can do without one that went unserved
@@ -161,7 +180,7 @@ mod tests {
     use super::*;
     use crate::oracle::testing::{call, exchange};
     use crate::scenario::parse_faults;
-    use crate::trace::{Death, Dial, Exchange, FaultUse, Place};
+    use crate::trace::{Death, Dial, Exchange, FaultUse, Limit, Place, Stop};
 
     fn expecting(kind: Option<Kind>, matches: &str) -> Scenario {
         let expects = vec![Expect { kind, matches: Some(matches.into()) }];
@@ -229,6 +248,22 @@ mod tests {
         let mut scenario = expecting(Some(Kind::Panic), ".");
         scenario.steps.insert(0, Step::default());
         assert_eq!(judge(&scenario, &[failed()], true).problems, ["failed"]);
+    }
+
+    #[test]
+    fn a_step_that_ends_before_the_place_of_the_bug_shows_no_fix() {
+        let mut scenario = expecting(Some(Kind::Panic), ".");
+        let stop = Some(Stop { limit: Limit::Repeats(6), at: Default::default(), cli_dump: None });
+        let verdict = judge(&scenario, &[StepTrace { stop, ..failed() }], true);
+        assert_eq!(verdict.problems, ["was stopped before it ended, and so shows no fix"]);
+
+        scenario.steps[0].faults =
+            parse_faults("test", "fault {\nrequest = \"GET /a\"\nstatus = 500\n}").unwrap();
+        for (succeeded, fired, is_met) in [(false, 0, false), (false, 1, true), (true, 0, true)] {
+            let mut trace = StepTrace { succeeded, ..failed() };
+            trace.traffic.faults.push(FaultUse { fired, ..FaultUse::default() });
+            assert_eq!(judge(&scenario, &[trace], true).problems.is_empty(), is_met);
+        }
     }
 
     #[test]

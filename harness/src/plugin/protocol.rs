@@ -133,6 +133,25 @@ pub(crate) fn resource_type(method: &str, request: &Bytes) -> Option<String> {
     String::from_utf8(field(request, (*number)?)?.into()).ok()
 }
 
+/// The values in a plan or an apply, as MessagePack.
+pub(crate) struct Change {
+    pub prior: Bytes,
+    pub config: Bytes,
+    /// As planned, or as applied.
+    pub new: Bytes,
+}
+
+impl Change {
+    pub fn of(method: &str, request: &Bytes, response: &Bytes) -> Option<Self> {
+        let value = |message, number| field(&field(message, number)?, 1);
+        if method != PLAN && method != APPLY {
+            return None;
+        }
+        let new = value(response, 1).unwrap_or_default();
+        Some(Self { prior: value(request, 2)?, config: value(request, 4)?, new })
+    }
+}
+
 /// What an apply does, from which of the prior and planned states is null.
 pub(crate) fn action(method: &str, request: &Bytes) -> Option<Action> {
     let is_null =

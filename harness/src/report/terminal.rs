@@ -136,7 +136,8 @@ fn render_step(page: &mut Page, step: &Step, trace: &StepTrace, verdict: &StepVe
     }
     verdict.findings.iter().for_each(|finding| render_finding(page, finding, trace));
     for note in &verdict.notes {
-        page.dim(4, &format!("note: {}: {}", note.kind, note.signature));
+        let excuse = note.excuse.as_ref().map(|excuse| format!(" ({excuse})")).unwrap_or_default();
+        page.dim(4, &format!("note: {}: {}{excuse}", note.kind, note.signature));
     }
     for gap in &verdict.gaps {
         page.add(4, Style::new().yellow(), &format!("provoke does not serve {gap}"));

@@ -21,3 +21,4 @@ mod saved_files;
 mod serve;
 mod step_options;
 pub mod support;
+mod verdicts;

@@ -17,7 +17,7 @@ use tokio::net::UnixStream;
 use tokio::sync::{Notify, OnceCell, mpsc};
 use tokio::task::JoinHandle;
 
-use super::{IN_FLIGHT, Plugin, Tap, bind, give};
+use super::{IN_FLIGHT, Plugin, Tap, asked, bind, give};
 use crate::error::Result;
 use crate::plugin::grpc::{self, Answer};
 use crate::plugin::launcher::Order;
@@ -218,12 +218,13 @@ impl Instance {
         };
         let response = answer.as_ref().map(Answer::message).unwrap_or_default();
         let errors = protocol::errors(method, &response).iter().map(protocol::Diagnostic::text).collect();
+        let asked = asked::of(method, &message, &response);
         if let Some(observer) = &tap.settings.observer {
             observer.after(index, response);
         }
         let now = tap.clock.now();
         let call = &mut tap.record().calls[index];
-        (call.end, call.answered, call.errors) = (now, answer.is_some(), errors);
+        (call.end, call.answered, call.errors, call.asked) = (now, answer.is_some(), errors, asked);
         answer.unwrap_or_else(gone)
     }
 

@@ -1,5 +1,6 @@
 //! Sits on the plugin protocol for the length of one step, and records the calls and the deaths.
 
+mod asked;
 mod instance;
 mod plain;
 

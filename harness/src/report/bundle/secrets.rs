@@ -80,7 +80,9 @@ impl Secrets {
         for verdict in &mut outcome.verdicts {
             texts.extend(&mut verdict.errors);
             for finding in verdict.findings.iter_mut().chain(&mut verdict.notes) {
-                texts.extend(finding.evidence.iter_mut().chain(&mut finding.location));
+                texts.extend(
+                    finding.evidence.iter_mut().chain(&mut finding.location).chain(&mut finding.excuse),
+                );
                 texts.push(&mut finding.signature);
             }
         }

@@ -8,22 +8,15 @@ use crate::error::{Error, Result};
 use crate::scenario::{Command, Step};
 use crate::trace::Instance;
 
-/// Paths inside the sandbox.
-pub(super) struct Files<'a> {
-    /// The scenario's folder, which `var_files` are relative to.
-    pub scenario: &'a Path,
-    pub variables: &'a Path,
-    pub plan: &'a Path,
-}
-
 pub(super) fn of(
     step: &Step,
-    files: &Files,
+    variable_flags: Vec<String>,
+    plan: &Path,
     state: &[Instance],
     objects: &[Object],
 ) -> Result<Vec<Vec<String>>> {
     let words = |words: &[&str]| words.iter().map(|word| word.to_string()).collect::<Vec<_>>();
-    let plan = files.plan.display().to_string();
+    let plan = plan.display().to_string();
     let mut main = match step.command {
         Command::Apply => words(&["apply", "-auto-approve"]),
         Command::Plan => words(&["plan"]),
@@ -33,9 +26,7 @@ pub(super) fn of(
         Command::Show => words(&["plan", "-out", &plan]),
     };
     main.extend(words(&["-no-color", "-input=false"]));
-    let var_files =
-        step.var_files.iter().map(|file| files.scenario.join(file)).chain([files.variables.into()]);
-    main.extend(var_files.map(|file| format!("-var-file={}", file.display())));
+    main.extend(variable_flags);
     main.extend(step.targets.iter().map(|target| format!("-target={target}")));
     main.extend(step.replace.iter().map(|address| format!("-replace={address}")));
     main.extend(step.skip_refresh.then(|| "-refresh=false".into()));

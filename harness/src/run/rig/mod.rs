@@ -3,6 +3,7 @@
 mod accounts;
 mod arguments;
 mod environment;
+mod plan;
 mod state;
 mod step;
 mod workspace;
@@ -21,9 +22,10 @@ use crate::plugin::tap::Plugin;
 use crate::sandbox::clock::{Clock, Role};
 use crate::sandbox::{Inside, Isolation};
 use crate::scenario::Step;
+pub(crate) use plan::planned_changes;
 pub(crate) use step::{REPEATS, VIRTUAL_TIME};
 pub(super) use workspace::STAGED_MODULES;
-use workspace::Workspace;
+use workspace::{DEFAULT_WORKSPACE, Workspace};
 
 /// What makes providers log their requests and replies.
 const LOG_BODIES: [(&str, &str); 3] =
@@ -38,6 +40,8 @@ pub(crate) struct Rig {
     workspace: Workspace,
     /// The configuration folder for which `init` has run.
     stage: Option<PathBuf>,
+    /// The name of the CLI's workspace in the present step.
+    selected: String,
 }
 
 impl Rig {
@@ -62,11 +66,21 @@ impl Rig {
         let env = environment::build(inside, &job.scenario, &gateway.authority(), address)
             .or_machine("cannot write the sandbox's files")?;
         let workspace = Workspace::new(&root, &job).or_machine("cannot write the sandbox's files")?;
-        Ok(Self { job, clock, gateway, root, env, workspace, stage: None })
+        Ok(Self {
+            job,
+            clock,
+            gateway,
+            root,
+            env,
+            workspace,
+            stage: None,
+            selected: DEFAULT_WORKSPACE.into(),
+        })
     }
 
+    /// That of the CLI's workspace in the last step.
     pub fn state_file(&self) -> PathBuf {
-        self.workspace.state_file()
+        self.workspace.state_file(&self.selected)
     }
 
     fn env(&self, step: &Step) -> Vec<(String, String)> {

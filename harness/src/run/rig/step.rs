@@ -1,7 +1,7 @@
 //! Runs one step, within its budget.
 
 use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -13,7 +13,7 @@ use nix::sys::signal::Signal;
 use tokio::process::{Child, Command};
 use tokio::time::{sleep, timeout};
 
-use super::{Rig, arguments, state};
+use super::{DEFAULT_WORKSPACE, Rig, arguments, planned_changes, state};
 use crate::error::{Context, Error, Result};
 use crate::gateway::Alarm;
 use crate::plugin::crash_start;
@@ -29,6 +29,8 @@ const REAL_TIME: Duration = Duration::from_secs(5 * 60);
 pub(crate) const REPEATS: u64 = 2000;
 /// How long a process has to end once it has been told to.
 const GRACE: Duration = Duration::from_secs(10);
+/// The file that holds a step's own variables.
+const VARIABLES: &str = "step.tfvars.json";
 const LEAST_ROOM: u64 = 1 << 20;
 const LONGEST_OUTPUT: u64 = 8 << 20;
 const LONGEST_LOG: u64 = 48 << 20;
@@ -56,11 +58,16 @@ impl Rig {
         let step = self.job.scenario.steps[index].clone();
         self.enter_stage(&step).await?;
         self.workspace.provide_accounts(&self.job.scenario, &step)?;
+        fs::write(self.root.join(VARIABLES), serde_json::json!(step.variables).to_string())
+            .or_machine("cannot write variables")?;
+        let named = step.env.get("TF_WORKSPACE").filter(|name| !name.is_empty());
+        self.selected = named.map_or(DEFAULT_WORKSPACE, String::as_str).into();
+        let state = self.state_text(&self.selected, &step).await;
         let mut env = self.logging_env(&step);
         let mut state_before = String::new();
         if self.job.debug_log {
             env.push(("TF_LOG_PATH".into(), self.root.join("debug.log").display().to_string()));
-            state_before = fs::read_to_string(self.workspace.state_file()).unwrap_or_default();
+            state_before = state.clone();
         }
         let logs = env.iter().any(|(name, _)| name.starts_with("TF_LOG"));
         if !self.job.plain {
@@ -71,9 +78,9 @@ impl Rig {
                 env.push((format!("TF_CLI_ARGS_{command}"), "-parallelism=1".into()));
             }
         }
-        let commands = self.commands(&step).await?;
+        let commands = self.commands(&step, &state).await?;
         let applies = matches!(step.command, scenario::Command::Apply | scenario::Command::Destroy);
-        let (socket, words) = (self.workspace.socket.clone(), self.workspace.words());
+        let (socket, words) = (self.workspace.socket.clone(), self.workspace.words(&state));
         let settings = Settings {
             plugins: self.plugins(&step),
             socket,
@@ -93,6 +100,7 @@ impl Rig {
         let closed = tap.close(accepting).await;
         let traffic = self.gateway.end();
         self.gateway.settle();
+        let plan = File::open(self.root.join("stdout")).map(|file| planned_changes(BufReader::new(file)));
         let output = self.take_output();
         let ((calls, deaths), (succeeded, mut stop)) = (closed?, ran?);
         if !succeeded {
@@ -107,6 +115,7 @@ impl Rig {
             output,
             debug_log: take_end(&self.root.join("debug.log"), LONGEST_LOG),
             state_before,
+            plan: plan.unwrap_or_default(),
             stop,
             calls,
             deaths,
@@ -116,7 +125,7 @@ impl Rig {
             wall_time,
             cpu_time: all_cpu_time() - cpu_before,
             clock_failure: self.clock.failure(),
-            state: state::read(&self.workspace.state_file()),
+            state: self.all_instances(&step).await,
             objects: self.gateway.objects().await,
         })
     }
@@ -160,18 +169,25 @@ impl Rig {
         )))
     }
 
-    async fn commands(&self, step: &Step) -> Result<Vec<Vec<String>>> {
-        let variables = self.root.join("step.tfvars.json");
-        fs::write(&variables, serde_json::json!(step.variables).to_string())
-            .or_machine("cannot write variables")?;
+    pub(super) fn variable_flags(&self, step: &Step) -> Vec<String> {
         let scenario = self.root.join(&self.job.stages[&PathBuf::new()].dir).join(&self.job.work);
-        let files =
-            arguments::Files { scenario: &scenario, variables: &variables, plan: &self.root.join("plan") };
+        let files = step.var_files.iter().map(|file| scenario.join(file)).chain([self.root.join(VARIABLES)]);
+        files.map(|file| format!("-var-file={}", file.display())).collect()
+    }
+
+    async fn commands(&self, step: &Step, state: &str) -> Result<Vec<Vec<String>>> {
         let (state, objects) = match step.address {
-            Some(_) => (state::read(&self.workspace.state_file()), self.gateway.objects().await),
+            Some(_) => (state::instances(state), self.gateway.objects().await),
             None => Default::default(),
         };
-        arguments::of(step, &files, &state, &objects)
+        arguments::of(step, self.variable_flags(step), &self.root.join("plan"), &state, &objects)
+    }
+
+    pub(super) fn cli(&self, arguments: &[String], env: &[(String, String)]) -> Command {
+        let mut cli = Command::new(self.root.join("bin").join(&self.job.cli.name));
+        cli.args(arguments).current_dir(&self.workspace.dir).env_clear().envs(env.iter().cloned());
+        cli.stdin(Stdio::null()).kill_on_drop(true);
+        cli
     }
 
     fn spawn(&self, arguments: &[String], env: &[(String, String)]) -> Result<Child> {
@@ -179,16 +195,7 @@ impl Rig {
         let spawn = || {
             // `show -json` prints the plan a second time.
             let stdout = if arguments[0] == "show" { Stdio::null() } else { append("stdout")?.into() };
-            Command::new(self.root.join("bin").join(&self.job.cli.name))
-                .args(arguments)
-                .current_dir(&self.workspace.dir)
-                .env_clear()
-                .envs(env.iter().cloned())
-                .stdin(Stdio::null())
-                .stdout(stdout)
-                .stderr(append("stderr")?)
-                .kill_on_drop(true)
-                .spawn()
+            self.cli(arguments, env).stdout(stdout).stderr(append("stderr")?).spawn()
         };
         spawn().or_machine(format!("cannot start {}", self.job.cli.name))
     }

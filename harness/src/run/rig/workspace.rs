@@ -16,6 +16,9 @@ use crate::scenario::{Scenario, Step, copy_folder, is_configuration, is_variable
 
 /// Where a stage holds its installed modules, since no `.terraform` is ever copied.
 pub(crate) const STAGED_MODULES: &str = ".provoke-modules";
+pub(super) const DEFAULT_WORKSPACE: &str = "default";
+/// Where the CLI keeps the state of its other workspaces.
+const OTHER_STATES: &str = "terraform.tfstate.d";
 /// Override files apply in the order of their names.
 const LOCAL_BACKEND: (&str, &str) = ("zzz_provoke_override.tf", "terraform {\n  backend \"local\" {}\n}\n");
 /// Each CLI looks providers up under the name of its own registry.
@@ -51,13 +54,25 @@ impl Workspace {
             }
         }
         if let Some(state) = &job.initial_state {
-            write(&workspace.state_file(), state)?;
+            write(&workspace.state_file(DEFAULT_WORKSPACE), state)?;
         }
         Ok(workspace)
     }
 
-    pub fn state_file(&self) -> PathBuf {
-        self.dir.join("terraform.tfstate")
+    /// The state file of the CLI's workspace of this name.
+    pub fn state_file(&self, name: &str) -> PathBuf {
+        let dir =
+            if name == DEFAULT_WORKSPACE { self.dir.clone() } else { self.dir.join(OTHER_STATES).join(name) };
+        dir.join("terraform.tfstate")
+    }
+
+    /// The names of the CLI's workspaces.
+    pub fn names(&self) -> Vec<String> {
+        let others = fs::read_dir(self.dir.join(OTHER_STATES)).into_iter().flatten().flatten();
+        let mut names: Vec<String> = others.map(|entry| entry.file_name().to_string_lossy().into()).collect();
+        names.push(DEFAULT_WORKSPACE.into());
+        names.sort();
+        names
     }
 
     fn files(&self) -> impl Iterator<Item = PathBuf> {
@@ -101,10 +116,10 @@ impl Workspace {
     }
 
     /// Every word of the configuration, its modules and the state that could be the name of a type.
-    pub fn words(&self) -> BTreeSet<String> {
+    pub fn words(&self, state: &str) -> BTreeSet<String> {
         let mut words = BTreeSet::new();
-        for file in self.configuration().into_iter().chain([self.state_file()]) {
-            let text = fs::read_to_string(file).unwrap_or_default();
+        let files = self.configuration().into_iter().flat_map(fs::read_to_string);
+        for text in files.chain([state.into()]) {
             let found = text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-');
             words.extend(found.filter(|word| word.len() < 200).map(String::from));
         }
