@@ -4,16 +4,15 @@ use base64::prelude::*;
 use rcgen::{CertificateParams, DnType};
 use serde_json::{Value, json};
 
+use super::cluster_network;
 use super::errors::invalid;
 use super::locations::Place;
-use super::message::{at, fields, fill, items, overlay, pruned, short_name, text};
+use super::message::{at, fields, fill, items, pruned, text};
 use super::node_pools::DEFAULT_SCOPES;
 use super::versions::{DEFAULT_IMAGE, minor};
 use crate::cloud::pki;
 use crate::cloud::records::Id;
 use crate::http::Reply;
-
-pub(super) const IP_ENDPOINTS: &str = "controlPlaneEndpointsConfig.ipEndpointsConfig";
 
 /// Messages that a client empties in order to remove them.
 const ABSENT_WHEN_EMPTY: [(&str, &str); 7] = [
@@ -25,19 +24,6 @@ const ABSENT_WHEN_EMPTY: [(&str, &str); 7] = [
     ("/networkConfig", "dnsConfig"),
     ("/networkConfig", "networkPerformanceConfig"),
 ];
-
-/// Moves what an older client says about the control plane to the fields that now hold it.
-pub(super) fn adopt_older_fields(cluster: &mut Value) {
-    let private = cluster["privateClusterConfig"].clone();
-    let endpoints = json!({
-        "enablePublicEndpoint": private["enablePrivateEndpoint"] != true,
-        "globalAccess": private["masterGlobalAccessConfig"]["enabled"],
-        "privateEndpointSubnetwork": private["privateEndpointSubnetwork"],
-        "authorizedNetworksConfig": cluster["masterAuthorizedNetworksConfig"],
-    });
-    fill(at(cluster, IP_ENDPOINTS), endpoints);
-    fill(at(cluster, "networkConfig"), json!({"defaultEnablePrivateNodes": private["enablePrivateNodes"]}));
-}
 
 /// Checks a cluster and fills in what it lacks. Doing so twice changes nothing.
 pub(super) fn complete(cluster: Value, place: Place) -> Result<Value, Reply> {
@@ -53,8 +39,7 @@ pub(super) fn complete(cluster: Value, place: Place) -> Result<Value, Reply> {
     }
     features(&mut cluster);
     encryption(&mut cluster);
-    network(&mut cluster, place);
-    control_plane(&mut cluster, place);
+    cluster_network::complete(&mut cluster, place);
     credentials(&mut cluster);
     if cluster["fleet"].is_object() {
         let (project, name) = (text(&cluster["fleet"]["project"]), text(&cluster["name"]));
@@ -158,82 +143,6 @@ fn encryption(cluster: &mut Value) {
     if recent && encryption["state"] == "ENCRYPTED" {
         encryption["state"] = json!("ALL_OBJECTS_ENCRYPTION_ENABLED");
     }
-}
-
-fn network(cluster: &mut Value, place: Place) {
-    let (project, region) = (place.project, place.region());
-    let network = cluster["network"].as_str().unwrap_or("default").to_owned();
-    let subnetwork = cluster["subnetwork"].as_str().unwrap_or(short_name(&network)).to_owned();
-    let in_full = |name: &str, collection: String| match name.find("projects/") {
-        Some(start) => name[start..].to_owned(),
-        None => format!("projects/{project}/{collection}/{}", short_name(name)),
-    };
-    let defaults = json!({
-        "network": in_full(&network, "global/networks".into()),
-        "subnetwork": in_full(&subnetwork, format!("regions/{region}/subnetworks")),
-        "defaultSnatStatus": {},
-        "serviceExternalIpsConfig": {},
-    });
-    fill(at(cluster, "networkConfig"), defaults);
-    overlay(cluster, &json!({"network": short_name(&network), "subnetwork": short_name(&subnetwork)}));
-
-    let policy = &cluster["ipAllocationPolicy"];
-    let asked = policy.get("clusterIpv4CidrBlock").unwrap_or(&cluster["clusterIpv4Cidr"]);
-    let pods = range(asked, "10.64.0.0", "/14");
-    let services = range(&policy["servicesIpv4CidrBlock"], "10.96.0.0", "/20");
-    let aliased = policy["useRoutes"] != true;
-    overlay(cluster, &json!({"clusterIpv4Cidr": pods, "servicesIpv4Cidr": services}));
-    if !aliased {
-        cluster["nodeIpv4CidrSize"] = json!(24);
-        return;
-    }
-    let suffix = Id::of(text(&cluster["id"])).hex(8);
-    let named = |purpose| format!("gke-{}-{purpose}-{suffix}", text(&cluster["name"]));
-    let defaults = json!({
-        "clusterSecondaryRangeName": named("pods"),
-        "servicesSecondaryRangeName": named("services"),
-        "stackType": "IPV4",
-        "podCidrOverprovisionConfig": {},
-    });
-    let ranges = json!({
-        "useIpAliases": true,
-        "clusterIpv4Cidr": pods,
-        "servicesIpv4Cidr": services,
-        "clusterIpv4CidrBlock": pods,
-        "servicesIpv4CidrBlock": services,
-    });
-    overlay(at(cluster, "ipAllocationPolicy"), &ranges);
-    fill(at(cluster, "ipAllocationPolicy"), defaults);
-    fill(at(cluster, "defaultMaxPodsConstraint"), json!({"maxPodsPerNode": "110"}));
-}
-
-/// The range that a client asked for, which may be only a size, such as `/14`, or nothing.
-fn range(asked: &Value, start: &str, size: &str) -> String {
-    let asked = asked.as_str().unwrap_or(size);
-    if asked.starts_with('/') { format!("{start}{asked}") } else { asked.into() }
-}
-
-/// Describes the endpoints in both the current fields and the older ones.
-fn control_plane(cluster: &mut Value, place: Place) {
-    let address = cluster["endpoint"].clone();
-    let name = format!("gke-{}.{}.gke.goog", Id::of(text(&cluster["id"])).hex(36), place.location);
-    *at(cluster, "controlPlaneEndpointsConfig.dnsEndpointConfig.endpoint") = json!(name);
-    let ip = at(cluster, IP_ENDPOINTS);
-    fill(ip, json!({"enabled": true, "enablePublicEndpoint": true, "authorizedNetworksConfig": {}}));
-    let public = ip["enablePublicEndpoint"] == true;
-    ip["publicEndpoint"] = if public { address.clone() } else { Value::Null };
-    ip["privateEndpoint"] = if public { json!("10.128.0.2") } else { address };
-    let ip = ip.clone();
-    let older = json!({
-        "enablePrivateNodes": cluster["networkConfig"]["defaultEnablePrivateNodes"],
-        "enablePrivateEndpoint": !public,
-        "privateEndpoint": ip["privateEndpoint"],
-        "publicEndpoint": ip["publicEndpoint"],
-        "privateEndpointSubnetwork": ip["privateEndpointSubnetwork"],
-        "masterGlobalAccessConfig": ip.get("globalAccess").map(|enabled| json!({"enabled": enabled})),
-    });
-    overlay(at(cluster, "privateClusterConfig"), &older);
-    cluster["masterAuthorizedNetworksConfig"] = ip["authorizedNetworksConfig"].clone();
 }
 
 fn credentials(cluster: &mut Value) {

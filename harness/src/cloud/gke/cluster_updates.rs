@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::cluster_defaults::{IP_ENDPOINTS, complete};
+use super::cluster_defaults::complete;
+use super::cluster_network::IP_ENDPOINTS;
 use super::errors::{failed_precondition, invalid, not_found};
 use super::locations::{Place, child, cluster_key};
 use super::message::{at, body, items, overlay, required, text};

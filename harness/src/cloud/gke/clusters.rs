@@ -9,7 +9,7 @@ use super::locations::{Place, child, cluster_key, self_link};
 use super::message::{
     TIME, at, body, checked_name, fields, fill, items, ok, overlay, pruned, required, shown,
 };
-use super::{all, cluster_defaults, instance_groups, node_pools, operations, versions};
+use super::{all, cluster_defaults, cluster_network, instance_groups, node_pools, operations, versions};
 use crate::cloud::records::{Id, Records};
 use crate::cloud::route::{Answer, Call};
 use crate::http::Reply;
@@ -43,7 +43,7 @@ pub(super) fn create(records: &mut Records, call: &Call) -> Answer {
     });
     overlay(&mut cluster, &assigned);
     fill(&mut cluster, json!({"locations": place.default_zones()}));
-    cluster_defaults::adopt_older_fields(&mut cluster);
+    cluster_network::adopt_older_fields(&mut cluster);
     let cluster = cluster_defaults::complete(cluster, place)?;
     for pool in pools {
         let (pool_key, pool) = node_pools::new(&mut draft, place, &key, &cluster, pool)?;

@@ -3,6 +3,7 @@
 //! A record's key is its resource name, such as `projects/p/locations/l/clusters/a/nodePools/b`.
 
 mod cluster_defaults;
+mod cluster_network;
 mod cluster_updates;
 mod clusters;
 mod errors;
