@@ -21,7 +21,11 @@ pub(super) fn failed_precondition(message: &str) -> Reply {
 }
 
 pub(super) fn not_found(name: &str) -> Reply {
-    error(404, "NOT_FOUND", "notFound", &format!("Not found: {name}."))
+    let message = match name.rsplit_once("/nodePools/") {
+        Some((_, pool)) => format!("Not found: node pool {pool:?} not found."),
+        None => format!("Not found: {name}."),
+    };
+    error(404, "NOT_FOUND", "notFound", &message)
 }
 
 pub(super) fn already_exists(name: &str) -> Reply {

@@ -1,9 +1,11 @@
 //! Compute Engine's managed instance groups: one for each zone of a node pool. They alone tell its size.
 
+use base64::prelude::*;
 use serde_json::{Value, json};
 
 use super::all;
 use super::errors::{invalid, not_found};
+use super::locations::region_of;
 use super::message::{TIME, items, text};
 use crate::cloud::records::{Id, Records};
 use crate::cloud::route::{Answer, Call, Route, route};
@@ -12,6 +14,23 @@ use crate::http::Reply;
 const GET: &str = "compute.instanceGroupManagers.get";
 const LIST: &str = "compute.instanceGroupManagers.list";
 const LARGEST_PAGE: usize = 500;
+
+/// What a group may be doing to an instance. Compute Engine gives a count for each, even of zero.
+const ACTIONS: [&str; 13] = [
+    "none",
+    "creating",
+    "creatingWithoutRetries",
+    "verifying",
+    "recreating",
+    "deleting",
+    "abandoning",
+    "restarting",
+    "refreshing",
+    "suspending",
+    "resuming",
+    "stopping",
+    "starting",
+];
 
 pub(super) const ROUTES: &[Route] = &[
     route(GET, "GET /compute/{version}/projects/{project}/zones/{zone}/instanceGroupManagers/{name}", get),
@@ -62,8 +81,11 @@ impl Group<'_> {
 
     fn manager(&self, version: &str) -> Value {
         let zone = zone_url(version, self.project, self.zone);
-        let template =
-            format!("{}/global/instanceTemplates/{}", project_url(version, self.project), self.base);
+        let region = format!("{}/regions/{}", project_url(version, self.project), region_of(self.zone));
+        let template = format!("{region}/instanceTemplates/{}", self.base);
+        let mut actions: Value = ACTIONS.into_iter().map(|action| (action, 0)).collect();
+        actions["none"] = json!(self.size);
+        let one = json!({"fixed": 1, "calculated": 1});
         json!({
             "kind": "compute#instanceGroupManager",
             "id": Id::of(&self.base).number(18).to_string(),
@@ -74,9 +96,33 @@ impl Group<'_> {
             "versions": [{"instanceTemplate": template, "targetSize": {"calculated": self.size}}],
             "instanceGroup": format!("{zone}/instanceGroups/{}", self.name()),
             "baseInstanceName": self.base,
-            "currentActions": {"none": self.size, "creating": 0, "deleting": 0, "recreating": 0},
-            "status": {"isStable": true, "versionTarget": {"isReached": true}},
+            "fingerprint": BASE64_STANDARD.encode(Id::of(&format!("{}/{}", self.base, self.size)).hex(8)),
+            "currentActions": actions,
+            "status": {
+                "isStable": true,
+                "allInstancesConfig": {"effective": true},
+                "versionTarget": {"isReached": true},
+                "stateful": {"hasStatefulConfig": false, "perInstanceConfigs": {"allEffective": true}},
+            },
             "targetSize": self.size,
+            "targetSizePolicy": {"mode": "INDIVIDUAL"},
+            "targetStoppedSize": 0,
+            "targetSuspendedSize": 0,
+            "listManagedInstancesResults": "PAGINATED",
+            "updatePolicy": {
+                "type": "OPPORTUNISTIC",
+                "minimalAction": "REPLACE",
+                "maxSurge": one,
+                "maxUnavailable": one,
+                "replacementMethod": "SUBSTITUTE",
+            },
+            "instanceLifecyclePolicy": {
+                "forceUpdateOnRepair": "YES",
+                "defaultActionOnFailure": "REPAIR",
+                "onFailedHealthCheck": "DEFAULT_ACTION",
+            },
+            "standbyPolicy": {"mode": "MANUAL"},
+            "satisfiesPzs": true,
             "selfLink": self.manager_url(version),
         })
     }

@@ -69,7 +69,7 @@ impl<'a> Place<'a> {
     }
 }
 
-fn region_of(location: &str) -> &str {
+pub(super) fn region_of(location: &str) -> &str {
     location.rsplit_once('-').filter(|(_, zone)| zone.len() == 1).map_or(location, |(region, _)| region)
 }
 

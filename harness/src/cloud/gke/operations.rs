@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::errors::{failed_precondition, not_found};
+use super::instance_groups;
 use super::locations::{Place, child, self_link};
 use super::message::{TIME, ok, text};
 use crate::cloud::records::{Outcome, Records};
@@ -26,8 +27,8 @@ pub(super) fn start(records: &mut Records, call: &Call, kind: &str, key: &str, m
     let id = records.next_id(&format!("{key}:{kind}"));
     let name = format!("operation-1767225600000-{}", id.uuid());
     let operation_key = child(&place.key(), "operations", &name);
-    let mut outcomes =
-        vec![Outcome::Patch(operation_key.clone(), json!({"status": "DONE", "endTime": TIME}))];
+    let done = json!({"status": "DONE", "endTime": TIME, "progress": final_progress(kind, key, &record)});
+    let mut outcomes = vec![Outcome::Patch(operation_key.clone(), done)];
     let running = |key: &str| Outcome::Patch(key.into(), json!({"status": "RUNNING"}));
     record["_operation"] = json!(name);
     record["status"] = json!(if kind.starts_with("DELETE") {
@@ -50,11 +51,39 @@ pub(super) fn start(records: &mut Records, call: &Call, kind: &str, key: &str, m
         "status": "RUNNING",
         "selfLink": self_link(call, &operation_key),
         "targetLink": self_link(call, key),
-        "location": place.location,
         "startTime": TIME,
     });
     records.insert(&operation_key, operation.clone());
     ok(operation)
+}
+
+/// The counts that an operation of the type `kind` ends with. Most types have none.
+fn final_progress(kind: &str, key: &str, record: &Value) -> Option<Value> {
+    let counts = match kind {
+        // The service ends the operation before its last health check.
+        "CREATE_CLUSTER" => vec![
+            ("CLUSTER_CONFIGURING", 9),
+            ("CLUSTER_CONFIGURING_TOTAL", 9),
+            ("CLUSTER_DEPLOYING", 10),
+            ("CLUSTER_DEPLOYING_TOTAL", 10),
+            ("CLUSTER_HEALTHCHECKING", 1),
+            ("CLUSTER_HEALTHCHECKING_TOTAL", 2),
+        ],
+        "UPGRADE_NODES" => {
+            let nodes: u64 = instance_groups::of(key, record).map(|group| group.size).sum();
+            vec![
+                ("NODES_TOTAL", nodes),
+                ("NODES_FAILED", 0),
+                ("NODES_COMPLETE", nodes),
+                ("NODES_DONE", nodes),
+                ("NODE_PDB_DELAY_SECONDS", 0),
+            ]
+        }
+        _ => return None,
+    };
+    let metrics: Vec<Value> =
+        counts.iter().map(|(name, count)| json!({"name": name, "intValue": count.to_string()})).collect();
+    Some(json!({"metrics": metrics}))
 }
 
 pub(super) fn get(records: &mut Records, call: &Call) -> Answer {

@@ -1,3 +1,5 @@
+mod real_replies;
+
 use base64::prelude::*;
 use serde_json::{Value, json};
 
