@@ -15,14 +15,29 @@ use crate::cloud::records::Id;
 use crate::http::Reply;
 
 /// Messages that a client empties in order to remove them.
-const ABSENT_WHEN_EMPTY: [(&str, &str); 7] = [
+const ABSENT_WHEN_EMPTY: [(&str, &str); 8] = [
     ("", "fleet"),
     ("", "networkPolicy"),
     ("", "resourceUsageExportConfig"),
     ("", "userManagedKeysConfig"),
     ("", "workloadIdentityConfig"),
+    ("/maintenancePolicy", "window"),
     ("/networkConfig", "dnsConfig"),
     ("/networkConfig", "networkPerformanceConfig"),
+];
+
+const MONITORED: [&str; 11] = [
+    "SYSTEM_COMPONENTS",
+    "STORAGE",
+    "HPA",
+    "POD",
+    "DAEMONSET",
+    "DEPLOYMENT",
+    "STATEFULSET",
+    "CADVISOR",
+    "KUBELET",
+    "DCGM",
+    "JOBSET",
 ];
 
 /// Checks a cluster and fills in what it lacks. Doing so twice changes nothing.
@@ -37,6 +52,7 @@ pub(super) fn complete(cluster: Value, place: Place) -> Result<Value, Reply> {
     if cluster["autopilot"]["enabled"] == true {
         autopilot(&mut cluster, place);
     }
+    features_of_newer_versions(&mut cluster);
     features(&mut cluster);
     encryption(&mut cluster);
     cluster_network::complete(&mut cluster, place);
@@ -83,6 +99,22 @@ fn autopilot(cluster: &mut Value, place: Place) {
     fill(at(cluster, "networkConfig"), network);
 }
 
+/// These defaults follow the version that a cluster is created with, so an upgrade does not change them.
+fn features_of_newer_versions(cluster: &mut Value) {
+    let created_with = minor(&cluster["initialClusterVersion"]);
+    if created_with >= 34 {
+        fill(at(cluster, "addonsConfig"), json!({"dnsCacheConfig": {"enabled": true}}));
+    }
+    if created_with >= 35 {
+        fill(at(cluster, "addonsConfig"), json!({"nodeReadinessConfig": {}}));
+        let defaults = json!({
+            "anonymousAuthenticationConfig": {"mode": "LIMITED"},
+            "nodeCreationConfig": {"nodeCreationMode": "VIA_KUBELET"},
+        });
+        fill(cluster, defaults);
+    }
+}
+
 fn features(cluster: &mut Value) {
     let defaults = json!({
         "loggingService": "logging.googleapis.com/kubernetes",
@@ -92,7 +124,8 @@ fn features(cluster: &mut Value) {
         "releaseChannel": {"channel": "REGULAR"},
         "autopilot": {},
         "nodePoolAutoConfig": {},
-        "securityPostureConfig": {"mode": "BASIC", "vulnerabilityMode": "VULNERABILITY_DISABLED"},
+        "securityPostureConfig": {"mode": "BASIC", "vulnerabilityMode": "VULNERABILITY_MODE_UNSPECIFIED"},
+        "controlPlaneEgress": {"mode": "VIA_CONTROL_PLANE"},
         "podAutoscaling": {"hpaProfile": "PERFORMANCE"},
         "anonymousAuthenticationConfig": {"mode": "ENABLED"},
         "rbacBindingConfig": {
@@ -109,7 +142,7 @@ fn features(cluster: &mut Value) {
     fill(at(cluster, "addonsConfig"), addons);
     let components = |service: &str, names: &[&str]| json!({"componentConfig": {"enableComponents": if cluster[service] == "none" { &[] } else { names }}});
     let logging = components("loggingService", &["SYSTEM_COMPONENTS", "WORKLOADS"]);
-    let monitoring = components("monitoringService", &["SYSTEM_COMPONENTS"]);
+    let monitoring = components("monitoringService", &MONITORED);
     fill(at(cluster, "loggingConfig"), logging);
     fill(at(cluster, "monitoringConfig"), monitoring);
     let metrics =
@@ -123,14 +156,29 @@ fn features(cluster: &mut Value) {
 
     let autoscaling = at(cluster, "autoscaling");
     fill(autoscaling, json!({"autoscalingProfile": "BALANCED"}));
-    if autoscaling["enableNodeAutoprovisioning"] == true {
-        let defaults = json!({
-            "oauthScopes": DEFAULT_SCOPES,
-            "serviceAccount": "default",
-            "management": {"autoUpgrade": true, "autoRepair": true},
-            "imageType": DEFAULT_IMAGE,
-        });
-        fill(at(autoscaling, "autoprovisioningNodePoolDefaults"), defaults);
+    let defaults = json!({
+        "oauthScopes": DEFAULT_SCOPES,
+        "serviceAccount": "default",
+        "management": {"autoUpgrade": true, "autoRepair": true},
+        "imageType": DEFAULT_IMAGE,
+    });
+    fill(at(autoscaling, "autoprovisioningNodePoolDefaults"), defaults);
+}
+
+/// Adds to a reply the defaults that only `v1beta1` has.
+pub(super) fn add_beta_fields(view: &mut Value) {
+    let defaults = json!({
+        "master": {},
+        // This older field is true even of a cluster whose nodes and endpoint are public.
+        "privateCluster": true,
+        "protectConfig": {
+            "workloadConfig": {"auditMode": "BASIC"},
+            "workloadVulnerabilityMode": "WORKLOAD_VULNERABILITY_MODE_UNSPECIFIED",
+        },
+    });
+    fill(view, defaults);
+    if view["loggingService"] != "none" {
+        fill(view, json!({"clusterTelemetry": {"type": "ENABLED"}}));
     }
 }
 
@@ -143,12 +191,17 @@ fn encryption(cluster: &mut Value) {
     if recent && encryption["state"] == "ENCRYPTED" {
         encryption["state"] = json!("ALL_OBJECTS_ENCRYPTION_ENABLED");
     }
+    if let state @ ("DECRYPTED" | "ENCRYPTED" | "ALL_OBJECTS_ENCRYPTION_ENABLED") = text(&encryption["state"])
+    {
+        encryption["currentState"] = json!(format!("CURRENT_STATE_{state}"));
+    }
 }
 
 fn credentials(cluster: &mut Value) {
     let host = text(&cluster["endpoint"]).to_owned();
     let auth = at(cluster, "masterAuth");
     fields(auth).entry("clusterCaCertificate").or_insert_with(|| json!(pki::cluster_ca_data(&host)));
+    fill(auth, json!({"clientCertificateConfig": {}}));
     if !auth["username"].is_null() {
         fill(auth, json!({"password": Id::of(&host).hex(16)}));
     }

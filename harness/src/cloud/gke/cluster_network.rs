@@ -4,9 +4,14 @@ use serde_json::{Value, json};
 
 use super::locations::Place;
 use super::message::{at, fill, overlay, short_name, text};
+use super::versions::minor;
 use crate::cloud::records::Id;
 
 pub(super) const IP_ENDPOINTS: &str = "controlPlaneEndpointsConfig.ipEndpointsConfig";
+
+/// Where the range starts that Google keeps for every cluster's services. It is no range of the subnetwork.
+const MANAGED_SERVICES: &str = "34.118.224.0";
+const FIRST_WITH_MANAGED_SERVICES: u32 = 29;
 
 /// Moves what an older client says about the control plane to the fields that now hold it.
 pub(super) fn adopt_older_fields(cluster: &mut Value) {
@@ -46,8 +51,12 @@ fn network(cluster: &mut Value, place: Place) {
     let policy = &cluster["ipAllocationPolicy"];
     let asked = policy.get("clusterIpv4CidrBlock").unwrap_or(&cluster["clusterIpv4Cidr"]);
     let pods = range(asked, "10.64.0.0", "/14");
-    let services = range(&policy["servicesIpv4CidrBlock"], "10.96.0.0", "/20");
     let aliased = policy["useRoutes"] != true;
+    let managed = aliased
+        && minor(&cluster["initialClusterVersion"]) >= FIRST_WITH_MANAGED_SERVICES
+        && policy["servicesSecondaryRangeName"].is_null();
+    let start = if managed { MANAGED_SERVICES } else { "10.96.0.0" };
+    let services = range(&policy["servicesIpv4CidrBlock"], start, "/20");
     overlay(cluster, &json!({"clusterIpv4Cidr": pods, "servicesIpv4Cidr": services}));
     if !aliased {
         cluster["nodeIpv4CidrSize"] = json!(24);
@@ -55,12 +64,15 @@ fn network(cluster: &mut Value, place: Place) {
     }
     let suffix = Id::of(text(&cluster["id"])).hex(8);
     let named = |purpose| format!("gke-{}-{purpose}-{suffix}", text(&cluster["name"]));
-    let defaults = json!({
+    let mut defaults = json!({
         "clusterSecondaryRangeName": named("pods"),
-        "servicesSecondaryRangeName": named("services"),
+        "networkTierConfig": {"networkTier": "NETWORK_TIER_DEFAULT"},
         "stackType": "IPV4",
         "podCidrOverprovisionConfig": {},
     });
+    if !services.starts_with(MANAGED_SERVICES) {
+        defaults["servicesSecondaryRangeName"] = json!(named("services"));
+    }
     let ranges = json!({
         "useIpAliases": true,
         "clusterIpv4Cidr": pods,
@@ -82,10 +94,18 @@ fn range(asked: &Value, start: &str, size: &str) -> String {
 /// Describes the endpoints in both the current fields and the older ones.
 fn control_plane(cluster: &mut Value, place: Place) {
     let address = cluster["endpoint"].clone();
-    let name = format!("gke-{}.{}.gke.goog", Id::of(text(&cluster["id"])).hex(36), place.location);
-    *at(cluster, "controlPlaneEndpointsConfig.dnsEndpointConfig.endpoint") = json!(name);
+    let (label, project_number) = (Id::of(text(&cluster["id"])).hex(36), Id::of(place.project).number(12));
+    let dns = at(cluster, "controlPlaneEndpointsConfig.dnsEndpointConfig");
+    let closed =
+        json!({"allowExternalTraffic": false, "enableK8sTokensViaDns": false, "enableK8sCertsViaDns": false});
+    fill(dns, closed);
+    dns["endpoint"] = json!(format!("gke-{label}-{project_number}.{}.gke.goog", place.location));
     let ip = at(cluster, IP_ENDPOINTS);
     fill(ip, json!({"enabled": true, "enablePublicEndpoint": true, "authorizedNetworksConfig": {}}));
+    let networks = at(ip, "authorizedNetworksConfig");
+    if networks["enabled"] != true {
+        fill(networks, json!({"gcpPublicCidrsAccessEnabled": true}));
+    }
     let public = ip["enablePublicEndpoint"] == true;
     ip["publicEndpoint"] = if public { address.clone() } else { Value::Null };
     ip["privateEndpoint"] = if public { json!("10.128.0.2") } else { address };

@@ -5,7 +5,7 @@ use std::net::Ipv4Addr;
 use serde_json::{Value, json};
 
 use super::errors::{already_exists, invalid, not_found};
-use super::locations::{Place, child, cluster_key, self_link};
+use super::locations::{Place, api_version, child, cluster_key, self_link};
 use super::message::{
     TIME, at, body, checked_name, fields, fill, items, ok, overlay, pruned, required, shown,
 };
@@ -98,6 +98,9 @@ fn view(records: &Records, call: &Call, key: &str, cluster: &Value) -> Value {
         "nodePools": pools,
     });
     overlay(&mut view, &derived);
+    if api_version(call) == "v1beta1" {
+        cluster_defaults::add_beta_fields(&mut view);
+    }
     view
 }
 

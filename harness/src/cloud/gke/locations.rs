@@ -86,9 +86,14 @@ pub(super) fn pool_key(call: &Call) -> String {
     child(&cluster_key(call), "nodePools", call.segment("pool"))
 }
 
+/// `v1` or `v1beta1`.
+pub(super) fn api_version<'a>(call: &'a Call) -> &'a str {
+    call.request.path.split('/').nth(1).unwrap_or_default()
+}
+
 /// The URL of the record at `key`, in the version of the API that `call` uses.
 pub(super) fn self_link(call: &Call, key: &str) -> String {
-    let version = call.request.path.split('/').nth(1).unwrap_or_default();
+    let version = api_version(call);
     let zonal = key.split('/').nth(3).is_some_and(|location| region_of(location) != location);
     let key = if zonal { key.replacen("/locations/", "/zones/", 1) } else { key.into() };
     format!("https://container.googleapis.com/{version}/{key}")

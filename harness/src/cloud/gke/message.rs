@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::errors::invalid;
+use crate::cloud::records::Id;
 use crate::cloud::route::{Answer, Call};
 use crate::http::Reply;
 pub(super) use crate::json::{items, text};
@@ -13,12 +14,19 @@ pub(super) const TIME: &str = "2026-01-01T00:00:00+00:00";
 /// Fields that hold a map from string to string, whose entries count even when they are empty.
 const MAPS: [&str; 5] = ["labels", "metadata", "resourceLabels", "sysctls", "tags"];
 
-/// Fields that tell `false` from absent, each with the field that holds it.
-const OPTIONAL: [(&str, &str); 7] = [
+/// Fields that tell their default value from absent, each with the field that holds it.
+const OPTIONAL: [(&str, &str); 14] = [
     ("ipEndpointsConfig", "enabled"),
     ("ipEndpointsConfig", "enablePublicEndpoint"),
     ("dnsEndpointConfig", "allowExternalTraffic"),
+    ("dnsEndpointConfig", "enableK8sCertsViaDns"),
+    ("dnsEndpointConfig", "enableK8sTokensViaDns"),
+    ("authorizedNetworksConfig", "gcpPublicCidrsAccessEnabled"),
+    ("masterAuthorizedNetworksConfig", "gcpPublicCidrsAccessEnabled"),
     ("networkConfig", "enablePrivateNodes"),
+    ("protectConfig", "workloadVulnerabilityMode"),
+    ("securityPostureConfig", "vulnerabilityMode"),
+    ("swapConfig", "enabled"),
     ("kubeletConfig", "cpuCfsQuota"),
     ("kubeletConfig", "insecureKubeletReadonlyPortEnabled"),
     ("nodeKubeletConfig", "insecureKubeletReadonlyPortEnabled"),
@@ -35,7 +43,8 @@ fn prune(parent: &str, value: &mut Value) {
         Value::Array(items) => items.iter_mut().for_each(|item| prune(parent, item)),
         Value::Object(fields) => fields.retain(|name, value| match value {
             Value::Null => false,
-            Value::Bool(set) => *set || OPTIONAL.contains(&(parent, name)),
+            Value::Bool(_) | Value::String(_) if OPTIONAL.contains(&(parent, name)) => *value != "",
+            Value::Bool(set) => *set,
             Value::Number(number) => number.as_f64() != Some(0.0),
             Value::String(text) => {
                 !(text.is_empty() || text == "UNSPECIFIED" || text.ends_with("_UNSPECIFIED"))
@@ -51,11 +60,12 @@ fn prune(parent: &str, value: &mut Value) {
     }
 }
 
-/// A record as a client sees it. Fields that start with `_` are the mock's own.
+/// A cluster or a node pool as a client sees it. Fields that start with `_` are the mock's own.
 pub(super) fn shown(record: &Value) -> Value {
-    let mut record = record.clone();
-    fields(&mut record).retain(|name, _| !name.starts_with('_'));
-    record
+    let mut view = record.clone();
+    fields(&mut view).retain(|name, _| !name.starts_with('_'));
+    view["etag"] = json!(Id::of(&record.to_string()).uuid());
+    view
 }
 
 pub(super) fn ok(message: Value) -> Answer {

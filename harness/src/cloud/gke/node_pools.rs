@@ -69,6 +69,7 @@ pub(super) fn complete(pool: Value, place: Place, cluster: &Value) -> Result<Val
     let network = json!({
         "podRange": cluster["ipAllocationPolicy"]["clusterSecondaryRangeName"],
         "podIpv4CidrBlock": cluster["ipAllocationPolicy"]["clusterIpv4CidrBlock"],
+        "networkTierConfig": cluster["ipAllocationPolicy"]["networkTierConfig"],
         "enablePrivateNodes": cluster["networkConfig"]["defaultEnablePrivateNodes"],
         "subnetwork": cluster["networkConfig"]["subnetwork"],
     });

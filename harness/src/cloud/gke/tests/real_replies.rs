@@ -2,10 +2,17 @@
 
 use serde_json::{Value, json};
 
-use super::{GROUPS, client, running};
+use super::{GROUPS, client, running, updated};
 use crate::cloud::checked_client::{Client, json_of};
+use crate::cloud::records::with_defaults;
 
 const POOL: &str = "/clusters/a/nodePools/default-pool";
+
+/// The cluster that the client gets when it asks for one with these fields.
+fn created(client: &mut Client, fields: Value) -> Value {
+    client.apply("POST /clusters", with_defaults(super::cluster(), &json!({"cluster": fields})));
+    client.get("/clusters/a")
+}
 
 fn finished_operation(client: &mut Client, line: &str, body: Value) -> Value {
     let name = client.apply(line, body)["name"].take();
@@ -42,4 +49,105 @@ fn an_instance_group_has_its_policies_every_count_and_a_regional_template() {
     assert_eq!(group["instanceLifecyclePolicy"]["defaultActionOnFailure"], "REPAIR");
     assert_eq!(group["status"]["stateful"]["hasStatefulConfig"], false);
     assert!(group["instanceTemplate"].as_str().unwrap().contains("/regions/us-east1/instanceTemplates/"));
+}
+
+#[test]
+fn a_plain_cluster_has_the_defaults_that_the_service_always_sends() {
+    let cluster = created(&mut client(), json!({"maintenancePolicy": {"window": {}}}));
+    let open = json!({"gcpPublicCidrsAccessEnabled": true});
+    let tier = json!({"networkTier": "NETWORK_TIER_DEFAULT"});
+    for (pointer, expected) in [
+        ("/autoscaling/autoprovisioningNodePoolDefaults/serviceAccount", json!("default")),
+        ("/controlPlaneEgress/mode", json!("VIA_CONTROL_PLANE")),
+        ("/controlPlaneEndpointsConfig/dnsEndpointConfig/enableK8sCertsViaDns", json!(false)),
+        ("/controlPlaneEndpointsConfig/dnsEndpointConfig/enableK8sTokensViaDns", json!(false)),
+        ("/controlPlaneEndpointsConfig/ipEndpointsConfig/authorizedNetworksConfig", open.clone()),
+        ("/databaseEncryption/currentState", json!("CURRENT_STATE_DECRYPTED")),
+        ("/ipAllocationPolicy/networkTierConfig", tier.clone()),
+        ("/masterAuth/clientCertificateConfig", json!({})),
+        ("/masterAuthorizedNetworksConfig", open),
+        ("/monitoringConfig/componentConfig/enableComponents/10", json!("JOBSET")),
+        ("/nodePools/0/networkConfig/networkTierConfig", tier),
+        ("/securityPostureConfig/vulnerabilityMode", json!("VULNERABILITY_MODE_UNSPECIFIED")),
+    ] {
+        assert_eq!(cluster.pointer(pointer), Some(&expected), "{pointer}");
+    }
+    assert_eq!(cluster["maintenancePolicy"].get("window"), None);
+    let name = cluster["controlPlaneEndpointsConfig"]["dnsEndpointConfig"]["endpoint"].as_str().unwrap();
+    let parts = name.strip_suffix(".us-east1.gke.goog").unwrap().split('-');
+    assert_eq!(parts.map(str::len).collect::<Vec<_>>(), [3, 36, 12]);
+}
+
+#[test]
+fn an_optional_field_that_is_false_stays_in_the_reply() {
+    let networks = json!({"enabled": true, "gcpPublicCidrsAccessEnabled": false});
+    let linux = json!({"swapConfig": {"enabled": false}});
+    let sent = json!({"masterAuthorizedNetworksConfig": networks, "nodeConfig": {"linuxNodeConfig": linux}});
+    let cluster = created(&mut client(), sent);
+    assert_eq!(cluster["masterAuthorizedNetworksConfig"], networks);
+    assert_eq!(cluster["nodeConfig"]["linuxNodeConfig"], linux);
+}
+
+#[test]
+fn only_the_beta_api_has_the_beta_defaults() {
+    let mut client = running();
+    let beta =
+        client.get("https://container.googleapis.com/v1beta1/projects/p/locations/us-east1/clusters/a");
+    let stable = client.get("/clusters/a");
+    for (pointer, expected) in [
+        ("/master", json!({})),
+        ("/privateCluster", json!(true)),
+        ("/clusterTelemetry/type", json!("ENABLED")),
+        ("/protectConfig/workloadVulnerabilityMode", json!("WORKLOAD_VULNERABILITY_MODE_UNSPECIFIED")),
+    ] {
+        assert_eq!((beta.pointer(pointer), stable.pointer(pointer)), (Some(&expected), None), "{pointer}");
+    }
+}
+
+#[test]
+fn some_defaults_follow_the_version_that_a_cluster_is_created_with() {
+    let defaults = |cluster: Value| {
+        json!([
+            cluster["addonsConfig"]["dnsCacheConfig"]["enabled"],
+            cluster["addonsConfig"]["nodeReadinessConfig"],
+            cluster["anonymousAuthenticationConfig"]["mode"],
+            cluster["nodeCreationConfig"]["nodeCreationMode"],
+        ])
+    };
+    let at_version = |version| defaults(created(&mut client(), json!({"initialClusterVersion": version})));
+    assert_eq!(at_version("1.34"), json!([true, null, "ENABLED", null]));
+    assert_eq!(at_version("1.35"), json!([true, {}, "LIMITED", "VIA_KUBELET"]));
+    let upgraded = updated(&mut running(), json!({"desiredMasterVersion": "1.35"}));
+    assert_eq!(defaults(upgraded), json!([null, null, "ENABLED", null]));
+}
+
+#[test]
+fn services_get_googles_own_range_unless_the_client_gives_one_or_the_cluster_is_old() {
+    for (sent, range, is_named) in [
+        (json!({}), "34.118.224.0/20", false),
+        (json!({"ipAllocationPolicy": {"servicesIpv4CidrBlock": "/20"}}), "34.118.224.0/20", false),
+        (json!({"ipAllocationPolicy": {"servicesIpv4CidrBlock": "10.1.0.0/22"}}), "10.1.0.0/22", true),
+        (json!({"ipAllocationPolicy": {"servicesSecondaryRangeName": "mine"}}), "10.96.0.0/20", true),
+        (json!({"initialClusterVersion": "1.28"}), "10.96.0.0/20", true),
+    ] {
+        let mut client = client();
+        let policy = created(&mut client, sent)["ipAllocationPolicy"].take();
+        assert_eq!(policy["servicesIpv4CidrBlock"], range);
+        assert_eq!(policy["servicesSecondaryRangeName"].is_string(), is_named, "{range}");
+        assert_eq!(
+            updated(&mut client, json!({"desiredMasterVersion": "1.34"}))["ipAllocationPolicy"],
+            policy
+        );
+    }
+}
+
+#[test]
+fn an_etag_changes_with_its_own_object_and_not_with_a_read() {
+    let mut client = running();
+    let etags = |client: &mut Client| ["/clusters/a", POOL].map(|path| client.get(path)["etag"].take());
+    let before = etags(&mut client);
+    assert_eq!(etags(&mut client), before);
+    client.apply(&format!("POST {POOL}:setSize"), json!({"nodeCount": 2}));
+    assert_ne!(etags(&mut client)[1], before[1]);
+    assert_ne!(updated(&mut client, json!({"desiredLoggingService": "none"}))["etag"], before[0]);
 }
