@@ -9,10 +9,16 @@ use super::locations::{Place, api_version, child, cluster_key, self_link};
 use super::message::{
     TIME, at, body, checked_name, fields, fill, items, ok, overlay, pruned, required, shown,
 };
-use super::{all, cluster_defaults, cluster_network, instance_groups, node_pools, operations, versions};
+use super::{
+    all, client_library, cluster_defaults, cluster_network, instance_groups, node_pools, operations,
+    recent_defaults, versions,
+};
 use crate::cloud::records::{Id, Records};
 use crate::cloud::route::{Answer, Call};
 use crate::http::Reply;
+
+/// From this minor version on, a cluster has routes only if its client says `useRoutes`.
+const FIRST_VPC_NATIVE: u32 = 21;
 
 pub(super) fn create(records: &mut Records, call: &Call) -> Answer {
     let place = Place::of(call).check()?;
@@ -21,11 +27,13 @@ pub(super) fn create(records: &mut Records, call: &Call) -> Answer {
     if records.get(&key).is_some() {
         return Err(already_exists(&key));
     }
-    let routed = sent["ipAllocationPolicy"]["useIpAliases"] == false;
+    let declines_aliases = sent["ipAllocationPolicy"]["useIpAliases"] == false;
     let mut cluster = pruned(sent);
     let pools = first_pools(&mut cluster)?;
     let version = versions::resolve(&cluster["initialClusterVersion"], versions::DEFAULT)?;
-    if routed {
+    let defaults_to_routes = versions::minor(&json!(version)) < FIRST_VPC_NATIVE
+        || client_library::predates_vpc_native_default(call);
+    if declines_aliases && defaults_to_routes {
         *at(&mut cluster, "ipAllocationPolicy.useRoutes") = json!(true);
     }
 
@@ -98,6 +106,9 @@ fn view(records: &Records, call: &Call, key: &str, cluster: &Value) -> Value {
         "nodePools": pools,
     });
     overlay(&mut view, &derived);
+    if !client_library::predates_recent_defaults(call) {
+        recent_defaults::add_to_cluster(&mut view);
+    }
     if api_version(call) == "v1beta1" {
         cluster_defaults::add_beta_fields(&mut view);
     }

@@ -2,6 +2,7 @@
 //!
 //! A record's key is its resource name, such as `projects/p/locations/l/clusters/a/nodePools/b`.
 
+mod client_library;
 mod cluster_defaults;
 mod cluster_network;
 mod cluster_updates;
@@ -14,6 +15,7 @@ mod node_pool_updates;
 mod node_pools;
 mod oauth;
 mod operations;
+mod recent_defaults;
 #[cfg(test)]
 mod tests;
 mod versions;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::errors::{already_exists, invalid, not_found};
 use super::locations::{Place, child, cluster_key, pool_key, self_link};
 use super::message::{at, body, checked_name, fill, integer, ok, overlay, pruned, required, shown, text};
-use super::{instance_groups, operations, versions};
+use super::{client_library, instance_groups, operations, recent_defaults, versions};
 use crate::cloud::records::Records;
 use crate::cloud::route::{Answer, Call};
 use crate::http::Reply;
@@ -40,6 +40,7 @@ pub(super) fn new(
     let assigned = json!({
         "status": "PROVISIONING",
         "_id": records.next_id(&key).hex(8),
+        "_opensReadonlyPort": recent_defaults::opens_readonly_port(cluster),
         "_order": last.unwrap_or(0) + 1,
     });
     overlay(&mut pool, &assigned);
@@ -125,6 +126,9 @@ fn view(call: &Call, key: &str, pool: &Value) -> Value {
     let mut view = shown(pool);
     view["selfLink"] = json!(self_link(call, key));
     view["instanceGroupUrls"] = instance_groups::of(key, pool).map(|group| group.manager_url("v1")).collect();
+    if !client_library::predates_recent_defaults(call) {
+        recent_defaults::add_to_pool(&mut view, pool);
+    }
     view
 }
 

@@ -14,6 +14,12 @@ fn created(client: &mut Client, fields: Value) -> Value {
     client.get("/clusters/a")
 }
 
+fn with_library(header: &str) -> Client {
+    let mut client = client();
+    client.headers.push(("x-goog-api-client".into(), header.into()));
+    client
+}
+
 fn finished_operation(client: &mut Client, line: &str, body: Value) -> Value {
     let name = client.apply(line, body)["name"].take();
     client.get(&format!("/operations/{}", name.as_str().unwrap()))
@@ -150,4 +156,77 @@ fn an_etag_changes_with_its_own_object_and_not_with_a_read() {
     client.apply(&format!("POST {POOL}:setSize"), json!({"nodeCount": 2}));
     assert_ne!(etags(&mut client)[1], before[1]);
     assert_ne!(updated(&mut client, json!({"desiredLoggingService": "none"}))["etag"], before[0]);
+}
+
+#[test]
+fn nodes_report_settings_that_nobody_asked_for() {
+    let cluster = created(&mut client(), json!({"initialClusterVersion": "1.34.9-gke.1065000"}));
+    let closed = json!({"insecureKubeletReadonlyPortEnabled": false});
+    for (pointer, expected) in [
+        ("/nodeConfig/kubeletConfig/insecureKubeletReadonlyPortEnabled", json!(false)),
+        ("/nodeConfig/kubeletConfig/maxParallelImagePulls", json!(2)),
+        ("/nodeConfig/nodeImageConfig/image", json!("gke-1349-gke1065000-cos-125-19216-0-0-c-pre")),
+        ("/nodeConfig/resourceLabels", json!({"goog-gke-node-pool-provisioning-model": "on-demand"})),
+        ("/nodeConfig/windowsNodeConfig", json!({})),
+        ("/nodePoolAutoConfig/nodeKubeletConfig", closed.clone()),
+        ("/nodePoolDefaults/nodeConfigDefaults/nodeKubeletConfig", closed),
+        ("/userManagedKeysConfig", json!({})),
+    ] {
+        assert_eq!(cluster.pointer(pointer), Some(&expected), "{pointer}");
+    }
+    assert_eq!(cluster["nodePools"][0]["config"], cluster["nodeConfig"]);
+}
+
+#[test]
+fn a_pools_unasked_settings_follow_its_machines_and_its_cluster_and_outlast_an_update() {
+    let mut client = client();
+    let open = json!({"nodeKubeletConfig": {"insecureKubeletReadonlyPortEnabled": true}});
+    let machines = json!({"spot": true, "ephemeralStorageLocalSsdConfig": {"localSsdCount": 1}});
+    created(&mut client, json!({"nodeConfig": machines, "nodePoolDefaults": {"nodeConfigDefaults": open}}));
+    let change = json!({"resourceLabels": {"labels": {"a": "b"}}, "kubeletConfig": {"cpuCfsQuota": false}});
+    client.apply(&format!("PUT {POOL}"), change);
+    let config = client.get(POOL)["config"].take();
+    assert_eq!(config["resourceLabels"], json!({"a": "b", "goog-gke-node-pool-provisioning-model": "spot"}));
+    assert_eq!(
+        config["kubeletConfig"],
+        json!({"cpuCfsQuota": false, "insecureKubeletReadonlyPortEnabled": true, "maxParallelImagePulls": 3})
+    );
+}
+
+#[test]
+fn a_closed_readonly_port_is_still_reported_after_an_update() {
+    let mut client = running();
+    client.apply(&format!("PUT {POOL}"), json!({"kubeletConfig": {"cpuCfsQuota": true}}));
+    assert_eq!(client.get(POOL)["config"]["kubeletConfig"]["insecureKubeletReadonlyPortEnabled"], false);
+}
+
+#[test]
+fn a_client_from_before_those_settings_does_not_see_them() {
+    for (library, sees) in [
+        ("gl-go/1.14.5 gdcl/20201209", false),
+        ("gl-go/1.23.2 gdcl/0.219.0", false),
+        ("gl-go/1.23.2 gdcl/0.220.0", true),
+        ("gdcl/2.204.1 gl-python/3.12.1", true),
+    ] {
+        let cluster = created(&mut with_library(library), json!({}));
+        for pointer in ["/nodeConfig/kubeletConfig", "/nodeConfig/resourceLabels", "/userManagedKeysConfig"] {
+            assert_eq!(cluster.pointer(pointer).is_some(), sees, "{library}: {pointer}");
+        }
+    }
+}
+
+#[test]
+fn declining_aliases_gives_routes_only_to_an_old_cluster_or_an_old_client() {
+    let declined = json!({"useIpAliases": false});
+    for (library, version, policy, has_routes) in [
+        ("gl-go/1.20.4 gdcl/0.122.0", "1.21", &declined, false),
+        ("gl-go/1.20.4 gdcl/0.122.0", "1.21", &json!({"useIpAliases": false, "useRoutes": true}), true),
+        ("gl-go/1.20.4 gdcl/0.122.0", "1.20", &declined, true),
+        ("gl-go/1.14.5 gdcl/20201209", "1.33", &declined, true),
+    ] {
+        let sent = json!({"initialClusterVersion": version, "ipAllocationPolicy": policy});
+        let policy = created(&mut with_library(library), sent)["ipAllocationPolicy"].take();
+        let expected = if has_routes { json!([true, null]) } else { json!([null, true]) };
+        assert_eq!(json!([policy["useRoutes"], policy["useIpAliases"]]), expected, "{library} {version}");
+    }
 }
