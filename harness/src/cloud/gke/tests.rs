@@ -194,11 +194,9 @@ fn a_service_accounts_token_tells_whose_it_is() {
     assert_eq!(client.get("https://openidconnect.googleapis.com/v1/userinfo")["email"], "robot@example.com");
 }
 
-#[test]
-fn each_setter_changes_its_own_field() {
+fn use_each_setter(client: &mut Client) {
     let window = json!({"window": {"dailyMaintenanceWindow": {"startTime": "03:00"}}});
     let user = json!({"action": "SET_USERNAME", "update": {"username": "admin"}});
-    let mut client = running();
     for (verb, body, pointer, expected) in [
         (":setLegacyAbac", json!({"enabled": true}), "/legacyAbac/enabled", json!(true)),
         (":setLogging", json!({"loggingService": "none"}), "/loggingService", json!("none")),
@@ -245,7 +243,47 @@ fn each_setter_changes_its_own_field() {
         client.apply(&format!("POST /clusters/a{verb}"), body);
         assert_eq!(client.get("/clusters/a").pointer(pointer), Some(&expected), "{verb}");
     }
+}
+
+#[test]
+fn each_setter_changes_its_own_field() {
+    let mut client = running();
+    use_each_setter(&mut client);
     assert_eq!(client.get("/operations")["operations"].as_array().unwrap().len(), 12);
+}
+
+#[test]
+fn every_operation_gives_a_reply_that_fits_the_description() {
+    let mut client = running();
+    client.get(GROUPS);
+    use_each_setter(&mut client);
+    updated(&mut client, json!({"desiredLoggingService": "none"}));
+    client.apply("POST /clusters/a:updateMaster", json!({"masterVersion": "1.34"}));
+    let pool = "/clusters/a/nodePools/b";
+    client.apply("POST /clusters/a/nodePools", json!({"nodePool": {"name": "b"}}));
+    client.apply(&format!("PUT {pool}"), json!({"nodeVersion": "-"}));
+    client.apply(&format!("POST {pool}:setSize"), json!({"nodeCount": 2}));
+    let group = client.get(pool)["instanceGroupUrls"][0].take();
+    for path in
+        [group.as_str().unwrap(), "/serverConfig", "/clusters", "/clusters/a/nodePools", "/operations"]
+    {
+        client.get(path);
+    }
+    client.apply(&format!("DELETE {pool}"), Value::Null);
+    let operation = client.apply("DELETE /clusters/a", Value::Null)["name"].take();
+    client.get(&format!("/operations/{}", operation.as_str().unwrap()));
+
+    client.ok("POST https://oauth2.googleapis.com/token", json!("grant_type=refresh_token&refresh_token=r"));
+    let account = "https://iamcredentials.googleapis.com/v1/projects/-/serviceAccounts/robot@example.com";
+    client.ok(&format!("POST {account}:generateAccessToken"), json!({}));
+    client.get("https://openidconnect.googleapis.com/v1/userinfo");
+    for path in ["project/project-id", "universe/universe-domain"] {
+        assert_eq!(
+            client.send(&format!("GET http://127.0.0.2/computeMetadata/v1/{path}"), Value::Null).status,
+            404
+        );
+    }
+    assert_eq!(client.unused_operations(), [""; 0]);
 }
 
 #[test]
