@@ -48,7 +48,7 @@ fn create(records: &mut Records, call: &Call) -> Answer {
             "addonVersion": catalogue::default_addon_version(name),
             "health": {"issues": []},
             "addonArn": ADDON.arn(call, "addon", name, id),
-            "namespaceConfig": {"namespace": "kube-system"},
+            "namespaceConfig": {"namespace": catalogue::default_addon_namespace(name)},
         }));
         (addon, Value::Null)
     };

@@ -60,10 +60,14 @@ pub(super) fn default_addon_version(name: &str) -> &'static str {
     addon(name).1[1]
 }
 
+pub(super) fn default_addon_namespace(name: &str) -> &'static str {
+    if name == "amazon-cloudwatch-observability" { "amazon-cloudwatch" } else { "kube-system" }
+}
+
 fn cluster_version(minor: u32) -> Value {
     const MONTH: u32 = 2_629_800;
     let released = 1_716_422_400 + (minor - LISTED_MINORS.start()) * 4 * MONTH;
-    let support = if minor < OLDEST_IN_STANDARD_SUPPORT { "extended" } else { "standard" };
+    let support = if minor < OLDEST_IN_STANDARD_SUPPORT { "EXTENDED_SUPPORT" } else { "STANDARD_SUPPORT" };
     let version = format!("1.{minor}");
     json!({
         "clusterVersion": version,
@@ -73,8 +77,9 @@ fn cluster_version(minor: u32) -> Value {
         "releaseDate": released,
         "endOfStandardSupportDate": released + 14 * MONTH,
         "endOfExtendedSupportDate": released + 26 * MONTH,
-        "status": format!("{support}-support"),
-        "versionStatus": format!("{}_SUPPORT", support.to_uppercase()),
+        // The description spells this one `standard-support`, but the service does not.
+        "status": support,
+        "versionStatus": support,
         "kubernetesPatchVersion": format!("{version}.2"),
     })
 }
@@ -89,7 +94,10 @@ fn cluster_versions(_: &mut Records, call: &Call) -> Answer {
     let default_only = call.request.param("defaultOnly").is_some_and(|only| only == "true");
     let wanted = |version: &Value| {
         let passes = |(param, field): &(&str, &str)| {
-            let values = call.request.params(param);
+            let mut values = call.request.params(param);
+            if *param == "status" {
+                values = values.iter().map(|value| value.to_uppercase().replace('-', "_")).collect();
+            }
             values.is_empty() || values.iter().any(|value| version[field] == *value)
         };
         filters.iter().all(passes) && (!default_only || version["defaultVersion"] == true)

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::cluster::CLUSTER;
 use super::kind::Kind;
-use super::protocol::{TIMESTAMP, body, required};
-use crate::cloud::records::Records;
+use super::protocol::{TIMESTAMP, body, items, required};
+use crate::cloud::records::{Records, with_defaults};
 use crate::cloud::route::{Answer, Call, Route, route};
 
 pub(super) static PROFILE: Kind = Kind {
@@ -38,7 +38,9 @@ pub(super) const ROUTES: &[Route] = &[
 ];
 
 fn create(records: &mut Records, call: &Call) -> Answer {
-    let sent = body(call)?;
+    let mut sent = body(call)?;
+    let labelled = |selector| with_defaults(json!({"labels": {}}), selector);
+    sent["selectors"] = items(&sent["selectors"]).iter().map(labelled).collect();
     let name = required(&sent, "fargateProfileName")?;
     required(&sent, "podExecutionRoleArn")?;
     let subnets = CLUSTER.find(records, call)?.1["resourcesVpcConfig"]["subnetIds"].clone();
@@ -47,7 +49,6 @@ fn create(records: &mut Records, call: &Call) -> Answer {
             "fargateProfileArn": PROFILE.arn(call, "fargateprofile", name, id),
             "createdAt": TIMESTAMP,
             "subnets": subnets,
-            "selectors": [],
             "status": "CREATING",
             "health": {"issues": []},
         });

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::cluster::CLUSTER;
+use super::fargate::PROFILE;
 use super::protocol::{self, TIMESTAMP, in_use, invalid_request, not_found, ok, page, region, text, without};
 use crate::cloud::Object;
 use crate::cloud::records::{Id, Outcome, Records, with_defaults};
@@ -73,7 +74,8 @@ impl Kind {
     }
 
     fn missing(&self, name: &str) -> Reply {
-        not_found(&format!("No {} found for name: {name}.", self.noun))
+        let preposition = if self.noun == PROFILE.noun { "with" } else { "for" };
+        not_found(&format!("No {} found {preposition} name: {name}.", self.noun))
     }
 
     /// Stores what was `sent` over what `added` makes of a fresh id. If that has a `status`, the object

@@ -1,3 +1,5 @@
+mod real_replies;
+
 use serde_json::Value::Null;
 use serde_json::{Value, json};
 
@@ -211,14 +213,16 @@ const LIVES: [fn(&mut Client); 8] = [
 fn everything_can_be_created_changed_and_deleted_with_replies_that_fit_the_description() {
     let mut eks = with_cluster();
     LIVES.iter().for_each(|life| life(&mut eks));
-    assert_eq!(eks.get("/cluster-versions?defaultOnly=true")["clusterVersions"][0]["clusterVersion"], "1.34");
+    // A listed version departs from the description, as the real ones do, and has a test of its own.
+    assert_eq!(eks.get("/cluster-versions?clusterVersions=1.1")["clusterVersions"], json!([]));
     assert_eq!(eks.imports(), ["aws_eks_cluster a"]);
     eks.apply("DELETE /clusters/a", Null);
     assert_eq!(eks.get("/clusters")["clusters"], json!([]));
-    assert_eq!(
-        eks.unused_operations(),
-        ["sts.GetCallerIdentity", "sts.AssumeRole", "ec2.DescribeAccountAttributes"]
-    );
+    for action in ["GetCallerIdentity", "AssumeRole"] {
+        eks.ok(&format!("POST https://sts.amazonaws.com/?Action={action}"), Null);
+    }
+    eks.ok("POST https://ec2.eu-west-1.amazonaws.com/?Action=DescribeAccountAttributes", Null);
+    assert_eq!(eks.unused_operations(), [""; 0]);
 }
 
 #[test]
