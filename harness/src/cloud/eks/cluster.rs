@@ -8,7 +8,7 @@ use super::node_group::{self, NODE_GROUP};
 use super::protocol::{
     TIMESTAMP, arn, body, in_use, invalid, invalid_request, items, only, region, required, text, without,
 };
-use super::{catalogue, update};
+use super::{catalogue, components, update};
 use crate::cloud::records::{Id, Records, with_defaults};
 use crate::cloud::route::{Answer, Call, Route, route};
 use crate::cloud::{ClusterEndpoint, pki};
@@ -38,7 +38,7 @@ pub(super) const ROUTES: &[Route] = &[
 const LOG_TYPES: [&str; 5] = ["api", "audit", "authenticator", "controllerManager", "scheduler"];
 
 /// The settings that UpdateClusterConfig changes, and the type of update that each starts.
-const SETTINGS: [(&str, &str); 11] = [
+const SETTINGS: [(&str, &str); 14] = [
     ("logging", "LoggingUpdate"),
     ("resourcesVpcConfig", "EndpointAccessUpdate"),
     ("accessConfig", "AccessConfigUpdate"),
@@ -50,6 +50,9 @@ const SETTINGS: [(&str, &str); 11] = [
     ("remoteNetworkConfig", "RemoteNetworkConfigUpdate"),
     ("deletionProtection", "DeletionProtectionUpdate"),
     ("controlPlaneScalingConfig", "ControlPlaneScalingConfigUpdate"),
+    ("kubeApiServerConfig", "ControlPlaneComponentConfigUpdate"),
+    ("kubeSchedulerConfig", "ControlPlaneComponentConfigUpdate"),
+    ("kubeControllerManagerConfig", "ControlPlaneComponentConfigUpdate"),
 ];
 
 fn create(records: &mut Records, call: &Call) -> Answer {
@@ -64,6 +67,7 @@ fn create(records: &mut Records, call: &Call) -> Answer {
         return Err(invalid("The subnet ID list must not be empty."));
     }
     sent["version"].as_str().map_or(Ok(()), catalogue::check_version)?;
+    components::check(&with_defaults(components::defaults(), &sent))?;
 
     let mut kept = without(&sent, &["bootstrapSelfManagedAddons"]);
     kept["logging"] = logging(&Value::Null, &sent["logging"]);
@@ -78,7 +82,7 @@ fn creating(call: &Call, name: &str, sent: &Value, id: Id) -> Value {
         "ipv6" => network["serviceIpv6Cidr"] = "fd30:1c53:5f8a::/108".into(),
         _ => network["serviceIpv4Cidr"] = "10.100.0.0/16".into(),
     }
-    json!({
+    let cluster = json!({
         "arn": arn(call, &format!("cluster/{name}")),
         "createdAt": TIMESTAMP,
         "version": catalogue::DEFAULT_VERSION,
@@ -99,7 +103,8 @@ fn creating(call: &Call, name: &str, sent: &Value, id: Id) -> Value {
         "upgradePolicy": {"supportType": "EXTENDED"},
         "deletionProtection": false,
         "controlPlaneScalingConfig": {"tier": "standard"},
-    })
+    });
+    with_defaults(cluster, &components::defaults())
 }
 
 /// What a cluster has only once its control plane is up.
@@ -147,6 +152,7 @@ fn update_config(records: &mut Records, call: &Call) -> Answer {
         return Err(invalid("Only one type of update can be allowed."));
     }
     let mut patch = with_defaults(json!({}), &only(&sent, &SETTINGS.map(|(field, _)| field)));
+    components::check(&with_defaults(cluster.clone(), &patch))?;
     if update_type == "LoggingUpdate" {
         patch["logging"] = logging(&cluster["logging"], &sent["logging"]);
     }

@@ -8,6 +8,7 @@ mod addon;
 mod capability;
 mod catalogue;
 mod cluster;
+mod components;
 mod fargate;
 mod identity_provider;
 mod kind;

@@ -18,7 +18,7 @@ pub(super) const ROUTES: &[Route] = &[
 ];
 
 /// Where a change is in a patch, and what an update's `params` call it.
-const PARAMS: [(&str, &str); 16] = [
+const PARAMS: [(&str, &str); 19] = [
     ("/version", "Version"),
     ("/releaseVersion", "ReleaseVersion"),
     ("/logging", "ClusterLogging"),
@@ -29,6 +29,9 @@ const PARAMS: [(&str, &str); 16] = [
     ("/accessConfig/authenticationMode", "AuthenticationMode"),
     ("/upgradePolicy", "UpgradePolicy"),
     ("/encryptionConfig", "EncryptionConfig"),
+    ("/kubeApiServerConfig", "KubeApiServerConfig"),
+    ("/kubeSchedulerConfig", "KubeSchedulerConfig"),
+    ("/kubeControllerManagerConfig", "KubeControllerManagerConfig"),
     ("/scalingConfig/minSize", "MinSize"),
     ("/scalingConfig/maxSize", "MaxSize"),
     ("/scalingConfig/desiredSize", "DesiredSize"),

@@ -5,9 +5,10 @@ use std::time::Duration;
 use serde_json::Value::Null;
 use serde_json::json;
 
-use super::{ROLE, empty, refusal, with_cluster};
+use super::{ROLE, cluster, empty, refusal, with_cluster};
 use crate::cloud::checked_client::json_of;
 use crate::cloud::description::reply_shape;
+use crate::cloud::records::with_defaults;
 use crate::http::Request;
 
 #[test]
@@ -47,5 +48,46 @@ fn the_cloudwatch_addon_has_a_namespace_of_its_own() {
     {
         let reply = eks.ok("POST /clusters/a/addons", json!({"addonName": name}));
         assert_eq!(reply["addon"]["namespaceConfig"]["namespace"], namespace);
+    }
+}
+
+#[test]
+fn an_update_of_the_control_planes_components_merges_with_their_defaults() {
+    let mut eks = with_cluster();
+    let scheduler = json!({"nodeResourcesFit": {"scoringStrategy": {"type": "MostAllocated"}}});
+    let change = json!({"kubeApiServerConfig": {"eventTtl": "30m"}, "kubeSchedulerConfig": scheduler});
+    let update = eks.apply("POST /clusters/a/update-config", change)["update"].take();
+    assert_eq!(update["type"], "ControlPlaneComponentConfigUpdate");
+    assert_eq!(update["params"][1], json!({"type": "KubeSchedulerConfig", "value": scheduler.to_string()}));
+    let collector = json!({"podGcControllerConfig": {"terminatedPodGcThreshold": 10000}});
+    eks.apply("POST /clusters/a/update-config", json!({"kubeControllerManagerConfig": collector}));
+
+    let cluster = eks.get("/clusters/a")["cluster"].take();
+    assert_eq!(cluster["kubeSchedulerConfig"], scheduler);
+    assert_eq!(
+        cluster["kubeApiServerConfig"],
+        json!({"eventTtl": "30m", "serviceNodePortRange": {"minPort": 30000, "maxPort": 32767}})
+    );
+    let autoscaler =
+        json!({"horizontalPodAutoscalerControllerConfig": {"horizontalPodAutoscalerSyncPeriod": "15s"}});
+    assert_eq!(cluster["kubeControllerManagerConfig"], with_defaults(collector, &autoscaler));
+    assert!(eks.replay_with_junk() > 0);
+}
+
+#[test]
+fn a_components_setting_outside_its_range_is_refused_on_creation_and_on_update() {
+    let mut eks = with_cluster();
+    let scoring =
+        |strategy| json!({"kubeSchedulerConfig": {"nodeResourcesFit": {"scoringStrategy": strategy}}});
+    for setting in [
+        json!({"kubeApiServerConfig": {"eventTtl": "2h"}}),
+        json!({"kubeApiServerConfig": {"serviceNodePortRange": {"minPort": 80}}}),
+        json!({"kubeApiServerConfig": {"serviceNodePortRange": {"maxPort": 20000}}}),
+        scoring(json!({"type": "Random"})),
+        scoring(json!({"resources": [{"name": "cpu", "weight": 101}]})),
+    ] {
+        let on_creation = refusal(&mut eks, "POST /clusters", with_defaults(cluster("b"), &setting));
+        assert!(on_creation.starts_with("400 InvalidParameterException"), "{setting}: {on_creation}");
+        assert_eq!(refusal(&mut eks, "POST /clusters/a/update-config", setting), on_creation);
     }
 }
