@@ -162,17 +162,28 @@ fn update_config(records: &mut Records, call: &Call) -> Answer {
     update::start(&CLUSTER, records, call, update_type, patch)
 }
 
+/// A cluster goes up by one minor version, or back to the version that its last upgrade started from.
 fn update_version(records: &mut Records, call: &Call) -> Answer {
     let sent = body(call)?;
-    let current = text(&CLUSTER.find(records, call)?.1["version"]);
+    let (key, cluster) = CLUSTER.find(records, call)?;
+    let current = text(&cluster["version"]).to_owned();
     let wanted = required(&sent, "version")?;
     catalogue::check_version(wanted)?;
-    if catalogue::minor(wanted) != catalogue::minor(current).map(|minor| minor + 1) {
+    let previous_key = format!("{key}/previous-version");
+    let patch = json!({"version": wanted});
+    if records.get(&previous_key).is_some_and(|previous| previous == wanted) {
+        let reply = update::start(&CLUSTER, records, call, "VersionRollback", patch)?;
+        records.remove(&previous_key);
+        return Ok(reply);
+    }
+    if catalogue::minor(wanted) != catalogue::minor(&current).map(|minor| minor + 1) {
         return Err(invalid(&format!(
             "Unsupported Kubernetes minor version update from {current} to {wanted}"
         )));
     }
-    update::start(&CLUSTER, records, call, "VersionUpdate", json!({"version": wanted}))
+    let reply = update::start(&CLUSTER, records, call, "VersionUpdate", patch)?;
+    records.insert(&previous_key, current.into());
+    Ok(reply)
 }
 
 fn encrypt(records: &mut Records, call: &Call) -> Answer {

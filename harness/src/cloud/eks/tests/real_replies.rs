@@ -91,3 +91,19 @@ fn a_components_setting_outside_its_range_is_refused_on_creation_and_on_update()
         assert_eq!(refusal(&mut eks, "POST /clusters/a/update-config", setting), on_creation);
     }
 }
+
+#[test]
+fn a_cluster_rolls_back_only_to_the_version_that_its_last_upgrade_started_from() {
+    let mut eks = with_cluster();
+    let mut move_to = |version| {
+        let reply = eks.send("POST /clusters/a/updates", json!({"version": version}));
+        eks.cloud.settle();
+        json_of(&reply)["update"]["type"].as_str().unwrap_or("refused").to_owned()
+    };
+    assert_eq!(move_to("1.32"), "refused");
+    assert_eq!([move_to("1.34"), move_to("1.35")], ["VersionUpdate"; 2]);
+    assert_eq!(move_to("1.33"), "refused");
+    assert_eq!(move_to("1.34"), "VersionRollback");
+    assert_eq!([move_to("1.34"), move_to("1.33")], ["refused"; 2]);
+    assert_eq!(eks.get("/clusters/a")["cluster"]["version"], "1.34");
+}
