@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::cluster::CLUSTER;
-use super::kind::{Kind, dated};
+use super::kind::{Kind, claim, dated};
 use super::protocol::{
-    ACCOUNT, TIMESTAMP, body, invalid, invalid_request, not_found, ok, only, page, required, text,
+    ACCOUNT, TIMESTAMP, body, in_use, invalid, invalid_request, not_found, ok, only, page, required, text,
 };
 use crate::cloud::records::{Records, with_defaults};
 use crate::cloud::route::{Answer, Call, Route, route};
@@ -37,11 +37,7 @@ pub(super) static ASSOCIATION: Kind = Kind {
 pub(super) const ROUTES: &[Route] = &[
     route("eks.CreateAccessEntry", "POST /clusters/{name}/access-entries", create),
     route("eks.ListAccessEntries", "GET /clusters/{name}/access-entries", list),
-    route(
-        "eks.DescribeAccessEntry",
-        "GET /clusters/{name}/access-entries/{principalArn}",
-        |records, call| ENTRY.describe(records, call),
-    ),
+    route("eks.DescribeAccessEntry", "GET /clusters/{name}/access-entries/{principalArn}", describe),
     route("eks.UpdateAccessEntry", "POST /clusters/{name}/access-entries/{principalArn}", |records, call| {
         let key = ENTRY.find(records, call)?.0;
         ENTRY.reply(&records.patch(&key, &only(&body(call)?, &["kubernetesGroups", "username"])))
@@ -59,12 +55,7 @@ pub(super) const ROUTES: &[Route] = &[
     route(
         "eks.ListAssociatedAccessPolicies",
         "GET /clusters/{name}/access-entries/{principalArn}/access-policies",
-        |records, call| {
-            about_entry(
-                call,
-                page(call, "associatedAccessPolicies", ASSOCIATION.all(records, call)?.cloned())?,
-            )
-        },
+        list_policies,
     ),
     route(
         "eks.DisassociateAccessPolicy",
@@ -86,6 +77,10 @@ fn create(records: &mut Records, call: &Call) -> Answer {
     else {
         return Err(invalid("The principalArn parameter format is not valid"));
     };
+    if ENTRY.find_named(records, call, principal).is_ok() && !ENTRY.is_retry(records, call, principal, &sent)
+    {
+        return Err(in_use("The specified access entry resource is already in use on this cluster."));
+    }
     let (username, groups): (String, &[&str]) = match (text(&sent["type"]), class) {
         ("EC2_LINUX" | "EC2_WINDOWS", _) => ("system:node:{{EC2PrivateDNSName}}".into(), &["system:nodes"]),
         ("EC2" | "FARGATE_LINUX" | "HYBRID_LINUX", _) => {
@@ -104,6 +99,23 @@ fn create(records: &mut Records, call: &Call) -> Answer {
         (entry, Value::Null)
     };
     ENTRY.reply(&ENTRY.create(records, call, principal, &sent, added)?)
+}
+
+/// An import starts with this read, so from here on a resource may stand for the creator's entry.
+fn describe(records: &mut Records, call: &Call) -> Answer {
+    let key = ENTRY.find(records, call)?.0;
+    claim(records, &key);
+    ENTRY.describe(records, call)
+}
+
+/// This is the only read of an association, so it claims them as `describe` claims an entry.
+fn list_policies(records: &mut Records, call: &Call) -> Answer {
+    let associations: Vec<Value> = ASSOCIATION.all(records, call)?.cloned().collect();
+    for association in &associations {
+        let key = ASSOCIATION.key(records, call, text(&association["policyArn"]))?;
+        claim(records, &key);
+    }
+    about_entry(call, page(call, "associatedAccessPolicies", associations)?)
 }
 
 fn list(records: &mut Records, call: &Call) -> Answer {
@@ -125,14 +137,19 @@ fn associate(records: &mut Records, call: &Call) -> Answer {
     if !policy.contains(":cluster-access-policy/") {
         return Err(not_found("The specified policyArn could not be found."));
     }
-    let association = json!({
+    let association = association(policy, &sent["accessScope"]);
+    records.insert(&key, association.clone());
+    claim(records, &key);
+    about_entry(call, json!({ASSOCIATION.wrapper: association}))
+}
+
+pub(super) fn association(policy: &str, scope: &Value) -> Value {
+    json!({
         "policyArn": policy,
-        "accessScope": with_defaults(json!({"namespaces": []}), &sent["accessScope"]),
+        "accessScope": with_defaults(json!({"namespaces": []}), scope),
         "associatedAt": TIMESTAMP,
         "modifiedAt": TIMESTAMP,
-    });
-    records.insert(&key, association.clone());
-    about_entry(call, json!({ASSOCIATION.wrapper: association}))
+    })
 }
 
 fn about_entry(call: &Call, fields: Value) -> Answer {

@@ -1,6 +1,6 @@
 //! The STS and EC2 calls by which a client gets credentials, and learns whose they are. They answer in XML.
 
-use super::protocol::{ACCOUNT, REQUEST_ID};
+use super::protocol::{ACCOUNT, CALLER, REQUEST_ID};
 use crate::cloud::route::{Route, route};
 use crate::http::{Reply, Request};
 
@@ -19,7 +19,7 @@ fn xml(status: u16, body: String) -> Reply {
 fn caller_identity() -> Reply {
     let body = format!(
         "<GetCallerIdentityResponse xmlns=\"{STS_NAMESPACE}\"><GetCallerIdentityResult>\
-         <Arn>arn:aws:iam::{ACCOUNT}:user/provoke</Arn><UserId>AIDAPROVOKEEXAMPLE</UserId>\
+         <Arn>arn:aws:iam::{ACCOUNT}:user/{CALLER}</Arn><UserId>AIDAPROVOKEEXAMPLE</UserId>\
          <Account>{ACCOUNT}</Account></GetCallerIdentityResult>\
          <ResponseMetadata><RequestId>{REQUEST_ID}</RequestId></ResponseMetadata></GetCallerIdentityResponse>"
     );

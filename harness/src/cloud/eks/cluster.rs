@@ -8,7 +8,7 @@ use super::node_group::{self, NODE_GROUP};
 use super::protocol::{
     TIMESTAMP, arn, body, in_use, invalid, invalid_request, items, only, region, required, text, without,
 };
-use super::{catalogue, components, update};
+use super::{catalogue, components, creator, update};
 use crate::cloud::records::{Id, Records, with_defaults};
 use crate::cloud::route::{Answer, Call, Route, route};
 use crate::cloud::{ClusterEndpoint, pki};
@@ -73,7 +73,14 @@ fn create(records: &mut Records, call: &Call) -> Answer {
     kept["logging"] = logging(&Value::Null, &sent["logging"]);
     kept["accessConfig"] = only(&sent["accessConfig"], &["authenticationMode"]);
     let added = |id| (creating(call, name, &sent, id), active(region(call.request), id));
-    CLUSTER.reply(&CLUSTER.create(records, call, name, &kept, added)?)
+    let is_retry = CLUSTER.is_retry(records, call, name, &sent);
+    let cluster = CLUSTER.create(records, call, name, &kept, added)?;
+    if !is_retry {
+        let key = CLUSTER.key(records, call, name)?;
+        creator::remember(records, &key, &sent);
+        creator::admit(records, call, &key, &sent);
+    }
+    CLUSTER.reply(&cluster)
 }
 
 fn creating(call: &Call, name: &str, sent: &Value, id: Id) -> Value {
@@ -144,7 +151,7 @@ fn delete(records: &mut Records, call: &Call) -> Answer {
 
 fn update_config(records: &mut Records, call: &Call) -> Answer {
     let sent = body(call)?;
-    let cluster = CLUSTER.find(records, call)?.1;
+    let (key, cluster) = CLUSTER.find(records, call)?;
     let mut types = SETTINGS.iter().filter(|(field, _)| !sent[field].is_null()).map(|(_, kind)| *kind);
     let mut update_type =
         types.next().ok_or_else(|| invalid("The type for cluster update was not provided."))?;
@@ -159,7 +166,9 @@ fn update_config(records: &mut Records, call: &Call) -> Answer {
     if ["subnetIds", "securityGroupIds"].iter().any(|field| sent["resourcesVpcConfig"][field].is_array()) {
         update_type = "VpcConfigUpdate";
     }
-    update::start(&CLUSTER, records, call, update_type, patch)
+    let reply = update::start(&CLUSTER, records, call, update_type, patch)?;
+    creator::admit(records, call, &key, &sent);
+    Ok(reply)
 }
 
 /// A cluster goes up by one minor version, or back to the version that its last upgrade started from.

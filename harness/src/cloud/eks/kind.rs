@@ -38,6 +38,19 @@ fn unescape(segment: &str) -> String {
     segment.replace("%2F", "/").replace("%25", "%")
 }
 
+/// A record at this key marks an object that the service made by itself. No resource has lost such an object,
+/// and none stands for it until a client claims it.
+fn unclaimed_key(key: &str) -> String {
+    format!("{key}/unclaimed")
+}
+
+/// Counts the object at `key` among those that a resource may stand for.
+pub(super) fn claim(records: &mut Records, key: &str) {
+    if records.get(&unclaimed_key(key)).is_some() {
+        records.remove(&unclaimed_key(key));
+    }
+}
+
 /// A client's token is random, so it is kept out of the document that replies show.
 fn token_key(key: &str) -> String {
     format!("{key}/client-request-token")
@@ -116,6 +129,14 @@ impl Kind {
         Ok(document)
     }
 
+    /// Stores one that the service makes by itself under the key `parent`, and returns its key.
+    pub fn create_unclaimed(&self, records: &mut Records, parent: &str, document: Value) -> String {
+        let key = format!("{parent}/{}/{}", self.collection, escape(text(&document[self.name])));
+        records.insert(&key, document);
+        records.insert(&unclaimed_key(&key), Value::Null);
+        key
+    }
+
     /// Whether `sent` has the token of the request that created `name`, and so succeeds a second time.
     pub fn is_retry(&self, records: &Records, call: &Call, name: &str, sent: &Value) -> bool {
         let token = &sent["clientRequestToken"];
@@ -190,7 +211,8 @@ impl Kind {
             Object { key: key.into(), resource_type: self.resource_type.into(), identity, import_id }
         };
         // An add-on's own associations are part of the add-on.
-        self.everywhere(records).filter(|(_, document)| document["ownerArn"].is_null()).map(object).collect()
+        let unowned = self.everywhere(records).filter(|(_, document)| document["ownerArn"].is_null());
+        unowned.filter(|(key, _)| records.get(&unclaimed_key(key)).is_none()).map(object).collect()
     }
 }
 

@@ -9,6 +9,7 @@ mod capability;
 mod catalogue;
 mod cluster;
 mod components;
+mod creator;
 mod fargate;
 mod identity_provider;
 mod kind;

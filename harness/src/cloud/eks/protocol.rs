@@ -9,6 +9,8 @@ use crate::http::{Reply, Request};
 pub(super) use crate::json::{items, text};
 
 pub(super) const ACCOUNT: &str = "123456789012";
+/// The IAM user that every request is from.
+pub(super) const CALLER: &str = "provoke";
 pub(super) const REQUEST_ID: &str = "5f0c1a52-7d3e-4b8a-9c61-2e4f6a8b0d13";
 /// Every timestamp, in seconds since 1970: replies must be the same on every run.
 pub(super) const TIMESTAMP: f64 = 1_767_225_600.5;

@@ -5,11 +5,14 @@ use std::time::Duration;
 use serde_json::Value::Null;
 use serde_json::json;
 
-use super::{ROLE, cluster, empty, refusal, with_cluster};
+use super::{ROLE, cluster, empty, escaped, refusal, with_cluster};
 use crate::cloud::checked_client::json_of;
 use crate::cloud::description::reply_shape;
 use crate::cloud::records::with_defaults;
 use crate::http::Request;
+
+const CREATOR: &str = "arn:aws:iam::123456789012:user/provoke";
+const ADMINISTRATOR: &str = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy";
 
 #[test]
 fn a_versions_status_is_in_capitals_and_nothing_else_departs_from_the_description() {
@@ -106,4 +109,53 @@ fn a_cluster_rolls_back_only_to_the_version_that_its_last_upgrade_started_from()
     assert_eq!(move_to("1.34"), "VersionRollback");
     assert_eq!([move_to("1.34"), move_to("1.33")], ["refused"; 2]);
     assert_eq!(eks.get("/clusters/a")["cluster"]["version"], "1.34");
+}
+
+#[test]
+fn a_clusters_creator_is_its_administrator_and_cannot_get_a_second_entry() {
+    let mut eks = with_cluster();
+    let entry = format!("/clusters/a/access-entries/{}", escaped(CREATOR));
+    assert_eq!(eks.get(&entry)["accessEntry"]["username"], CREATOR);
+    let policy = eks.get(&format!("{entry}/access-policies"))["associatedAccessPolicies"][0].take();
+    assert_eq!([&policy["policyArn"], &policy["accessScope"]["type"]], [ADMINISTRATOR, "cluster"]);
+    assert_eq!(
+        refusal(&mut eks, "POST /clusters/a/access-entries", json!({"principalArn": CREATOR})),
+        "409 ResourceInUseException: The specified access entry resource is already in use on this cluster."
+    );
+}
+
+#[test]
+fn the_creator_gets_an_entry_once_when_the_cluster_first_has_entries_unless_it_was_declined() {
+    for (bootstrap, entries) in
+        [(Null, json!([CREATOR])), (json!(true), json!([CREATOR])), (json!(false), json!([]))]
+    {
+        let (mut eks, mut sent) = (empty(), cluster("a"));
+        sent["accessConfig"] = json!({"bootstrapClusterCreatorAdminPermissions": bootstrap});
+        eks.apply("POST /clusters", sent.clone());
+        assert_eq!(eks.get("/clusters/a/access-entries")["accessEntries"], json!([]));
+        let mode = |mode| json!({"accessConfig": {"authenticationMode": mode}});
+        eks.apply("POST /clusters/a/update-config", mode("API_AND_CONFIG_MAP"));
+        assert_eq!(eks.get("/clusters/a/access-entries")["accessEntries"], entries);
+
+        eks.send(&format!("DELETE /clusters/a/access-entries/{}", escaped(CREATOR)), Null);
+        eks.apply("POST /clusters", sent);
+        eks.apply("POST /clusters/a/update-config", mode("API"));
+        assert_eq!(eks.get("/clusters/a/access-entries")["accessEntries"], json!([]));
+    }
+}
+
+#[test]
+fn no_resource_stands_for_the_creators_entry_until_a_client_reads_it() {
+    let mut eks = with_cluster();
+    assert_eq!(eks.get("/clusters/a/access-entries")["accessEntries"], json!([CREATOR]));
+    eks.send("POST /clusters/a/access-entries", json!({"principalArn": CREATOR}));
+    assert_eq!(eks.imports(), ["aws_eks_cluster a"]);
+    let entry = format!("/clusters/a/access-entries/{}", escaped(CREATOR));
+    eks.get(&entry);
+    assert_eq!(eks.imports()[1..], [format!("aws_eks_access_entry a:{CREATOR}")]);
+    eks.get(&format!("{entry}/access-policies"));
+    assert_eq!(
+        eks.imports()[2..],
+        [format!("aws_eks_access_policy_association a#{CREATOR}#{ADMINISTRATOR}")]
+    );
 }
