@@ -88,6 +88,8 @@ fn ionos_answers_an_old_and_a_new_provider_as_it_did() {
 }
 
 #[test]
-fn lke_answers_its_provider_as_it_did() {
-    replay("lke", "healthy");
+fn lke_answers_an_old_and_a_new_provider_as_it_did() {
+    for scenario in ["healthy-old", "healthy", "healthy-node-pool", "healthy-enterprise"] {
+        replay("lke", scenario);
+    }
 }

@@ -3,10 +3,9 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use serde_json::json;
 use wiremock::{Match, Mock, MockServer, Respond, ResponseTemplate};
 
-use crate::cloud::{APIS, Api, Cloud};
+use crate::cloud::{APIS, Api, Cloud, gap};
 use crate::error::{Error, Result};
 use crate::gateway::fault::Faults;
 use crate::http::{Reply, Request, headers_of};
@@ -114,7 +113,7 @@ impl Respond for MockCloud {
         let request = plain(request);
         let (reply, delay) = self.answer(&request).unwrap_or_else(|| {
             let message = format!("provoke's {} does not serve {}", self.api.name, request.describe());
-            (Reply::json(400, &json!({"message": message})), None)
+            (gap(&request, &message), None)
         });
         let template = ResponseTemplate::new(reply.status).append_headers(reply.headers);
         template.set_body_bytes(reply.body.to_vec()).set_delay(delay.unwrap_or_default())

@@ -18,7 +18,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::http::{Reply, Request, glob};
 use records::Records;
@@ -79,6 +79,16 @@ impl Api {
     pub fn error(&self, request: &Request, status: u16) -> Reply {
         (self.error)(request, status)
     }
+}
+
+/// Refuses a request that nothing serves. 400 is the one status that no client retries.
+pub(crate) fn gap(request: &Request, message: &str) -> Reply {
+    let mut body = json!({"message": message});
+    // Linode's Go client takes any reply without `errors` for a success, whatever its status.
+    if lke::is_meant(request) {
+        body["errors"] = json!([{"reason": message}]);
+    }
+    Reply::json(400, &body)
 }
 
 /// Something that a cloud holds and that a resource can stand for.

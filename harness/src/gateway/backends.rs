@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::recording::Recording;
 use super::{alone, decoy, fault};
-use crate::cloud::{APIS, Cloud, ClusterEndpoint};
+use crate::cloud::{APIS, Cloud, ClusterEndpoint, gap};
 use crate::http::{Reply, Request, glob};
 use crate::kube;
 use crate::moto::{self, Moto};
@@ -184,9 +184,8 @@ impl Backends {
         if let Some(moto) = self.moto.as_ref().filter(|_| moto::takes(request)) {
             return (Backend::Moto(moto.clone()), request.describe());
         }
-        // 400 is the one status that no client retries.
         let operation = request.describe();
-        let message = format!("provoke does not serve {operation} on {host}");
-        (Backend::Canned(Server::Nobody, Reply::json(400, &json!({"message": message}))), operation)
+        let reply = gap(request, &format!("provoke does not serve {operation} on {host}"));
+        (Backend::Canned(Server::Nobody, reply), operation)
     }
 }

@@ -46,6 +46,8 @@ const PLUMBING: [&str; 17] = [
 const FRAMEWORKS: [&str; 3] =
     ["google.golang.org/grpc", "github.com/hashicorp/terraform-plugin-", "github.com/hashicorp/go-plugin"];
 
+const CLI_MODULES: [&str; 2] = ["github.com/hashicorp/terraform/", "github.com/opentofu/opentofu/"];
+
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Frame {
     /// With its whole package path.
@@ -131,6 +133,13 @@ impl Crash {
         busiest.map(|frames| telling(frames)).unwrap_or_default()
     }
 
+    /// In a dump of the CLI, the CLI's own frames in the goroutine that has the most of them.
+    pub fn cli_frames(&self) -> Vec<&Frame> {
+        let is_own = |frame: &&Frame| CLI_MODULES.iter().any(|module| frame.function.starts_with(module));
+        let each = self.goroutines.iter().map(|frames| frames.iter().filter(is_own).collect::<Vec<_>>());
+        each.max_by_key(Vec::len).unwrap_or_default()
+    }
+
     pub fn signature(&self) -> String {
         let mut names: Vec<String> = self.own_frames().into_iter().map(Frame::name).collect();
         if self.class == "stack overflow" {
@@ -191,6 +200,13 @@ mod tests {
         let dump = "SIGQUIT: quit\n\ngoroutine 1 [select]:\nmain.main()\n\tmain.go:1\n\n\
                     goroutine 2 [sleep]:\ntime.Sleep(0x1)\n\ttime.go:2\nk8s.io/rest.retry()\n\trest.go:3\n";
         assert_eq!(Crash::parse(dump).unwrap().busiest_frames()[0].name(), "rest.retry");
+    }
+
+    #[test]
+    fn a_cli_is_in_its_own_packages_and_not_in_the_goroutine_that_waits_for_a_signal() {
+        let dump = "SIGQUIT: quit\n\ngoroutine 1 [chan receive]:\nmain.makeShutdownCh.func1()\n\tcommands.go:1\n\n\
+                    goroutine 2 [runnable]:\ngithub.com/hashicorp/terraform/command/jsonplan.Marshal()\n\tplan.go:2\n";
+        assert_eq!(Crash::parse(dump).unwrap().cli_frames()[0].name(), "jsonplan.Marshal");
     }
 
     #[test]

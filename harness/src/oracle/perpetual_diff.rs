@@ -25,13 +25,15 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
     if !comparable {
         return Vec::new();
     }
-    let find = |unknowns_too| -> Vec<Finding> {
-        let changes = evidence.trace.plan.iter();
-        changes.flat_map(|change| of_change(change, unknowns_too, (applied, evidence.trace))).collect()
-    };
+    let (plan, steps) = (&evidence.trace.plan, (applied, evidence.trace));
+    let mut findings: Vec<_> = plan.iter().map(|change| of_change(change, false, steps)).collect();
     // What is unknown until apply mostly follows from another change, in this resource or in another.
-    let known = find(false);
-    if known.iter().all(|finding| finding.excuse.is_some()) { find(true) } else { known }
+    if findings.iter().flatten().all(|finding| finding.excuse.is_some()) {
+        for (found, change) in findings.iter_mut().zip(plan).filter(|(found, _)| found.is_empty()) {
+            *found = of_change(change, true, steps);
+        }
+    }
+    findings.concat()
 }
 
 fn of_change(change: &PlannedChange, unknowns_too: bool, steps: (&StepTrace, &StepTrace)) -> Vec<Finding> {

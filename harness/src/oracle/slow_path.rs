@@ -30,10 +30,7 @@ fn resources(trace: &StepTrace, lookups: &[&Call]) -> Vec<usize> {
     let looks_up = trace.output.lines().any(|line| line.starts_with("data.") || line.contains(".data."));
     // Without the tap there are no calls, and only a step that writes nothing and looks nothing up is sure to
     // hold only its resources' reads.
-    if trace.calls.is_empty()
-        && !looks_up
-        && !trace.traffic.exchanges.iter().any(is_write)
-    {
+    if trace.calls.is_empty() && !looks_up && !trace.traffic.exchanges.iter().any(is_write) {
         trace.state.iter().for_each(|it| *counts.entry((0, READ, Some(&it.resource_type))).or_default() += 1);
     }
     counts.into_values().filter(|count| *count >= RESOURCES).collect()

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use regex::Regex;
 
-use super::crash::Crash;
+use super::crash::{Crash, Frame};
 use super::panic::show_frames;
 use super::{Finding, output, show_time};
 use crate::gateway::fault::counting_key;
@@ -127,10 +127,10 @@ pub(crate) fn find(trace: &StepTrace) -> Vec<Finding> {
         Limit::RealTime(time) => format!("{STOPPED} {} of real time", show_time(time)),
         Limit::Repeats(count) => format!("{STOPPED} {count} identical requests"),
     };
-    let add_dump = |mut finding: Finding, dump: Option<&String>| {
+    let add_dump = |mut finding: Finding, dump: Option<&String>, frames: fn(&Crash) -> Vec<&Frame>| {
         if let Some(crash) = dump.and_then(|dump| Crash::parse(dump)) {
             finding.evidence.push("it was in:".into());
-            finding.evidence.extend(show_frames(&crash.busiest_frames()));
+            finding.evidence.extend(show_frames(&frames(&crash)));
         }
         finding
     };
@@ -151,7 +151,7 @@ pub(crate) fn find(trace: &StepTrace) -> Vec<Finding> {
     }
     if stuck.is_empty() || (is_cli && trace.calls.is_empty()) {
         let found = finding("the CLI", None, silence(&whole, exchanges, stop.at), ending);
-        return vec![add_dump(found, stop.cli_dump.as_ref())];
+        return vec![add_dump(found, stop.cli_dump.as_ref(), Crash::cli_frames)];
     }
     // A call that began late was merely under way when another's stall ended the step.
     let longest = stuck.iter().map(|(call, _)| stop.at - call.start).max().unwrap_or_default();
@@ -160,7 +160,7 @@ pub(crate) fn find(trace: &StepTrace) -> Vec<Finding> {
         let dump =
             trace.deaths.iter().find(|death| trace.calls.is_empty() || death.instance == call.instance);
         let found = finding(&call.label(), rut.as_ref(), silence(call, exchanges, stop.at), ending.clone());
-        add_dump(found, dump.map(|death| &death.stderr))
+        add_dump(found, dump.map(|death| &death.stderr), Crash::busiest_frames)
     };
     stuck.iter().map(found).collect()
 }

@@ -54,7 +54,8 @@ resource "terraform_data" "noise" {
 }
 "#;
     let folder = Folder::scenario(main, &[ON_NULL, CREATE, "step \"plan\" { command = \"plan\" }"]);
-    assert!(notes(&folder.run(&[]).exits(0))[0].starts_with("null_resource.triggers"));
+    let notes = notes(&folder.run(&[]).exits(0));
+    assert!(notes.iter().any(|note| note.starts_with("null_resource.triggers")), "{notes:?}");
 }
 
 #[test]

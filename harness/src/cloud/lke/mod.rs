@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 use super::records::Records;
 use super::route::{Call, Route, route};
 use super::{Api, ClusterEndpoint, Object};
-use crate::http::Reply;
+use crate::http::{Reply, Request};
 
 /// The time of everything that happens, so that replies are the same on every run.
 const TIME: &str = "2026-01-01T00:00:00";
@@ -85,6 +85,11 @@ const ROUTES: &[Route] = in_v4_and_beta! {
     "GetRegion" "GET" "/regions/{id}" catalogue::get_region;
     "ListImages" "GET" "/images" catalogue::list_images;
 };
+
+/// Whether a request may be for Linode. With `LINODE_URL` it comes to another host, and only its path tells.
+pub(super) fn is_meant(request: &Request) -> bool {
+    API.answers_on(request.host()) || ["/v4/", "/v4beta/"].iter().any(|root| request.path.starts_with(root))
+}
 
 fn is_beta(call: &Call) -> bool {
     call.request.path.starts_with("/v4beta/")

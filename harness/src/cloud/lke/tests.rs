@@ -2,7 +2,7 @@ use base64::prelude::*;
 use serde_json::{Value, json};
 
 use crate::cloud::checked_client::{Client, json_of};
-use crate::cloud::{description, pki};
+use crate::cloud::{description, gap, pki};
 use crate::http::Request;
 
 const STABLE: &str = "https://api.linode.com/v4";
@@ -244,6 +244,18 @@ fn every_operation_has_the_path_and_a_reply_that_the_vendor_describes() {
             client.clone().ok(&format!("{} {path}", described.method), body);
         }
     }
+}
+
+#[test]
+fn a_request_that_nothing_serves_has_errors_as_linodes_client_needs() {
+    for base in [STABLE, "http://127.0.0.1:7700/v4beta"] {
+        let body = json_of(&gap(&Request::new("POST", &format!("{base}/vpcs"), "{}"), "no"));
+        assert!(
+            body["message"].is_string() && body["errors"] == json!([{"reason": body["message"]}]),
+            "{body}"
+        );
+    }
+    assert_eq!(json_of(&gap(&Request::new("GET", "https://api.test/v1/a", ""), "no")).get("errors"), None);
 }
 
 #[test]

@@ -1,6 +1,7 @@
-# The whole report: 39 manifests on an LKE cluster that has a change in place. That change is harmless. Every run
-# repeats discovery for each manifest, and once discovery is forbidden the plan hangs, for the reason in
-# ../endless-refresh. ../on-lke-next-release is the cure. The provider refuses a Terraform before 0.14.8.
+# Not the reporter's hang, which is in ../as-reported, but another in the same setting: 39 manifests on an LKE
+# cluster that has a harmless change in place. Every run repeats discovery for each manifest, and once discovery is
+# forbidden the plan hangs, for the reason in ../endless-refresh.
+# ../on-lke-next-release is the cure. The provider refuses a Terraform before 0.14.8.
 title   = "With 39 manifests on LKE, the plan never ends"
 nightly = true
 
