@@ -5,13 +5,13 @@
 
 use std::sync::OnceLock;
 
-use super::case::{Case, Ran, Reach};
+use super::case::{Case, Ran};
 use super::corpus::{Identity, Known};
 use super::summary::Reported;
 
 /// What a known finding's case has shown in this run.
 enum Rerun {
-    /// It no longer fits the start.
+    /// It no longer fits the start, or not all of it took place.
     Misfit,
     Nothing,
     Found(Identity),
@@ -32,8 +32,8 @@ impl Baseline {
     pub fn note(&self, at: usize, ran: &Ran) {
         self.0[at].1.get_or_init(|| match &ran.symptom {
             Some(symptom) => Rerun::Found(Identity::of(&symptom.finding)),
-            None if ran.reach == Reach::Nowhere => Rerun::Misfit,
-            None => Rerun::Nothing,
+            None if ran.is_clean() => Rerun::Nothing,
+            None => Rerun::Misfit,
         });
     }
 

@@ -40,6 +40,19 @@ impl Case {
     pub(super) fn is_refused(&self) -> bool {
         self.faults.iter().any(Fault::refuses)
     }
+
+    /// The phase in which it ends, if nothing stops it.
+    pub(super) fn last_phase(&self) -> Phase {
+        let applies_again = self.update.is_some() || self.import;
+        let plans_again = self.replan && self.faults.is_empty();
+        match (applies_again, plans_again) {
+            _ if self.destroy => Phase::Destroy,
+            (true, true) => Phase::PlanAfterUpdate,
+            (true, false) => Phase::Update,
+            (false, true) => Phase::PlanAfterCreate,
+            (false, false) => Phase::Create,
+        }
+    }
 }
 
 impl<'a> Arbitrary<'a> for Case {
@@ -99,10 +112,19 @@ pub(crate) struct Ran {
     pub reach: Reach,
     pub refusals: Vec<Refusal>,
     pub symptom: Option<Symptom>,
+    /// Whether part of the case never took place, as when a fault does not fire.
+    pub is_incomplete: bool,
     /// The blocks of the providers' code that no earlier case had reached.
     pub new_blocks: Vec<u32>,
     /// The exchanges of an update, for operations that no earlier case had called.
     pub new_exchanges: Vec<Seen>,
     /// About how many ordinary cases it took the time of. It is counted, not timed, so that one seed gives one order.
     pub cost: u64,
+}
+
+impl Ran {
+    /// Whether the provider met all that the case holds, and took it well.
+    pub(super) fn is_clean(&self) -> bool {
+        self.symptom.is_none() && self.reach != Reach::Nowhere && !self.is_incomplete
+    }
 }

@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{EKS_CLUSTER, Folder, ON_AWS, Ran, in_repository, wait_until};
 
@@ -22,6 +22,18 @@ fn on_old_aws() -> Folder {
 fn confirmed(summary: &Value) -> BTreeSet<String> {
     let findings = summary["findings"].as_array().unwrap().iter().filter(|it| it["confirmed"] == true);
     findings.map(|it| format!("{} {}", it["signature"], it["location"])).collect()
+}
+
+fn signatures(findings: &Value) -> Vec<&str> {
+    findings.as_array().unwrap().iter().map(|it| it["signature"].as_str().unwrap()).collect()
+}
+
+/// Sorted, and none if there is no such folder.
+fn names_in(folder: &Folder, path: &str) -> Vec<String> {
+    let entries = std::fs::read_dir(folder.path().join(path)).into_iter().flatten();
+    let mut names: Vec<String> = entries.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
 }
 
 #[test]
@@ -102,6 +114,28 @@ fn an_interrupt_ends_the_search_and_keeps_its_results() {
         folder.provoke(&["merge", "provoke-out", "provoke-out", "--out", "merged", "--json"]).exits(0).json();
     assert_eq!(merged["cases"].as_u64(), summary["cases"].as_u64().map(|cases| 2 * cases));
     assert_eq!(merged["coverage"]["reached"], summary["coverage"]["reached"]);
-    assert_eq!(merged["flags"], serde_json::json!(["--provider", "aws=3.22.0"]));
+    assert_eq!(merged["flags"], json!(["--provider", "aws=3.22.0"]));
     folder.provoke(&["merge", "config", "--out", "other"]).exits(2).says("has no summary.json");
+}
+
+#[test]
+fn a_known_crash_is_fixed_only_if_its_fault_took_effect() {
+    let folder = on_old_aws();
+    let know = |signature: &str, operation: &str, path: &str| {
+        let entry = json!({
+            "format": 1,
+            "finding": {"kind": "panic", "signature": signature},
+            "aim": "plan: refresh aws_eks_cluster",
+            "faults": [format!("fault {{\noperation = {operation:?}\nremove = {path:?}\n}}\n")],
+        });
+        folder.write(&format!("corpus/known/{signature}.json"), entry.to_string());
+    };
+    know("never-called", "eks.ListClusters", "$.clusters");
+    know("never-sent", "eks.DescribeCluster", "$.cluster.noSuchField");
+    know("survived", "eks.DescribeCluster", "$.cluster.platformVersion");
+    let ran = fuzz(&folder, "config", &[&REFRESH, &["--cases", "3", "--corpus", "corpus"]]);
+    let summary = ran.exits(0).says("not checked").json();
+    assert_eq!(signatures(&summary["unchecked"]), ["never-called", "never-sent"]);
+    assert_eq!(signatures(&summary["fixed"]), ["survived"]);
+    assert_eq!(names_in(&folder, "corpus/known"), ["never-called.json", "never-sent.json"]);
 }

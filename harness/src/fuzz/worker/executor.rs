@@ -72,6 +72,10 @@ pub(super) struct Executor {
     pub blocks: AllBlocks,
     /// That of the last call.
     pub traffic: Traffic,
+    /// Whether some call of this case has had faults, each of which changed a reply.
+    pub faults_took_effect: bool,
+    /// Whether some call of this case was cut short.
+    pub has_given_up: bool,
     /// The least recently used comes first.
     processes: Vec<(Instance, Arc<Process>)>,
     /// The labels of the calls that have been seen to time out.
@@ -100,6 +104,8 @@ impl Executor {
             blocks: AllBlocks::new(&plugins, &types, covering),
             rig,
             traffic: Traffic::default(),
+            faults_took_effect: false,
+            has_given_up: false,
             processes: Vec::new(),
             timing_out: BTreeSet::new(),
             cost: 0,
@@ -240,6 +246,8 @@ impl Executor {
         drop(in_flight);
         let end = clock.now();
         self.traffic = gateway.end();
+        self.faults_took_effect |= !faults.is_empty()
+            && self.traffic.faults.iter().all(|used| used.fired > 0 && used.idle_paths.is_empty());
         let requests = self.traffic.exchanges.len() as u64;
         self.cost += requests / 2;
         let finding = match ended {
@@ -267,6 +275,7 @@ impl Executor {
                 Some(panic::of_death(&call.provider, &ended.status, &ended.stderr))
             }
             Err(Limit::Repeats(_)) if !is_patient => {
+                self.has_given_up = true;
                 self.retire(instance).await;
                 let refusal = Refusal { text: "it waits for its timeout".into(), attribute: Vec::new() };
                 return Ok(Response { message: Bytes::new(), refusals: vec![refusal], given_up: true });

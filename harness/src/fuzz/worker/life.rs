@@ -100,7 +100,11 @@ impl Lives {
         let mut ran = Ran { reach: Reach::Done, ..Ran::default() };
         match played {
             Ok(()) => {}
-            Err(End::Refused(reach, refusals)) => (ran.reach, ran.refusals) = (reach, refusals),
+            Err(End::Refused(reach, refusals)) => {
+                // To reject a configuration is one way to fix its crash. An apply may fail for the cloud's reasons.
+                ran.is_incomplete = reach == Reach::Apply && life.phase < case.last_phase();
+                (ran.reach, ran.refusals) = (reach, refusals);
+            }
             Err(End::Interrupted(Interrupt::Failed(error))) => return Err(error),
             Err(End::Interrupted(Interrupt::Found(finding))) => {
                 life.applied.append(&mut life.executor.traffic.exchanges);

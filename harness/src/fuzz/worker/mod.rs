@@ -94,11 +94,14 @@ pub(crate) async fn serve(mut inside: Inside) -> Result<()> {
         match inside.request::<Request<Case>>().await? {
             Request::Run { case, reached } => {
                 executor.blocks.mark_reached(&reached);
+                (executor.faults_took_effect, executor.has_given_up) = (false, false);
                 let ran = match &case.create {
                     Some(config) => lives.run(&mut executor, &healthy, &case, config).await,
                     None => replay::run(&mut executor, &healthy, &case).await,
                 };
+                let has_idle_fault = !case.faults.is_empty() && !executor.faults_took_effect;
                 reply(&ran.map(|ran| Ran {
+                    is_incomplete: ran.is_incomplete || has_idle_fault || executor.has_given_up,
                     new_blocks: executor.blocks.take_new(),
                     cost: executor.take_cost(),
                     ..ran
