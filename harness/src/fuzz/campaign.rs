@@ -1,7 +1,6 @@
 //! One run of the fuzzer: its workers, its budget and its results.
 
-use std::fs::File;
-use std::io::Write;
+use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
@@ -14,10 +13,12 @@ use super::corpus::Corpus;
 use super::search::{Combiner, Halt, Search, Try};
 use super::summary::{Coverage, Reported, SchemaShare, Summary};
 use super::survey::Survey;
+use super::sweep_log::SweepLog;
 use super::triage::Triage;
 use super::worker::{Covering, Usage, Worker};
 use super::{CORPUS, Settings, digest, reached};
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
+use crate::oracle::Finding;
 use crate::run::Prepared;
 use crate::sandbox::processes::cpu_time;
 use crate::scenario::{Scenario, create_output_folder};
@@ -55,7 +56,7 @@ struct Campaign<'a> {
     search: Search,
     triage: Triage<'a>,
     ledger: Mutex<Ledger>,
-    sweep_log: File,
+    sweep_log: SweepLog,
     cases: AtomicU64,
     failed: AtomicBool,
 }
@@ -70,6 +71,8 @@ struct Seat<'a> {
     /// How many of the ledger's blocks the worker has heard of.
     told: usize,
     inheriting: bool,
+    /// What the cases have shown since the task in hand began.
+    shown: Vec<Finding>,
 }
 
 /// A value that changes with the binaries and with the configuration, either of which starts the sweep anew.
@@ -113,8 +116,8 @@ pub(crate) fn run(
     let (workers, survey) = start_workers(&prepared, settings)?;
     survey.warnings.iter().for_each(|warning| watcher.warn(warning));
     let build = build(&prepared, &survey);
-    let search =
-        Search::new(&survey, settings, settings.corpus.iter().flat_map(|_| corpus.swept(build)).collect());
+    let swept = if settings.corpus.is_some() { corpus.swept(build) } else { HashSet::new() };
+    let search = Search::new(&survey, settings, swept.clone());
     if search.is_empty() {
         let steps: Vec<String> = survey.steps.iter().map(|step| format!("{:?}", step.name)).collect();
         return Err(Error::input(
@@ -133,7 +136,7 @@ pub(crate) fn run(
             inherited,
             ..Ledger::default()
         }),
-        sweep_log: corpus.sweep_log(build)?,
+        sweep_log: SweepLog::new(corpus.sweep_log(build)?, swept),
         cases: AtomicU64::new(0),
         failed: AtomicBool::new(false),
     };
@@ -148,6 +151,7 @@ pub(crate) fn run(
                 paused: Duration::ZERO,
                 told: 0,
                 inheriting: true,
+                shown: Vec::new(),
             };
             scope.spawn(move || seat.work(index).inspect_err(|_| campaign.failed.store(true, Relaxed)))
         });
@@ -172,7 +176,7 @@ pub(crate) fn run(
         binaries: Binary::in_results(&prepared.binaries),
         flags: settings.options.flags(),
         interrupted: watcher.is_interrupted(),
-        sweep_left: campaign.search.tasks_left(),
+        sweep_left: campaign.search.tasks_left() + campaign.sweep_log.open_tasks(),
         create_sweep_seconds: ledger.create_sweep.map(|time| time.as_secs_f64()),
         coverage: (blocks > 0).then(|| Coverage {
             blocks,
@@ -224,14 +228,44 @@ impl Seat<'_> {
         if let Err(Halt::Failed(error)) = self.search(index) {
             return Err(error);
         }
-        let (searched, waiting_since) = (self.searched(), Instant::now());
-        while let Some((case, symptom)) = campaign.triage.next_waiting().filter(|_| !campaign.must_stop()) {
+        let searched = self.searched();
+        self.examine_waiting(searched / SHARE_FOR_WAITING)?;
+        campaign.sweep_log.release(|finding| campaign.triage.is_examined(finding))?;
+        Ok((self.worker.finish()?, searched))
+    }
+
+    fn examine_waiting(&mut self, time: Duration) -> Result<()> {
+        let (campaign, started) = (self.campaign, Instant::now());
+        while !campaign.must_stop()
+            && let Some((case, symptom)) = campaign.triage.next_waiting()
+        {
+            let finding = symptom.finding.clone();
+            if campaign.sweep_log.was_dismissed(&finding) {
+                campaign.triage.dismiss(&finding);
+                continue;
+            }
             self.examine(case, symptom)?;
-            if waiting_since.elapsed() > searched / SHARE_FOR_WAITING {
+            if campaign.triage.is_refuted(&finding) {
+                campaign.sweep_log.dismiss(&finding)?;
+            }
+            if started.elapsed() > time {
                 break;
             }
         }
-        Ok((self.worker.finish()?, searched))
+        Ok(())
+    }
+
+    /// Runs the next task of the sweep, and says whether there was one.
+    fn sweep(&mut self) -> Result<bool, Halt> {
+        let campaign = self.campaign;
+        self.shown.clear();
+        let Some(task) = campaign.search.sweep(self)? else { return Ok(false) };
+        let shown = std::mem::take(&mut self.shown);
+        campaign.sweep_log.finish(task, shown, |finding| campaign.triage.is_examined(finding))?;
+        if !campaign.search.explorers.is_empty() && !campaign.search.has_creates_left() {
+            campaign.ledger().create_sweep.get_or_insert(self.searched());
+        }
+        Ok(true)
     }
 
     fn search(&mut self, index: usize) -> Result<(), Halt> {
@@ -244,19 +278,13 @@ impl Seat<'_> {
             self.try_case(&case)?;
         }
         self.inheriting = false;
-        while let Some(task) = campaign.search.sweep(self)? {
-            (&campaign.sweep_log)
-                .write_all(format!("{task:016x}\n").as_bytes())
-                .or_machine("cannot write the corpus")?;
-            if !campaign.search.explorers.is_empty() && !campaign.search.has_creates_left() {
-                campaign.ledger().create_sweep.get_or_insert(self.searched());
-            }
-        }
         let mut combiner = Combiner::new(digest(format!("{} {} {index}", settings.seed, settings.shard)));
-        if settings.sweep_only {
-            return Ok(());
-        }
         loop {
+            // A combination, or another worker, may add tasks after the sweep has run dry.
+            while self.sweep()? {}
+            if settings.sweep_only {
+                return Ok(());
+            }
             let case = if settings.no_guidance {
                 combiner.next(&[])
             } else {
@@ -297,11 +325,13 @@ impl Seat<'_> {
         }
         let gained = ledger.reached.len() - before;
         ledger.from_corpus += if self.inheriting { gained } else { 0 };
-        if gained > 0 && ran.symptom.is_none() {
-            if ran.cost < RESTART_COST && !case.is_refused() {
-                ledger.kept.push(case.clone());
-            }
-            drop(ledger);
+        let has_new_code = gained > 0 && !ran.is_fatal();
+        if has_new_code && ran.cost < RESTART_COST && !case.is_refused() {
+            ledger.kept.push(case.clone());
+        }
+        drop(ledger);
+        // The task that leads to new exchanges is soon swept, and only this case leads a later run to them.
+        if has_new_code || !ran.new_exchanges.is_empty() {
             campaign.triage.corpus.keep(case)?;
         }
         Ok(ran)
@@ -349,8 +379,11 @@ impl Try for Seat<'_> {
         let ran = self.run(case)?;
         campaign.triage.watcher.tried(case, &ran, self.searched() - searched);
         campaign.search.learn(case, &ran);
-        if let Some(symptom) = ran.symptom.as_ref().filter(|symptom| campaign.triage.claim(case, symptom)) {
-            self.examine(case.clone(), symptom.clone())?;
+        if let Some(symptom) = &ran.symptom {
+            self.shown.push(symptom.finding.clone());
+            if campaign.triage.claim(case, symptom) {
+                self.examine(case.clone(), symptom.clone())?;
+            }
         }
         Ok(ran)
     }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::survey::Seen;
 use crate::oracle::Finding;
 use crate::oracle::belief::Belief;
-use crate::scenario::Fault;
+use crate::scenario::{Fault, Kind};
 
 /// One thing for the fuzzer to try. Every engine makes these, and one executor runs them.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -123,8 +123,34 @@ pub(crate) struct Ran {
 }
 
 impl Ran {
+    /// Whether it crashed or stalled the provider, which makes it too costly to keep and useless to build on.
+    pub(super) fn is_fatal(&self) -> bool {
+        self.symptom.as_ref().is_some_and(|it| matches!(it.finding.kind, Kind::Panic | Kind::Stall))
+    }
+
     /// Whether the provider met all that the case holds, and took it well.
     pub(super) fn is_clean(&self) -> bool {
         self.symptom.is_none() && self.reach != Reach::Nowhere && !self.is_incomplete
+    }
+}
+
+#[cfg(test)]
+impl Symptom {
+    pub(super) fn example(kind: Kind) -> Self {
+        let finding = Finding::new(kind, "a_b.c".into(), Vec::new(), None);
+        Self { finding, belief: Belief::NoFault, phase: Phase::Create }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_crash_or_a_stall_keeps_a_case_out_of_the_corpus() {
+        let is_fatal = |kind| Ran { symptom: Some(Symptom::example(kind)), ..Ran::default() }.is_fatal();
+        assert_eq!([Kind::Panic, Kind::Stall].map(is_fatal), [true; 2]);
+        let harmless = [Kind::PerpetualDiff, Kind::Inconsistent, Kind::SlowPath, Kind::StateMismatch];
+        assert_eq!(harmless.map(is_fatal), [false; 4]);
     }
 }

@@ -18,6 +18,7 @@ mod sources;
 mod starts;
 pub(crate) mod summary;
 mod survey;
+mod sweep_log;
 mod triage;
 pub(crate) mod worker;
 

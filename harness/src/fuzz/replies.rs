@@ -27,7 +27,7 @@ pub(crate) enum Tier {
     Odd,
 }
 
-/// Faults so alike that once one has found something, the rest are skipped.
+/// Faults that are alike, and make one task of the sweep.
 #[derive(Debug, Clone)]
 pub(crate) struct Group {
     pub tier: Tier,

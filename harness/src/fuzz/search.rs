@@ -36,7 +36,7 @@ pub(crate) trait Try {
 
 /// A piece of the sweep.
 pub(super) enum Task {
-    /// Each of these faults on this case, until one finds something.
+    /// Each of these faults on this case.
     Replies(Arc<Case>, Group),
     Config {
         explorer: usize,
@@ -166,7 +166,8 @@ impl Search {
         self.lanes.lock().is_ok_and(|lanes| lanes.iter().any(is_create))
     }
 
-    /// Runs the next task of the sweep, and gives its digest. `None` when the sweep is over.
+    /// Runs the next task of the sweep, and gives its digest. `None` when the sweep is over. A task that
+    /// is cut short stays in its lane.
     pub fn sweep(&self, runner: &mut dyn Try) -> Result<Option<u64>, Halt> {
         let next = self.lanes.lock().ok().and_then(|mut lanes| {
             let waiting = lanes.iter_mut().enumerate().filter(|(_, lane)| !lane.tasks.is_empty());
@@ -174,25 +175,28 @@ impl Search {
             Some((at, lane.tasks.pop_front()?))
         });
         let Some((lane, (digest, task))) = next else { return Ok(None) };
-        let mut counting = Counting { runner, search: self, lane };
-        match task {
-            Task::Config { explorer, stage, path } => {
-                self.explorers[explorer].sweep(stage, path, &mut counting)?
+        if let Err(halt) = self.run_task(&task, &mut Counting { runner, search: self, lane }) {
+            if let Ok(mut lanes) = self.lanes.lock() {
+                lanes[lane].tasks.push_front((digest, task));
             }
-            Task::Replies(case, Group { faults, .. }) => {
-                for fault in &faults {
-                    if counting
-                        .try_case(&Case { faults: vec![fault.clone()], ..Case::clone(&case) })?
-                        .symptom
-                        .is_some()
-                    {
-                        self.note_fruitful(&case.aim, &faults);
-                        break;
-                    }
-                }
-            }
+            return Err(halt);
         }
         Ok(Some(digest))
+    }
+
+    fn run_task(&self, task: &Task, runner: &mut dyn Try) -> Result<(), Halt> {
+        match task {
+            Task::Config { explorer, stage, path } => self.explorers[*explorer].sweep(*stage, *path, runner),
+            Task::Replies(case, group) => {
+                for fault in &group.faults {
+                    let case = Case { faults: vec![fault.clone()], ..Case::clone(case) };
+                    if runner.try_case(&case)?.symptom.is_some() {
+                        self.note_fruitful(&case.aim, &case.faults);
+                    }
+                }
+                Ok(())
+            }
+        }
     }
 
     pub fn note_fruitful(&self, aim: &str, faults: &[Fault]) {
@@ -301,7 +305,8 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::scenario::Step;
+    use crate::fuzz::case::Symptom;
+    use crate::scenario::{Kind, Step};
 
     impl Try for Vec<Case> {
         fn try_case(&mut self, case: &Case) -> Result<Ran, Halt> {
@@ -372,5 +377,33 @@ mod tests {
         };
         assert_eq!(cases(1), cases(1));
         assert_ne!(cases(1), cases(2));
+    }
+
+    #[test]
+    fn a_fault_that_finds_something_hides_no_other_of_its_group() {
+        struct Crashing(Vec<String>);
+        impl Try for Crashing {
+            fn try_case(&mut self, case: &Case) -> Result<Ran, Halt> {
+                self.0.push(case.faults[0].to_string());
+                Ok(Ran { symptom: Some(Symptom::example(Kind::Panic)), ..Ran::default() })
+            }
+        }
+        let (search, mut tried) = (search("1/1"), Crashing(Vec::new()));
+        while let Ok(Some(_)) = search.sweep(&mut tried) {}
+        assert_eq!(tried.0, swept("1/1"));
+    }
+
+    #[test]
+    fn a_task_that_is_cut_short_is_still_left() {
+        struct Late;
+        impl Try for Late {
+            fn try_case(&mut self, _: &Case) -> Result<Ran, Halt> {
+                Err(Halt::Over)
+            }
+        }
+        let search = search("1/1");
+        let all = search.tasks_left();
+        assert!(matches!(search.sweep(&mut Late), Err(Halt::Over)));
+        assert_eq!(search.tasks_left(), all);
     }
 }

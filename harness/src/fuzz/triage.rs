@@ -31,6 +31,8 @@ struct Claim {
     /// The aims of the cases that did not confirm.
     failures: Vec<String>,
     under_way: bool,
+    /// Whether one of its cases has had its verdict.
+    is_examined: bool,
 }
 
 #[derive(Default)]
@@ -39,6 +41,12 @@ struct State {
     /// Diffs are many and seldom urgent, so they wait until the search is over.
     waiting: Vec<(Case, Symptom)>,
     summary: Summary,
+}
+
+impl State {
+    fn claim_on(&mut self, finding: &Finding) -> Option<&mut Claim> {
+        self.claims.iter_mut().find(|claim| claim.finding.is_same_bug(finding))
+    }
 }
 
 pub(super) struct Triage<'a> {
@@ -77,7 +85,7 @@ impl<'a> Triage<'a> {
         }
         let waits = matches!(finding.kind, Kind::PerpetualDiff | Kind::Inconsistent)
             && self.baseline.cases().all(|known| known != case);
-        match state.claims.iter_mut().find(|claim| claim.finding.is_same_bug(finding)) {
+        match state.claim_on(finding) {
             Some(claim) => {
                 let is_better = claim.belief.is_none_or(|best| symptom.belief < best);
                 let has_hope =
@@ -92,6 +100,7 @@ impl<'a> Triage<'a> {
                     belief: None,
                     failures: Vec::new(),
                     under_way: true,
+                    is_examined: false,
                 });
                 state.waiting.extend(waits.then(|| (case.clone(), symptom.clone())));
                 !waits
@@ -105,6 +114,22 @@ impl<'a> Triage<'a> {
         let at =
             waiting.iter().position(|(_, symptom)| symptom.finding.kind == Kind::Inconsistent).unwrap_or(0);
         (!waiting.is_empty()).then(|| waiting.remove(at))
+    }
+
+    pub fn is_examined(&self, finding: &Finding) -> bool {
+        self.state().claim_on(finding).is_some_and(|claim| claim.is_examined)
+    }
+
+    /// Whether it was examined, and the CLI has not confirmed it.
+    pub fn is_refuted(&self, finding: &Finding) -> bool {
+        self.state().claim_on(finding).is_some_and(|claim| claim.is_examined && claim.belief.is_none())
+    }
+
+    /// Takes an earlier run's word that the CLI does not confirm a finding that waited.
+    pub fn dismiss(&self, finding: &Finding) {
+        if let Some(claim) = self.state().claim_on(finding) {
+            (claim.under_way, claim.is_examined) = (false, true);
+        }
     }
 
     fn is_valid(&self, case: &Case) -> bool {
@@ -133,9 +158,8 @@ impl<'a> Triage<'a> {
         let confirmation = confirm(&draft, &self.settings.options, self.store, &self.settings.out)?;
         let mut state = self.state();
         let confirmed = confirmation.as_ref().is_some_and(|it| it.reproduced == it.runs);
-        if let Some(claim) = state.claims.iter_mut().find(|claim| claim.finding.is_same_bug(&symptom.finding))
-        {
-            claim.under_way = false;
+        if let Some(claim) = state.claim_on(&symptom.finding) {
+            (claim.under_way, claim.is_examined) = (false, true);
             if confirmed {
                 claim.belief = Some(symptom.belief)
             } else {

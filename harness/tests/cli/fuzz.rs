@@ -139,3 +139,22 @@ fn a_known_crash_is_fixed_only_if_its_fault_took_effect() {
     assert_eq!(signatures(&summary["fixed"]), ["survived"]);
     assert_eq!(names_in(&folder, "corpus/known"), ["never-called.json", "never-sent.json"]);
 }
+
+/// Its provider makes no request as it is configured. It would retry a refused one for seconds.
+fn on_old_aws_without_an_account() -> Folder {
+    let skips = "{\nregion = \"us-east-1\"\nskip_credentials_validation = true\nskip_requesting_account_id = true\n\
+                 skip_get_ec2_platforms = true\n}";
+    let folder = on_old_aws();
+    folder.write("config/main.tf", EKS_CLUSTER.replace("{ region = \"us-east-1\" }", skips));
+    folder
+}
+
+#[test]
+fn what_a_hunt_passes_over_is_found_by_the_next_run_on_its_corpus() {
+    let folder = on_old_aws_without_an_account();
+    let hunt =
+        |flags: &[&str]| fuzz(&folder, "config", &[&REFRESH, &["--corpus", "corpus", "--hunt"], flags]);
+    hunt(&["nothing", "--cases", "4", "-v"]).exits(0).says("empty $; state-mismatch");
+    let next = hunt(&["lost from state", "--cases", "10", "-v"]).exits(1).says("empty $; state-mismatch");
+    assert_eq!(signatures(&next.json()["findings"]), ["aws_eks_cluster lost from state"]);
+}
