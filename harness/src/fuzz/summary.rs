@@ -11,7 +11,7 @@ use crate::error::{Context, Error, Result};
 use crate::json::FORMAT;
 use crate::oracle::Finding;
 use crate::oracle::belief::Belief;
-use crate::scenario::read_text;
+use crate::scenario::{files_under, read_text};
 
 const FILE: &str = "summary.json";
 
@@ -88,8 +88,9 @@ impl Reported {
         (!self.confirmed, self.belief)
     }
 
-    /// Moves a scenario to its place under `out`, which it takes from no other.
-    pub(super) fn place(&mut self, from: &Path, out: &Path) -> Result<()> {
+    /// Moves a scenario to its place under `out`, which it takes from no other. Says whether the folder is new:
+    /// an earlier run may have written the very same.
+    pub(super) fn place(&mut self, from: &Path, out: &Path) -> Result<bool> {
         let first_frame = self.finding.signature.split(" < ").next().unwrap_or_default();
         let line = self.finding.location.as_ref().and_then(|it| it.rsplit(':').next()).unwrap_or_default();
         let words = format!("{} {first_frame} {line}", self.finding.kind);
@@ -101,16 +102,22 @@ impl Reported {
         let dir = out.join(if self.confirmed { "findings" } else { "unconfirmed" });
         let names =
             (1..).map(|nth| if nth == 1 { dir.join(&slug) } else { dir.join(format!("{slug}-{nth}")) });
-        let text = |dir: &Path| ["scenario.hcl", "main.tf"].map(|file| fs::read(dir.join(file)).ok());
         self.scenario =
-            names.into_iter().find(|name| !name.exists() || text(name) == text(from)).unwrap_or_default();
+            names.into_iter().find(|name| !name.exists() || has_same_files(name, from)).unwrap_or_default();
         if self.scenario.exists() {
-            return Ok(());
+            return Ok(false);
         }
         fs::create_dir_all(&dir)
             .and_then(|()| fs::rename(from, &self.scenario))
-            .or_machine(format!("cannot write {}", self.scenario.display()))
+            .or_machine(format!("cannot write {}", self.scenario.display()))?;
+        Ok(true)
     }
+}
+
+fn has_same_files(one: &Path, other: &Path) -> bool {
+    let (Ok(files), Ok(others)) = (files_under(one), files_under(other)) else { return false };
+    files == others
+        && files.iter().all(|file| fs::read(one.join(file)).ok() == fs::read(other.join(file)).ok())
 }
 
 impl Summary {
@@ -140,5 +147,35 @@ impl Summary {
                 .remedy("upgrade provoke"));
         }
         Ok(summary)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fuzz::case::Symptom;
+    use crate::scenario::Kind;
+
+    #[test]
+    fn a_finding_shares_an_earlier_folder_only_if_every_file_is_the_same() {
+        let out = tempfile::tempdir().unwrap();
+        let place = |cluster: &str| {
+            let from = out.path().join("draft");
+            fs::create_dir_all(from.join("module")).unwrap();
+            fs::write(from.join("scenario.hcl"), "the same").unwrap();
+            fs::write(from.join("module/cluster.tf"), cluster).unwrap();
+            let Symptom { finding, belief, .. } = Symptom::example(Kind::Panic);
+            let scenario = PathBuf::new();
+            let mut reported =
+                Reported { finding, confirmed: true, scenario, belief, new: true, runs: 2, reproduced: 2 };
+            let is_new = reported.place(&from, out.path()).unwrap();
+            (reported.scenario, is_new)
+        };
+        let [first, second] =
+            ["panic-a_b-c", "panic-a_b-c-2"].map(|name| out.path().join("findings").join(name));
+        assert_eq!(place("one"), (first.clone(), true));
+        assert_eq!(place("two"), (second, true));
+        assert_eq!(place("one"), (first.clone(), false));
+        assert_eq!(fs::read_to_string(first.join("module/cluster.tf")).unwrap(), "one");
     }
 }

@@ -1,6 +1,8 @@
 //! From what the executor saw to findings: each is grouped, shrunk, confirmed and written as it comes.
 
+use std::collections::HashSet;
 use std::fs;
+use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard};
 
 use super::Settings;
@@ -41,6 +43,8 @@ struct State {
     /// Diffs are many and seldom urgent, so they wait until the search is over.
     waiting: Vec<(Case, Symptom)>,
     summary: Summary,
+    /// The scenarios that this run has written. It deletes no others.
+    written: HashSet<PathBuf>,
 }
 
 impl State {
@@ -184,14 +188,19 @@ impl<'a> Triage<'a> {
             reproduced: confirmation.reproduced,
         };
         reported.new = !self.baseline.holds(&reported.identity());
-        let findings = &mut state.summary.findings;
+        let State { summary: Summary { findings, .. }, written, .. } = &mut *state;
         if let Some(at) = findings.iter().position(|other| other.finding.is_same_bug(&reported.finding)) {
             if findings[at].rank() <= reported.rank() {
                 return Ok(case);
             }
-            let _ = fs::remove_dir_all(findings.remove(at).scenario);
+            let worse = findings.remove(at).scenario;
+            if written.remove(&worse) {
+                let _ = fs::remove_dir_all(worse);
+            }
         }
-        reported.place(confirmation.folder.path(), &self.settings.out)?;
+        if reported.place(confirmation.folder.path(), &self.settings.out)? {
+            written.insert(reported.scenario.clone());
+        }
         if confirmed {
             self.corpus.remember(reported.identity(), &case)?;
         }
