@@ -136,6 +136,9 @@ pub(super) fn conclude(
     if summary.interrupted {
         console.warn("the search was interrupted");
     }
+    if summary.partial {
+        console.warn("these results are partial: a run was killed, has failed or is still going");
+    }
     for known in &summary.unchecked {
         console.warn(&format!(
             "not checked, as its case was not reached or no longer fits the start: {}",

@@ -9,7 +9,7 @@ use nix::sys::resource::UsageWho;
 
 use super::baseline::Baseline;
 use super::case::{Case, RESTART_COST, Ran, Symptom};
-use super::corpus::Corpus;
+use super::corpus::{Corpus, Known};
 use super::search::{Combiner, Halt, Search, Try};
 use super::summary::{Coverage, Reported, SchemaShare, Summary};
 use super::survey::Survey;
@@ -48,6 +48,8 @@ struct Ledger {
     kept: Vec<Case>,
     /// The corpus of earlier runs that is still to be run again.
     inherited: Vec<Case>,
+    /// The findings of runs that did not end, which are still to be run again.
+    unreported: Vec<Known>,
     create_sweep: Option<Duration>,
 }
 
@@ -106,8 +108,8 @@ pub(crate) fn run(
     let started = Instant::now();
     let warn = |warning: &str| watcher.warn(warning);
     let corpus = Corpus::at(&settings.corpus.clone().unwrap_or(settings.out.join(CORPUS)));
-    let (known, inherited) = match settings.corpus {
-        Some(_) => (corpus.known(&warn)?, corpus.cases(&warn)?),
+    let (known, unreported, inherited) = match settings.corpus {
+        Some(_) => (corpus.known(&warn)?, corpus.unreported(&warn)?, corpus.cases(&warn)?),
         None => Default::default(),
     };
     let baseline = Baseline::new(known);
@@ -134,12 +136,15 @@ pub(crate) fn run(
         ledger: Mutex::new(Ledger {
             is_reached: vec![false; blocks as usize],
             inherited,
+            unreported,
             ..Ledger::default()
         }),
         sweep_log: SweepLog::new(corpus.sweep_log(build)?, swept),
         cases: AtomicU64::new(0),
         failed: AtomicBool::new(false),
     };
+    // An earlier summary in a reused folder must not pass for that of this run.
+    campaign.triage.summary().write(&settings.out)?;
     let cpu_before = cpu_time(UsageWho::RUSAGE_SELF);
     let ended: Vec<Result<(Usage, Duration)>> = std::thread::scope(|scope| {
         let campaign = &campaign;
@@ -172,9 +177,7 @@ pub(crate) fn run(
             + cpu_time(UsageWho::RUSAGE_SELF)
             - cpu_before)
             .as_secs_f64(),
-        seed: settings.seed,
         binaries: Binary::in_results(&prepared.binaries),
-        flags: settings.options.flags(),
         interrupted: watcher.is_interrupted(),
         sweep_left: campaign.search.tasks_left() + campaign.sweep_log.open_tasks(),
         create_sweep_seconds: ledger.create_sweep.map(|time| time.as_secs_f64()),
@@ -187,12 +190,20 @@ pub(crate) fn run(
         ..campaign.triage.summary()
     };
     summary.unchecked = baseline.unchecked(&summary.findings);
-    summary.fixed = baseline.settle(&summary.findings);
+    let failure = ended.iter().find_map(|ended| ended.as_ref().err()).cloned();
+    summary.partial = failure.is_some();
+    if failure.is_none() {
+        summary.fixed = baseline.settle(&summary.findings);
+    }
     if blocks > 0 {
         reached::write(&settings.out, &survey.functions, &ledger.is_reached)?;
     }
     summary.write(&settings.out)?;
-    ended.into_iter().try_for_each(|ended| ended.map(drop)).map(|()| summary)
+    if let Some(error) = failure {
+        return Err(error);
+    }
+    corpus.mark_reported(&summary.findings)?;
+    Ok(summary)
 }
 
 impl Campaign<'_> {
@@ -211,6 +222,10 @@ impl Campaign<'_> {
             }
         };
         self.search.explorers.iter().map(share).collect()
+    }
+
+    fn next_unreported(&self) -> Option<Known> {
+        self.ledger().unreported.pop()
     }
 
     fn must_stop(&self) -> bool {
@@ -273,6 +288,11 @@ impl Seat<'_> {
         let baseline = campaign.triage.baseline;
         for (at, case) in baseline.cases().enumerate().skip(index).step_by(settings.jobs) {
             baseline.note(at, &self.try_case(case)?);
+        }
+        while let Some(finding) = campaign.next_unreported() {
+            if self.try_case(&finding.case)?.is_clean() {
+                finding.forget();
+            }
         }
         while let Some(case) = { campaign.ledger().inherited.pop() } {
             self.try_case(&case)?;

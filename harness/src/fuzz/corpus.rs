@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use super::case::Case;
 use super::digest;
+use super::summary::Reported;
 use crate::error::{Context, Error, Result};
 use crate::oracle::Finding;
 use crate::scenario::{Fault, Kind, parse_faults};
@@ -20,6 +21,7 @@ use crate::scenario::{Fault, Kind, parse_faults};
 const FORMAT: u64 = 1;
 const CASES: &str = "cases";
 const KNOWN: &str = "known";
+const UNREPORTED: &str = "unreported";
 const SWEPT: &str = "swept";
 const CORRUPT: &str = "corrupt";
 
@@ -151,6 +153,25 @@ impl Corpus {
         self.write(KNOWN, case, Some(identity))
     }
 
+    /// Keeps a confirmed finding out of the baseline until its run has ended, since a run that is killed fails
+    /// for none of its findings.
+    pub fn hold(&self, identity: Identity, case: &Case) -> Result<()> {
+        self.write(UNREPORTED, case, Some(identity))
+    }
+
+    /// Makes the held findings that are among these known.
+    pub fn mark_reported(&self, findings: &[Reported]) -> Result<()> {
+        for reported in findings.iter().filter(|reported| reported.confirmed) {
+            let name = format!("{:016x}.json", reported.identity().digest());
+            let (held, known) = (self.0.join(UNREPORTED).join(&name), self.0.join(KNOWN));
+            match fs::create_dir_all(&known).and_then(|()| fs::rename(held, known.join(&name))) {
+                Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => {}
+                moved => moved.or_machine(format!("cannot write to {}", known.display()))?,
+            }
+        }
+        Ok(())
+    }
+
     fn read(&self, folder: &str, warn: &dyn Fn(&str)) -> Result<Vec<(Case, Option<Identity>, PathBuf)>> {
         let mut entries = Vec::new();
         for file in files(&self.0.join(folder)) {
@@ -175,7 +196,16 @@ impl Corpus {
     }
 
     pub fn known(&self, warn: &dyn Fn(&str)) -> Result<Vec<Known>> {
-        let entries = self.read(KNOWN, warn)?.into_iter();
+        self.findings(KNOWN, warn)
+    }
+
+    /// The findings of runs that did not end.
+    pub fn unreported(&self, warn: &dyn Fn(&str)) -> Result<Vec<Known>> {
+        self.findings(UNREPORTED, warn)
+    }
+
+    fn findings(&self, folder: &str, warn: &dyn Fn(&str)) -> Result<Vec<Known>> {
+        let entries = self.read(folder, warn)?.into_iter();
         Ok(entries
             .filter_map(|(case, identity, file)| Some(Known { identity: identity?, case, file }))
             .collect())
@@ -203,6 +233,7 @@ impl Corpus {
     pub fn absorb(&self, other: &Self, warn: &dyn Fn(&str)) -> Result<()> {
         other.cases(warn)?.iter().try_for_each(|case| self.keep(case))?;
         other.known(warn)?.into_iter().try_for_each(|known| self.remember(known.identity, &known.case))?;
+        other.unreported(warn)?.into_iter().try_for_each(|held| self.hold(held.identity, &held.case))?;
         let builds = files(&other.0.join(SWEPT))
             .into_iter()
             .filter_map(|it| u64::from_str_radix(it.file_name()?.to_str()?, 16).ok());

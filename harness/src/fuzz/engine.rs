@@ -68,8 +68,9 @@ impl Engine {
             let finding = symptom.finding.clone();
             self.triage
                 .examine(case, symptom, |case| self.worker.run(case, Vec::new()).map(|ran| ran.symptom))?;
-            let mut confirmed =
-                self.triage.summary().findings.into_iter().filter(|reported| reported.confirmed);
+            let findings = self.triage.summary().findings;
+            self.triage.corpus.mark_reported(&findings)?;
+            let mut confirmed = findings.into_iter().filter(|reported| reported.confirmed);
             features.scenario = confirmed.find(|it| it.finding.is_same_bug(&finding)).map(|it| it.scenario);
         }
         Ok(features)

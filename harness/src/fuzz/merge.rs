@@ -27,6 +27,7 @@ pub(crate) fn merge(inputs: &[PathBuf], out: &Path, warn: &dyn Fn(&str)) -> Resu
         merged.search_seconds = merged.search_seconds.max(summary.search_seconds);
         (merged.seed, merged.binaries, merged.flags) = (summary.seed, summary.binaries, summary.flags);
         merged.interrupted |= summary.interrupted;
+        merged.partial |= summary.partial;
         merged.unchecked.extend(summary.unchecked);
         merged.coverage = summary.coverage.or(merged.coverage);
         merged.fixed.extend(summary.fixed);
@@ -73,5 +74,6 @@ pub(crate) fn merge(inputs: &[PathBuf], out: &Path, warn: &dyn Fn(&str)) -> Resu
         coverage.reached = count;
     }
     merged.write(out)?;
+    Corpus::at(&out.join(CORPUS)).mark_reported(&merged.findings)?;
     Ok(merged)
 }

@@ -31,6 +31,8 @@ pub(crate) struct Summary {
     pub flags: Vec<String>,
     /// Whether a signal ended the search.
     pub interrupted: bool,
+    /// Whether the run has not come to its end: it is still going, was killed or failed.
+    pub partial: bool,
     /// How many tasks of the sweep are left for a longer run, or for the next one on this corpus.
     pub sweep_left: usize,
     /// When the sweep of configurations at create ended, if it did.

@@ -74,7 +74,14 @@ impl<'a> Triage<'a> {
         baseline: &'a Baseline,
         watcher: &'a dyn Watcher,
     ) -> Self {
-        Self { job, survey, settings, store, corpus, baseline, watcher, state: Mutex::default() }
+        let summary = Summary {
+            partial: true,
+            seed: settings.seed,
+            flags: settings.options.flags(),
+            ..Summary::default()
+        };
+        let state = Mutex::new(State { summary, ..State::default() });
+        Self { job, survey, settings, store, corpus, baseline, watcher, state }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -202,7 +209,7 @@ impl<'a> Triage<'a> {
             written.insert(reported.scenario.clone());
         }
         if confirmed {
-            self.corpus.remember(reported.identity(), &case)?;
+            self.corpus.hold(reported.identity(), &case)?;
         }
         self.watcher.found(&reported);
         findings.push(reported);

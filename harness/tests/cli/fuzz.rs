@@ -158,3 +158,28 @@ fn what_a_hunt_passes_over_is_found_by_the_next_run_on_its_corpus() {
     let next = hunt(&["lost from state", "--cases", "10", "-v"]).exits(1).says("empty $; state-mismatch");
     assert_eq!(signatures(&next.json()["findings"]), ["aws_eks_cluster lost from state"]);
 }
+
+#[test]
+fn what_a_killed_run_found_is_new_to_the_next() {
+    let folder = on_old_aws_without_an_account();
+    let start = ["fuzz", "config", "--time", "1h", "--jobs", "1", "--corpus", "corpus"];
+    let mut provoke = folder.command(&start).args(REFRESH).stdout(Stdio::null()).spawn().unwrap();
+    let summary = || {
+        let text =
+            std::fs::read_to_string(folder.path().join("provoke-out/summary.json")).unwrap_or_default();
+        serde_json::from_str::<Value>(&text).unwrap_or_default()
+    };
+    wait_until("a finding is confirmed", || summary()["findings"][0]["confirmed"] == true);
+    provoke.kill().unwrap();
+    provoke.wait().unwrap();
+    let killed = summary();
+    assert_eq!(killed["partial"], true);
+    folder.provoke(&["merge", "provoke-out", "--out", "merged"]).exits(1).says("partial");
+
+    let held = names_in(&folder, "corpus/unreported");
+    let flags = ["--corpus", "corpus", "--cases", &held.len().to_string()];
+    let next = fuzz(&folder, "config", &[&REFRESH, &flags]).exits(1).json();
+    assert!(confirmed(&next).is_superset(&confirmed(&killed)), "{next}");
+    assert_eq!(next["partial"], false);
+    assert_eq!(names_in(&folder, "corpus/known"), held);
+}
