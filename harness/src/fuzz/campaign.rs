@@ -96,7 +96,12 @@ fn start_workers(prepared: &Prepared, settings: &Settings) -> Result<(Vec<Worker
             .collect()
     });
     let (workers, mut surveys): (Vec<Worker>, Vec<Survey>) = started.into_iter().collect::<Result<_>>()?;
-    Ok((workers, surveys.swap_remove(0)))
+    let mut survey = surveys.swap_remove(0);
+    // A bug that comes only now and then may have come to one worker alone.
+    for other in surveys {
+        survey.start.add(other.start.findings);
+    }
+    Ok((workers, survey))
 }
 
 pub(crate) fn run(
@@ -120,7 +125,7 @@ pub(crate) fn run(
     let build = build(&prepared, &survey);
     let swept = if settings.corpus.is_some() { corpus.swept(build) } else { HashSet::new() };
     let search = Search::new(&survey, settings, swept.clone());
-    if search.is_empty() {
+    if search.is_empty() && survey.start.findings.is_empty() {
         let steps: Vec<String> = survey.steps.iter().map(|step| format!("{:?}", step.name)).collect();
         return Err(Error::input(
             "there is nothing to fuzz: no resource, and no provider call that makes a request, is left",
@@ -240,6 +245,12 @@ impl Seat<'_> {
 
     fn work(mut self, index: usize) -> Result<(Usage, Duration)> {
         let campaign = self.campaign;
+        // They are found already, so they come first and take nothing from the budget.
+        for (case, symptom) in campaign.triage.survey.start.cases() {
+            if !campaign.must_stop() && campaign.triage.claim(&case, &symptom) {
+                self.examine(case, symptom)?;
+            }
+        }
         if let Err(Halt::Failed(error)) = self.search(index) {
             return Err(error);
         }
@@ -302,7 +313,7 @@ impl Seat<'_> {
         loop {
             // A combination, or another worker, may add tasks after the sweep has run dry.
             while self.sweep()? {}
-            if settings.sweep_only {
+            if settings.sweep_only || campaign.search.is_empty() {
                 return Ok(());
             }
             let case = if settings.no_guidance {
@@ -333,6 +344,9 @@ impl Seat<'_> {
     /// Runs a case, and books the blocks that it reaches.
     fn run(&mut self, case: &Case) -> Result<Ran> {
         let campaign = self.campaign;
+        if let Some(ran) = campaign.triage.survey.start.result_of(case) {
+            return Ok(ran);
+        }
         let news = campaign.ledger().reached[self.told..].to_vec();
         self.told += news.len();
         let ran = self.worker.run(case, news)?;

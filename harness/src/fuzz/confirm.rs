@@ -29,6 +29,10 @@ pub(super) struct Confirmation {
 
 /// Whether the CLI's finding is the one that the executor saw. Only a crash is named alike by both.
 fn is_like(seen: &Finding, shown: &Finding) -> bool {
+    // A finding that has a step comes from the run without faults, and so from the CLI itself.
+    if !seen.step.is_empty() {
+        return (seen.kind, &seen.signature) == (shown.kind, &shown.signature);
+    }
     let resource_type = |finding: &Finding| finding.signature.split(['.', ' ']).next().map(String::from);
     seen.kind == shown.kind
         && match seen.kind {

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::case::{Case, Phase, Symptom};
 use super::config::render::VARIABLE;
-use super::sources;
 use super::survey::{Subject, Survey, Target};
 use super::worker::{REAL_TIME, SLOW_FACTOR};
+use super::{sources, start_findings};
 use crate::error::Result;
 use crate::run::Job;
 use crate::scenario::{
@@ -42,7 +42,9 @@ impl Draft<'_> {
         let subject = self.survey.subjects.iter().find(|subject| subject.name == self.case.aim);
         let name = subject.map_or(&self.case.aim, |subject| &subject.target);
         let target = self.survey.targets.iter().find(|target| target.name == *name);
-        let Some(index) = subject.map(|subject| subject.step).or(target.map(|target| target.step)) else {
+        let whole_step = start_findings::step_of(self.case)
+            .and_then(|name| self.survey.steps.iter().position(|step| step.name == name));
+        let Some(index) = subject.map(|it| it.step).or(target.map(|it| it.step)).or(whole_step) else {
             return Ok(None);
         };
         let changes_state =
@@ -123,7 +125,7 @@ impl Draft<'_> {
     fn fit_to_finding(&self, step: &mut Step, target: Option<&Target>) {
         match (self.symptom.finding.kind, target) {
             // A plan writes no state, and so loses nothing.
-            (Kind::StateMismatch, _) if step.command == Command::Plan => {
+            (Kind::StateMismatch, Some(_)) if step.command == Command::Plan => {
                 (step.command, step.name) = (Command::Refresh, format!("{} (refresh)", step.name));
             }
             (Kind::SlowPath, Some(target)) => {

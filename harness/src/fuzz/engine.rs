@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::baseline::Baseline;
 use super::campaign::Watcher;
-use super::case::Case;
+use super::case::{Case, Symptom};
 use super::corpus::Corpus;
 use super::search::Search;
 use super::triage::Triage;
@@ -21,6 +21,8 @@ pub struct Engine {
     search: Search,
     triage: Triage<'static>,
     worker: Worker,
+    /// The findings that are still to be examined, since one case hands over only one scenario.
+    pending: Vec<(Case, Symptom)>,
 }
 
 /// What one case did.
@@ -56,7 +58,8 @@ impl Engine {
         let (survey, corpus) = (for_ever(survey), for_ever(Corpus::at(&out.join(CORPUS))));
         let baseline = for_ever(Baseline::new(Vec::new()));
         let triage = Triage::new(&prepared.job, survey, settings, store, corpus, baseline, &Warnings);
-        Ok(Self { search: Search::new(survey, settings, HashSet::new()), triage, worker })
+        let search = Search::new(survey, settings, HashSet::new());
+        Ok(Self { search, triage, worker, pending: survey.start.cases() })
     }
 
     /// Runs a case. A new finding is shrunk, confirmed and written before this returns.
@@ -64,7 +67,15 @@ impl Engine {
         let case = self.search.resolve(case);
         let ran = self.worker.run(&case, Vec::new())?;
         let mut features = Features { blocks: ran.new_blocks, scenario: None };
-        if let Some(symptom) = ran.symptom.filter(|symptom| self.triage.claim(&case, symptom)) {
+        if let Some(symptom) = ran.symptom {
+            self.pending.push((case, symptom));
+        }
+        while features.scenario.is_none()
+            && let Some((case, symptom)) = self.pending.pop()
+        {
+            if !self.triage.claim(&case, &symptom) {
+                continue;
+            }
             let finding = symptom.finding.clone();
             self.triage
                 .examine(case, symptom, |case| self.worker.run(case, Vec::new()).map(|ran| ran.symptom))?;

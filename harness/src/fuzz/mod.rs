@@ -14,6 +14,7 @@ mod replies;
 mod search;
 mod shrink;
 mod sources;
+mod start_findings;
 #[cfg(test)]
 mod starts;
 pub(crate) mod summary;

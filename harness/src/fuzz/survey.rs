@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::config::schema::Node;
+use super::start_findings::StartFindings;
 use crate::gateway::edit;
 use crate::gateway::fault::counting_key;
 use crate::scenario::Step;
@@ -21,6 +22,7 @@ pub(crate) struct Survey {
     pub subjects: Vec<Subject>,
     /// Each covered function, and the number after that of its last block.
     pub functions: Vec<(String, u32)>,
+    pub start: StartFindings,
     pub warnings: Vec<String>,
 }
 

@@ -5,7 +5,6 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard};
 
-use super::Settings;
 use super::baseline::Baseline;
 use super::campaign::Watcher;
 use super::case::{Case, Symptom};
@@ -15,6 +14,7 @@ use super::draft::Draft;
 use super::shrink::shrink;
 use super::summary::{Reported, Summary};
 use super::survey::Survey;
+use super::{Settings, start_findings};
 use crate::error::Result;
 use crate::oracle::Finding;
 use crate::oracle::belief::Belief;
@@ -95,6 +95,7 @@ impl<'a> Triage<'a> {
             return false;
         }
         let waits = matches!(finding.kind, Kind::PerpetualDiff | Kind::Inconsistent)
+            && start_findings::step_of(case).is_none()
             && self.baseline.cases().all(|known| known != case);
         match state.claim_on(finding) {
             Some(claim) => {

@@ -7,7 +7,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde_json::{Value, json};
 
-use crate::support::{EKS_CLUSTER, Folder, ON_AWS, Ran, in_repository, wait_until};
+use crate::support::{CREATE, EKS_CLUSTER, Folder, ON_AWS, Ran, in_repository, wait_until};
 
 const REFRESH: [&str; 6] = ["--only", "replies", "--step", "plan", "--seed", "1"];
 
@@ -182,4 +182,62 @@ fn what_a_killed_run_found_is_new_to_the_next() {
     assert!(confirmed(&next).is_superset(&confirmed(&killed)), "{next}");
     assert_eq!(next["partial"], false);
     assert_eq!(names_in(&folder, "corpus/known"), held);
+}
+
+/// After the apply, the provider gets the cluster from a stub that crashes it, unless a step says otherwise.
+fn crashing_after_the_apply(steps: &str) -> Folder {
+    let endpoint = r#"
+  region = "us-east-1"
+  endpoints { eks = var.stubbed && fileexists("made") ? "https://stub.test" : null }
+}
+variable "stubbed" { default = true "#;
+    let provisioner = "provisioner \"local-exec\" { command = \": > made\" }\n  vpc_config";
+    let main = EKS_CLUSTER
+        .replace(" region = \"us-east-1\" }", &format!("{endpoint}}}"))
+        .replace("vpc_config", provisioner);
+    let stub = r#"stub {
+  host    = "stub.test"
+  request = "GET /clusters/main"
+  body    = { cluster = { name = "main", encryptionConfig = [null] } }
+}
+"#;
+    Folder::with(&[
+        ("config/main.tf", &main),
+        ("config/scenario.hcl", &[ON_AWS, stub, CREATE, steps].concat()),
+    ])
+}
+
+#[test]
+fn a_crash_in_an_added_import_is_a_finding_and_then_a_known_one() {
+    let step =
+        |name| format!("step {name:?} {{\ncommand = {name:?}\nvariables = {{ stubbed = false }}\n}}\n");
+    let folder = crashing_after_the_apply(&(step("plan") + &step("destroy")));
+    let night = || fuzz(&folder, "config", &[&["--only", "configs", "--cases", "1", "--corpus", "corpus"]]);
+    let first = night().exits(1).json();
+    assert_eq!(
+        signatures(&first["findings"]),
+        ["nil dereference in aws.flattenEksEncryptionConfig < aws.resourceAwsEksClusterRead"]
+    );
+    let finding = &first["findings"][0];
+    assert_eq!(
+        (&finding["step"], &finding["belief"]),
+        (&json!("import aws_eks_cluster"), &json!("no-fault"))
+    );
+
+    let second = night().exits(0).json();
+    assert_eq!(confirmed(&second), confirmed(&first));
+    assert_eq!((&second["fixed"], &second["unchecked"]), (&json!([]), &json!([])));
+}
+
+#[test]
+fn a_start_that_crashes_in_its_first_step_is_a_finding() {
+    let folder = crashing_after_the_apply("");
+    folder.write("config/made", "");
+    let scenario = folder.read("config/scenario.hcl").replace("GET /clusters/main", "GET /clusters/*");
+    let create = "stub {\nhost = \"stub.test\"\nrequest = \"POST /clusters\"\nbody = { cluster = {} }\n}\n";
+    folder.write("config/scenario.hcl", scenario.replace("name = \"main\"", "status = \"ACTIVE\"") + create);
+    let summary = fuzz(&folder, "config", &[]).exits(1).says("so it is not fuzzed").json();
+    let finding = &summary["findings"][0];
+    assert_eq!((&finding["kind"], &finding["step"]), (&json!("panic"), &json!("create")));
+    assert_eq!(summary["cases"], 0);
 }

@@ -10,7 +10,7 @@ use prost::Message;
 
 use super::executor::Instance;
 use super::messages::{self, ApplyRequest, ApplyResponse, DataRequest};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::fuzz::config::schema::Node;
 use crate::fuzz::config::value::sparse;
 use crate::fuzz::survey::{Seen, Subject, Survey, Target};
@@ -21,7 +21,7 @@ use crate::oracle::verdict::judge;
 use crate::plugin::protocol::{self, CONFIGURE, READ_DATA, SCHEMA};
 use crate::plugin::tap::Observer;
 use crate::run::rig::Rig;
-use crate::scenario::{Command, Scenario, Step};
+use crate::scenario::{Command, Kind, Scenario, Step};
 use crate::trace::{Action, Call, Server, StepTrace};
 
 /// A call as the CLI made it, and the world just before.
@@ -100,41 +100,94 @@ impl Healthy {
         let last_apply = steps.iter().rposition(|step| step.command == Command::Apply);
         let own: Vec<String> = rig.job.scenario.steps.drain(..).map(|step| step.name).collect();
         let mut healthy = Self::default();
+        // The added imports are undone, so no later step is judged by what they left.
+        let mut history = Vec::new();
         for (index, step) in steps.iter().enumerate() {
             let trace = healthy.step(rig, step.clone()).await?;
-            if !trace.succeeded {
+            let is_recording = rig.job.scenario.recording.is_some();
+            let is_added = !own.contains(&step.name) || rig.job.is_plain_folder;
+            history.push((step.clone(), trace.clone()));
+            let has_findings = healthy.note_findings(&rig.job.scenario, &history, is_added);
+            if !trace.succeeded && has_findings {
+                healthy
+                    .survey
+                    .warnings
+                    .push(format!("step {:?} fails with no fault, so it is not fuzzed", step.name));
+                // The later steps need what it would have made.
+                if step.command != Command::Plan {
+                    break;
+                }
+            } else if !trace.succeeded {
                 // A recording may hold nothing for a step that the fuzzer has added, and a destroy may be forbidden.
-                let is_recording = rig.job.scenario.recording.is_some();
-                let is_added = !own.contains(&step.name) || rig.job.is_plain_folder;
                 let errors = output::errors(&trace.output);
                 let is_forbidden = !errors.is_empty() && errors.iter().all(|error| is_protection(error));
                 let error = refusal(&rig.job.scenario, step, &trace);
                 if !is_added || !(is_recording || is_forbidden) {
                     return Err(error);
                 }
-                healthy
-                    .survey
-                    .warnings
-                    .extend((!is_recording).then(|| format!("leaving out a step: {error}")));
+                if !is_recording {
+                    healthy.survey.warnings.push(format!("leaving out a step: {error}"));
+                }
             }
-            let types: BTreeSet<&str> = trace.state.iter().map(|instance| &*instance.resource_type).collect();
-            for resource_type in types.into_iter().filter(|_| Some(index) == last_apply && !imports_itself) {
-                let address = trace
-                    .state
-                    .iter()
-                    .find(|it| it.resource_type == resource_type)
-                    .map(|it| it.address.clone());
-                let import =
-                    Step { address, ..added(step, &format!("import {resource_type}"), Command::Import) };
-                // Not every type can be imported, and the later steps need the state as it was.
-                let state = std::fs::read(rig.state_file()).unwrap_or_default();
-                let _ = healthy.step(rig, import).await;
-                std::fs::write(rig.state_file(), state).map_err(Error::machine)?;
+            if Some(index) == last_apply && !imports_itself {
+                healthy.import_each_type(rig, &mut history).await?;
             }
         }
         healthy.survey.steps.clone_from(&rig.job.scenario.steps);
         healthy.drop_alike_targets();
         Ok(healthy)
+    }
+
+    /// Imports one resource of each type that the last step of `history` has left in state.
+    async fn import_each_type(&mut self, rig: &mut Rig, history: &mut Vec<(Step, StepTrace)>) -> Result<()> {
+        let Some((apply, trace)) = history.last() else { return Ok(()) };
+        let mut imports = BTreeMap::new();
+        for instance in &trace.state {
+            imports.entry(instance.resource_type.clone()).or_insert_with(|| Step {
+                address: Some(instance.address.clone()),
+                ..added(apply, &format!("import {}", instance.resource_type), Command::Import)
+            });
+        }
+        for import in imports.into_values() {
+            // The later steps need the state as it was.
+            let state = std::fs::read(rig.state_file()).unwrap_or_default();
+            match self.step(rig, import.clone()).await {
+                Ok(trace) => {
+                    history.push((import, trace));
+                    self.note_findings(&rig.job.scenario, history, true);
+                    history.pop();
+                }
+                // Not every resource has an id to import it by.
+                Err(error) if error.kind() == ErrorKind::Input => {}
+                Err(error) => {
+                    self.survey.warnings.push(format!("leaving out step {:?}: {error}", import.name))
+                }
+            }
+            std::fs::write(rig.state_file(), state).map_err(Error::machine)?;
+        }
+        Ok(())
+    }
+
+    /// Keeps the findings of the last step of `history`, and says whether it has any.
+    fn note_findings(&mut self, scenario: &Scenario, history: &[(Step, StepTrace)], is_added: bool) -> bool {
+        // A recording answers a step that it never saw with the replies of other steps.
+        if is_added && scenario.recording.is_some() {
+            return false;
+        }
+        let (steps, traces): (Vec<Step>, Vec<StepTrace>) = history.iter().cloned().unzip();
+        let mut verdict = judge(&Scenario { steps, ..scenario.clone() }, &traces, false);
+        let (step, trace) = &history[history.len() - 1];
+        if trace.succeeded || (verdict.findings.is_empty() && verdict.gaps.is_empty() && trace.stop.is_none())
+        {
+            self.survey.start.judged_steps.push(step.name.clone());
+        }
+        // The other kinds follow from a failure, or tell of a configuration that does not work.
+        if !trace.succeeded {
+            verdict.findings.retain(|it| matches!(it.kind, Kind::Panic | Kind::Stall | Kind::Inconsistent));
+        }
+        let has_findings = !verdict.findings.is_empty();
+        self.survey.start.add(verdict.findings);
+        has_findings
     }
 
     async fn step(&mut self, rig: &mut Rig, step: Step) -> Result<StepTrace> {
