@@ -2,8 +2,8 @@
 //! works, and then varies that.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashSet, VecDeque};
-use std::sync::Mutex;
+use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 
@@ -55,7 +55,8 @@ pub(crate) struct Explorer {
     /// For each path, a configuration that sets it and works.
     contexts: Vec<Memo<Option<Value>>>,
     full: Memo<Value>,
-    applied: Mutex<BTreeSet<usize>>,
+    /// For each path that was applied, the configuration with the fewest paths that did so, and their number.
+    applied: Mutex<BTreeMap<usize, (Arc<Value>, usize)>>,
 }
 
 fn parent_name(path: &[String]) -> &str {
@@ -105,14 +106,33 @@ impl Explorer {
     pub fn applied(&self) -> (usize, Vec<String>) {
         let applied = self.applied.lock().map(|applied| applied.clone()).unwrap_or_default();
         let attributes = (0..self.paths.len()).filter(|at| self.node(*at).leaf.is_some());
-        let (applied, rest): (Vec<usize>, Vec<usize>) = attributes.partition(|at| applied.contains(at));
+        let (applied, rest): (Vec<usize>, Vec<usize>) = attributes.partition(|at| applied.contains_key(at));
         (applied.len(), rest.into_iter().map(|at| self.paths[at].join(".")).collect())
     }
 
     /// Notes what a configuration that was applied sets.
     pub fn note_applied(&self, config: &Value) {
-        let set = (0..self.paths.len()).filter(|at| get(self.schema(), config, &self.paths[*at]).is_some());
-        let _ = self.applied.lock().map(|mut applied| applied.extend(set));
+        let is_set = |at: &usize| get(self.schema(), config, &self.paths[*at]).is_some();
+        let set: Vec<usize> = (0..self.paths.len()).filter(is_set).collect();
+        let Ok(mut applied) = self.applied.lock() else { return };
+        let config = Arc::new(config.clone());
+        for at in &set {
+            if applied.get(at).is_none_or(|(_, fewest)| set.len() < *fewest) {
+                applied.insert(*at, (config.clone(), set.len()));
+            }
+        }
+    }
+
+    /// `config` with a first guess for the path, and for each block on the way that it lacks.
+    fn with_guess(&self, mut config: Value, path: &[String]) -> Option<Value> {
+        for depth in 1..=path.len() {
+            let prefix = &path[..depth];
+            if get(self.schema(), &config, prefix).is_none() {
+                let values = self.guesses.values(self.schema().at(prefix)?, parent_name(prefix), "");
+                config = with(self.schema(), &config, prefix, Some(values.into_iter().next()?));
+            }
+        }
+        Some(config)
     }
 
     fn context(&self, at: usize, runner: &mut dyn Try) -> Result<Option<Value>, Halt> {
@@ -128,16 +148,7 @@ impl Explorer {
                     None => budget /= 4,
                 }
             }
-            for depth in 1..=path.len() {
-                let (prefix, node) = (&path[..depth], self.schema().at(&path[..depth]).ok_or(Halt::Over)?);
-                if get(self.schema(), &start, prefix).is_none() {
-                    let Some(value) = self.guesses.values(node, parent_name(prefix), "").into_iter().next()
-                    else {
-                        return Ok(None);
-                    };
-                    start = with(self.schema(), &start, prefix, Some(value));
-                }
-            }
+            let Some(start) = self.with_guess(start, path) else { return Ok(None) };
             self.repair(start, path, budget, runner)
         })
     }
@@ -279,12 +290,26 @@ impl Explorer {
         Ok(())
     }
 
+    /// `config` with a path set. Only this run's sweep finds contexts, so where the sweep was an earlier run's, or
+    /// there is none, an inherited case or a guess has to do.
+    fn with_path(&self, config: &Value, at: usize) -> Value {
+        if let Some(context) = self.contexts[at].peek().flatten() {
+            return self.merge(config, &context);
+        }
+        let path = &self.paths[at];
+        if get(self.schema(), config, path).is_some() {
+            return config.clone();
+        }
+        let applied = self.applied.lock().ok().and_then(|applied| applied.get(&at).cloned());
+        let config = applied.map_or(config.clone(), |(applied, _)| self.merge(config, &applied));
+        self.with_guess(config.clone(), path).unwrap_or(config)
+    }
+
     /// `config` with one more change, chosen by a number from what is known to work and what lies next to it.
     pub fn vary(&self, config: &Value, pick: u32) -> Value {
         let (at, how) = (pick as usize % self.paths.len().max(1), pick as usize / self.paths.len().max(1));
         let Some(path) = self.paths.get(at) else { return config.clone() };
-        let merged =
-            self.contexts[at].peek().flatten().map_or(config.clone(), |context| self.merge(config, &context));
+        let merged = self.with_path(config, at);
         let Some(value) = get(self.schema(), &merged, path).filter(|_| how % 2 == 0 || merged == *config)
         else {
             return merged;
@@ -302,5 +327,42 @@ impl Explorer {
             return merged;
         }
         with(self.schema(), &merged, path, choices.swap_remove(how / 2 % choices.len()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::fuzz::config::schema::example;
+
+    fn unswept() -> Explorer {
+        Explorer::new(Subject { schema: example(), config: json!({"name": "a"}), ..Subject::default() })
+    }
+
+    /// The start, varied by the pick that sets `rule.zone`.
+    fn with_zone(explorer: &Explorer) -> Value {
+        let at = explorer.paths.iter().position(|path| *path == ["rule", "zone"]).unwrap();
+        explorer.vary(&explorer.subject.config, (explorer.paths.len() + at) as u32)
+    }
+
+    #[test]
+    fn a_combination_adds_an_attribute_with_no_sweep_before_it() {
+        assert_eq!(
+            with_zone(&unswept()),
+            json!({"name": "a", "rule": [{"mode": "0644", "zone": "example"}]})
+        );
+    }
+
+    #[test]
+    fn it_takes_the_attribute_from_the_smallest_case_that_applied_it() {
+        let explorer = unswept();
+        let small = json!({"name": "a", "rule": [{"mode": "FAST", "zone": "z"}]});
+        let large = json!({"name": "a", "tags": ["t"], "rule": [{"mode": "SLOW", "zone": "y"}]});
+        for config in [&large, &small, &large] {
+            explorer.note_applied(config);
+        }
+        assert_eq!(with_zone(&explorer), small);
     }
 }
