@@ -75,6 +75,8 @@ struct Seat<'a> {
     inheriting: bool,
     /// What the cases have shown since the task in hand began.
     shown: Vec<Finding>,
+    /// The crashes that came after their cases had ended, and are still to be examined.
+    late_crashes: Vec<(Case, Symptom)>,
 }
 
 /// A value that changes with the binaries and with the configuration, either of which starts the sweep anew.
@@ -162,6 +164,7 @@ pub(crate) fn run(
                 told: 0,
                 inheriting: true,
                 shown: Vec::new(),
+                late_crashes: Vec::new(),
             };
             scope.spawn(move || seat.work(index).inspect_err(|_| campaign.failed.store(true, Relaxed)))
         });
@@ -349,7 +352,8 @@ impl Seat<'_> {
         }
         let news = campaign.ledger().reached[self.told..].to_vec();
         self.told += news.len();
-        let ran = self.worker.run(case, news)?;
+        let mut ran = self.worker.run(case, news)?;
+        self.late_crashes.extend(campaign.triage.announce_late(std::mem::take(&mut ran.late_crashes)));
         let mut ledger = campaign.ledger();
         let before = ledger.reached.len();
         for &block in &ran.new_blocks {
@@ -417,6 +421,12 @@ impl Try for Seat<'_> {
             self.shown.push(symptom.finding.clone());
             if campaign.triage.claim(case, symptom) {
                 self.examine(case.clone(), symptom.clone())?;
+            }
+        }
+        for (case, symptom) in std::mem::take(&mut self.late_crashes) {
+            self.shown.push(symptom.finding.clone());
+            if campaign.triage.claim(&case, &symptom) {
+                self.examine(case, symptom)?;
             }
         }
         Ok(ran)

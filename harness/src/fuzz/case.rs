@@ -112,6 +112,8 @@ pub(crate) struct Ran {
     pub reach: Reach,
     pub refusals: Vec<Refusal>,
     pub symptom: Option<Symptom>,
+    /// The crashes that came after the last case had ended, each with that case.
+    pub late_crashes: Vec<(Case, Symptom)>,
     /// Whether part of the case never took place, as when a fault does not fire.
     pub is_incomplete: bool,
     /// The blocks of the providers' code that no earlier case had reached.

@@ -67,6 +67,7 @@ impl Engine {
         let case = self.search.resolve(case);
         let ran = self.worker.run(&case, Vec::new())?;
         let mut features = Features { blocks: ran.new_blocks, scenario: None };
+        self.pending.extend(self.triage.announce_late(ran.late_crashes));
         if let Some(symptom) = ran.symptom {
             self.pending.push((case, symptom));
         }

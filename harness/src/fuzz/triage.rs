@@ -1,6 +1,6 @@
 //! From what the executor saw to findings: each is grouped, shrunk, confirmed and written as it comes.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard};
@@ -9,7 +9,7 @@ use super::baseline::Baseline;
 use super::campaign::Watcher;
 use super::case::{Case, Symptom};
 use super::confirm::confirm;
-use super::corpus::Corpus;
+use super::corpus::{Corpus, Identity};
 use super::draft::Draft;
 use super::shrink::shrink;
 use super::summary::{Reported, Summary};
@@ -45,6 +45,8 @@ struct State {
     summary: Summary,
     /// The scenarios that this run has written. It deletes no others.
     written: HashSet<PathBuf>,
+    /// Those that have had their warning.
+    late_crashes: BTreeSet<Identity>,
 }
 
 impl State {
@@ -86,6 +88,18 @@ impl<'a> Triage<'a> {
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().expect("nothing panics while it holds the findings")
+    }
+
+    /// Warns of the crashes that came after their cases had ended, and gives those that have a case to examine.
+    pub fn announce_late(&self, mut crashes: Vec<(Case, Symptom)>) -> Vec<(Case, Symptom)> {
+        for (_, Symptom { finding, .. }) in &crashes {
+            if self.state().late_crashes.insert(Identity::of(finding)) {
+                self.watcher
+                    .warn(&format!("a provider crashed after it had answered: {}", finding.signature));
+            }
+        }
+        crashes.retain(|(case, _)| !case.aim.is_empty());
+        crashes
     }
 
     /// Whether this case is worth examining now. If so, the caller must.

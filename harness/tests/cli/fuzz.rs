@@ -1,13 +1,16 @@
 //! `provoke fuzz` and `provoke merge`, on real providers.
 
 use std::collections::BTreeSet;
-use std::process::Stdio;
+use std::fs::File;
+use std::process::{Child, Stdio};
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde_json::{Value, json};
 
-use crate::support::{CREATE, EKS_CLUSTER, Folder, ON_AWS, Ran, in_repository, wait_until};
+use crate::support::{
+    CREATE, EKS_CLUSTER, Folder, ON_AWS, ON_NULL, Ran, family, in_repository, process_status, wait_until,
+};
 
 const REFRESH: [&str; 6] = ["--only", "replies", "--step", "plan", "--seed", "1"];
 
@@ -240,4 +243,73 @@ fn a_start_that_crashes_in_its_first_step_is_a_finding() {
     let finding = &summary["findings"][0];
     assert_eq!((&finding["kind"], &finding["step"]), (&json!("panic"), &json!("create")));
     assert_eq!(summary["cases"], 0);
+}
+
+/// A long search on a provider that never crashes. It ends with the test.
+struct NullSearch {
+    folder: Folder,
+    provoke: Child,
+}
+
+impl NullSearch {
+    fn start(jobs: &str) -> Self {
+        let main = "resource \"null_resource\" \"a\" {}";
+        let folder = Folder::with(&[("config/main.tf", main), ("config/scenario.hcl", ON_NULL)]);
+        let log = File::create(folder.path().join("log")).unwrap();
+        let mut command = folder.command(&["fuzz", "config", "--time", "1h", "--jobs", jobs, "-v"]);
+        let provoke = command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
+        let mut search = Self { folder, provoke };
+        search.wait_for_log("a case has run", |log| log.contains(" ms Done "));
+        search
+    }
+
+    fn wait_for_log(&mut self, what: &str, holds: impl Fn(&str) -> bool) {
+        wait_until(what, || {
+            assert_eq!(self.provoke.try_wait().unwrap(), None, "{}", self.folder.read("log"));
+            holds(&self.folder.read("log"))
+        });
+    }
+
+    /// Its own processes whose command lines hold `part`.
+    fn processes(&self, part: &str) -> Vec<u32> {
+        let command = |pid: &u32| std::fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+        family(self.provoke.id()).into_iter().filter(|pid| command(pid).contains(part)).collect()
+    }
+
+    fn interrupt(&mut self) -> Value {
+        send(self.provoke.id(), Signal::SIGINT);
+        assert_eq!(self.provoke.wait().unwrap().code(), Some(0), "{}", self.folder.read("log"));
+        serde_json::from_str(&self.folder.read("provoke-out/summary.json")).unwrap()
+    }
+}
+
+impl Drop for NullSearch {
+    fn drop(&mut self) {
+        let _ = self.provoke.kill();
+        let _ = self.provoke.wait();
+    }
+}
+
+fn send(pid: u32, signal: Signal) {
+    kill(Pid::from_raw(pid as i32), signal).unwrap();
+}
+
+#[test]
+fn a_provider_that_dies_between_two_cases_is_reported() {
+    let mut search = NullSearch::start("1");
+    // With the search stopped, the worker ends its case and gets no other.
+    send(search.provoke.id(), Signal::SIGSTOP);
+    let provider = search.processes("terraform-provider-null")[0];
+    let mut before = String::new();
+    wait_until("the provider is idle", || {
+        let now = std::fs::read_to_string(format!("/proc/{provider}/stat")).unwrap();
+        std::mem::replace(&mut before, now) == before
+    });
+    send(provider, Signal::SIGKILL);
+    wait_until("the provider is gone", || process_status(provider, "State").is_none());
+    send(search.provoke.id(), Signal::SIGCONT);
+    wait_until("the death is examined", || search.folder.path().join("provoke-out/unconfirmed").exists());
+    let summary = search.interrupt();
+    assert_eq!(signatures(&summary["findings"]), ["null ended: SIGKILL"]);
+    assert_eq!(summary["findings"][0]["confirmed"], false);
 }

@@ -130,6 +130,19 @@ impl Executor {
         self.processes.iter().filter_map(|(_, process)| cpu_time(process).ok()).map(Duration::from).sum()
     }
 
+    /// The crash of a process that has died since it last answered, which is then out of use.
+    pub async fn take_late_crash(&mut self) -> Option<Finding> {
+        let at = self.processes.iter().position(|(_, process)| process.life.has_ended())?;
+        let (instance, process) = self.processes.remove(at);
+        self.cost += RESTART_COST;
+        let ended = process.life.ended().await;
+        Some(panic::of_death(
+            &self.rig.job.providers[instance.plugin].source.name,
+            &ended.status,
+            &ended.stderr,
+        ))
+    }
+
     /// Takes an instance's process out of use, so that its next call starts a new one.
     pub fn set_aside(&mut self, instance: &Instance) -> Option<(Instance, Arc<Process>)> {
         self.position(instance).map(|at| self.processes.remove(at))
@@ -192,9 +205,10 @@ impl Executor {
         request: &Bytes,
         faults: &[Fault],
     ) -> Result<Response, Interrupt> {
-        if method == CONFIGURE
-            || self.position(instance).is_some_and(|at| self.processes[at].1.life.has_ended())
-        {
+        if let Some(crash) = self.take_late_crash().await {
+            return Err(Interrupt::Found(crash.into()));
+        }
+        if method == CONFIGURE {
             self.retire(instance).await;
         }
         let process = match self.position(instance) {

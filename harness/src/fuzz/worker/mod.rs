@@ -12,9 +12,10 @@ use std::time::Duration;
 use nix::sys::resource::UsageWho;
 use serde::{Deserialize, Serialize};
 
-use super::case::{Case, Ran};
+use super::case::{Case, Ran, Symptom};
 use super::survey::Survey;
 use crate::error::Result;
+use crate::oracle::belief::Belief;
 use crate::run::Prepared;
 use crate::run::rig::Rig;
 use crate::sandbox::processes::cpu_time;
@@ -72,6 +73,16 @@ impl Worker {
     }
 }
 
+/// A provider's goroutine may crash it after its answer. The case that it last ran is the likeliest cause.
+async fn late_crashes(executor: &mut Executor, previous: &Case) -> Vec<(Case, Symptom)> {
+    let mut crashes = Vec::new();
+    while let Some(finding) = executor.take_late_crash().await {
+        let belief = Belief::of(&executor.traffic.exchanges);
+        crashes.push((previous.clone(), Symptom { finding, belief, phase: previous.last_phase() }));
+    }
+    crashes
+}
+
 /// The sandbox's side of a [`Worker`].
 pub(crate) async fn serve(mut inside: Inside) -> Result<()> {
     let (job, covering) = inside.request().await?;
@@ -90,10 +101,12 @@ pub(crate) async fn serve(mut inside: Inside) -> Result<()> {
     let before = usage(&executor);
     executor.take_cost();
     let mut lives = life::Lives::new(&healthy.survey);
+    let mut previous = Case::default();
     loop {
         match inside.request::<Request<Case>>().await? {
             Request::Run { case, reached } => {
                 executor.blocks.mark_reached(&reached);
+                let late_crashes = late_crashes(&mut executor, &previous).await;
                 (executor.faults_took_effect, executor.has_given_up) = (false, false);
                 let ran = match &case.create {
                     Some(config) => lives.run(&mut executor, &healthy, &case, config).await,
@@ -104,8 +117,10 @@ pub(crate) async fn serve(mut inside: Inside) -> Result<()> {
                     is_incomplete: ran.is_incomplete || has_idle_fault || executor.has_given_up,
                     new_blocks: executor.blocks.take_new(),
                     cost: executor.take_cost(),
+                    late_crashes,
                     ..ran
                 }));
+                previous = case;
             }
             Request::Usage => {
                 executor.retire_all().await;
