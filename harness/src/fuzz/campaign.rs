@@ -1,7 +1,7 @@
 //! One run of the fuzzer: its workers, its budget and its results.
 
 use std::collections::HashSet;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
@@ -15,7 +15,7 @@ use super::summary::{Coverage, Reported, SchemaShare, Summary};
 use super::survey::Survey;
 use super::sweep_log::SweepLog;
 use super::triage::Triage;
-use super::worker::{Covering, Usage, Worker};
+use super::worker::{Covering, RestartingWorker, Usage, Worker};
 use super::{CORPUS, Settings, digest, reached};
 use crate::error::{Error, Result};
 use crate::oracle::Finding;
@@ -60,18 +60,23 @@ struct Campaign<'a> {
     ledger: Mutex<Ledger>,
     sweep_log: SweepLog,
     cases: AtomicU64,
+    /// How many workers have started, and how many of those are not lost.
+    workers: usize,
+    workers_left: AtomicUsize,
     failed: AtomicBool,
 }
 
 /// A worker, and its share of the budget.
 struct Seat<'a> {
     campaign: &'a Campaign<'a>,
-    worker: Worker,
+    worker: RestartingWorker<'a>,
     started: Instant,
     /// The time that went to shrinking and confirming, which comes on top of the budget.
     paused: Duration,
-    /// How many of the ledger's blocks the worker has heard of.
-    told: usize,
+    /// Whether the worker has failed for good. The other workers go on.
+    is_lost: bool,
+    /// Whether a case was left out since the task in hand began.
+    has_left_out: bool,
     inheriting: bool,
     /// What the cases have shown since the task in hand began.
     shown: Vec<Finding>,
@@ -87,7 +92,12 @@ fn build(prepared: &Prepared, survey: &Survey) -> u64 {
     )
 }
 
-fn start_workers(prepared: &Prepared, settings: &Settings) -> Result<(Vec<Worker>, Survey)> {
+/// Fails only if no worker starts.
+fn start_workers<'a>(
+    prepared: &'a Prepared,
+    settings: &Settings,
+    watcher: &'a dyn Watcher,
+) -> Result<(Vec<RestartingWorker<'a>>, Survey)> {
     let covering = if settings.no_coverage { Covering::Off } else { Covering::Once };
     let started: Vec<_> = std::thread::scope(|scope| {
         let starting: Vec<_> =
@@ -97,7 +107,22 @@ fn start_workers(prepared: &Prepared, settings: &Settings) -> Result<(Vec<Worker
             .map(|thread| thread.join().unwrap_or_else(|_| Err(Error::internal("a worker failed"))))
             .collect()
     });
-    let (workers, mut surveys): (Vec<Worker>, Vec<Survey>) = started.into_iter().collect::<Result<_>>()?;
+    let (mut workers, mut surveys, mut errors) = (Vec::new(), Vec::new(), Vec::new());
+    for result in started {
+        match result {
+            Ok((worker, survey)) => {
+                workers.push(RestartingWorker::new(worker, prepared, covering, watcher));
+                surveys.push(survey);
+            }
+            Err(error) => errors.push(error),
+        }
+    }
+    if workers.is_empty() {
+        return Err(errors.swap_remove(0));
+    }
+    for error in errors {
+        watcher.warn(&format!("a worker did not start, and the others go on: {error}"));
+    }
     let mut survey = surveys.swap_remove(0);
     // A bug that comes only now and then may have come to one worker alone.
     for other in surveys {
@@ -122,7 +147,7 @@ pub(crate) fn run(
     let baseline = Baseline::new(known);
     let prepared = Prepared::new(scenario, &settings.options, store)?;
     watcher.status("running the configuration without faults");
-    let (workers, survey) = start_workers(&prepared, settings)?;
+    let (workers, survey) = start_workers(&prepared, settings, watcher)?;
     survey.warnings.iter().for_each(|warning| watcher.warn(warning));
     let build = build(&prepared, &survey);
     let swept = if settings.corpus.is_some() { corpus.swept(build) } else { HashSet::new() };
@@ -148,6 +173,8 @@ pub(crate) fn run(
         }),
         sweep_log: SweepLog::new(corpus.sweep_log(build)?, swept),
         cases: AtomicU64::new(0),
+        workers: workers.len(),
+        workers_left: AtomicUsize::new(workers.len()),
         failed: AtomicBool::new(false),
     };
     // An earlier summary in a reused folder must not pass for that of this run.
@@ -161,7 +188,8 @@ pub(crate) fn run(
                 worker,
                 started: Instant::now(),
                 paused: Duration::ZERO,
-                told: 0,
+                is_lost: false,
+                has_left_out: false,
                 inheriting: true,
                 shown: Vec::new(),
                 late_crashes: Vec::new(),
@@ -198,7 +226,11 @@ pub(crate) fn run(
         ..campaign.triage.summary()
     };
     summary.unchecked = baseline.unchecked(&summary.findings);
-    let failure = ended.iter().find_map(|ended| ended.as_ref().err()).cloned();
+    let mut failure = ended.iter().find_map(|ended| ended.as_ref().err()).cloned();
+    // A run must not pass when it could not examine what may be a new finding.
+    if failure.is_none() && !summary.has_news() {
+        failure = campaign.triage.error_in_examining();
+    }
     summary.partial = failure.is_some();
     if failure.is_none() {
         summary.fixed = baseline.settle(&summary.findings);
@@ -248,6 +280,19 @@ impl Seat<'_> {
 
     fn work(mut self, index: usize) -> Result<(Usage, Duration)> {
         let campaign = self.campaign;
+        match self.search_and_examine(index) {
+            Ok(searched) => Ok((self.worker.finish(), searched)),
+            Err(error) if self.is_lost && campaign.workers_left.fetch_sub(1, Relaxed) > 1 => {
+                campaign.triage.watcher.warn(&format!("a worker is lost, and the others go on: {error}"));
+                Ok((Usage::default(), self.searched()))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Gives the time that went to the search.
+    fn search_and_examine(&mut self, index: usize) -> Result<Duration> {
+        let campaign = self.campaign;
         // They are found already, so they come first and take nothing from the budget.
         for (case, symptom) in campaign.triage.survey.start.cases() {
             if !campaign.must_stop() && campaign.triage.claim(&case, &symptom) {
@@ -260,7 +305,7 @@ impl Seat<'_> {
         let searched = self.searched();
         self.examine_waiting(searched / SHARE_FOR_WAITING)?;
         campaign.sweep_log.release(|finding| campaign.triage.is_examined(finding))?;
-        Ok((self.worker.finish()?, searched))
+        Ok(searched)
     }
 
     fn examine_waiting(&mut self, time: Duration) -> Result<()> {
@@ -288,9 +333,14 @@ impl Seat<'_> {
     fn sweep(&mut self) -> Result<bool, Halt> {
         let campaign = self.campaign;
         self.shown.clear();
+        self.has_left_out = false;
         let Some(task) = campaign.search.sweep(self)? else { return Ok(false) };
         let shown = std::mem::take(&mut self.shown);
-        campaign.sweep_log.finish(task, shown, |finding| campaign.triage.is_examined(finding))?;
+        if self.has_left_out {
+            campaign.sweep_log.leave_open();
+        } else {
+            campaign.sweep_log.finish(task, shown, |finding| campaign.triage.is_examined(finding))?;
+        }
         if !campaign.search.explorers.is_empty() && !campaign.search.has_creates_left() {
             campaign.ledger().create_sweep.get_or_insert(self.searched());
         }
@@ -300,7 +350,7 @@ impl Seat<'_> {
     fn search(&mut self, index: usize) -> Result<(), Halt> {
         let (campaign, settings) = (self.campaign, self.campaign.settings);
         let baseline = campaign.triage.baseline;
-        for (at, case) in baseline.cases().enumerate().skip(index).step_by(settings.jobs) {
+        for (at, case) in baseline.cases().enumerate().skip(index).step_by(campaign.workers) {
             baseline.note(at, &self.try_case(case)?);
         }
         while let Some(finding) = campaign.next_unreported() {
@@ -350,9 +400,11 @@ impl Seat<'_> {
         if let Some(ran) = campaign.triage.survey.start.result_of(case) {
             return Ok(ran);
         }
-        let news = campaign.ledger().reached[self.told..].to_vec();
-        self.told += news.len();
-        let mut ran = self.worker.run(case, news)?;
+        self.worker.catch_up(&campaign.ledger().reached);
+        let Some(mut ran) = self.worker.run(case).inspect_err(|_| self.is_lost = true)? else {
+            self.has_left_out = true;
+            return Ok(Ran::default());
+        };
         self.late_crashes.extend(campaign.triage.announce_late(std::mem::take(&mut ran.late_crashes)));
         let mut ledger = campaign.ledger();
         let before = ledger.reached.len();

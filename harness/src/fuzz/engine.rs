@@ -80,6 +80,9 @@ impl Engine {
             let finding = symptom.finding.clone();
             self.triage
                 .examine(case, symptom, |case| self.worker.run(case, Vec::new()).map(|ran| ran.symptom))?;
+            if let Some(error) = self.triage.error_in_examining() {
+                return Err(error);
+            }
             let findings = self.triage.summary().findings;
             self.triage.corpus.mark_reported(&findings)?;
             let mut confirmed = findings.into_iter().filter(|reported| reported.confirmed);

@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::Write;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 
 use super::digest;
@@ -18,6 +19,8 @@ pub(super) struct SweepLog {
     earlier: HashSet<u64>,
     /// The tasks that have run, each with its findings that are not examined yet.
     open: Mutex<Vec<(u64, Vec<Finding>)>>,
+    /// How many tasks could not run all their cases.
+    unfinished: AtomicUsize,
 }
 
 fn dismissal(finding: &Finding) -> u64 {
@@ -26,7 +29,7 @@ fn dismissal(finding: &Finding) -> u64 {
 
 impl SweepLog {
     pub fn new(file: File, earlier: HashSet<u64>) -> Self {
-        Self { file, earlier, open: Mutex::default() }
+        Self { file, earlier, open: Mutex::default(), unfinished: AtomicUsize::new(0) }
     }
 
     fn open(&self) -> MutexGuard<'_, Vec<(u64, Vec<Finding>)>> {
@@ -66,8 +69,13 @@ impl SweepLog {
         Ok(())
     }
 
+    /// Hears that a task could not run all its cases.
+    pub fn leave_open(&self) {
+        self.unfinished.fetch_add(1, Relaxed);
+    }
+
     pub fn open_tasks(&self) -> usize {
-        self.open().len()
+        self.open().len() + self.unfinished.load(Relaxed)
     }
 
     /// Notes a diff that the CLI does not confirm. An open task shows it again in each run, where it would take

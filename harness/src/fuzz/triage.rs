@@ -15,7 +15,7 @@ use super::shrink::shrink;
 use super::summary::{Reported, Summary};
 use super::survey::Survey;
 use super::{Settings, start_findings};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::oracle::Finding;
 use crate::oracle::belief::Belief;
 use crate::run::Job;
@@ -35,6 +35,8 @@ struct Claim {
     under_way: bool,
     /// Whether one of its cases has had its verdict.
     is_examined: bool,
+    /// Why the last of its cases got no verdict.
+    error: Option<Error>,
 }
 
 #[derive(Default)]
@@ -127,6 +129,7 @@ impl<'a> Triage<'a> {
                     failures: Vec::new(),
                     under_way: true,
                     is_examined: false,
+                    error: None,
                 });
                 state.waiting.extend(waits.then(|| (case.clone(), symptom.clone())));
                 !waits
@@ -165,6 +168,20 @@ impl<'a> Triage<'a> {
         })
     }
 
+    /// Leaves a finding to another of its cases, or to the next run.
+    fn give_up(&self, case: &Case, finding: &Finding, error: &Error) {
+        self.watcher.warn(&format!("cannot examine {}: {}: {error}", finding.kind, finding.signature));
+        if let Some(claim) = self.state().claim_on(finding) {
+            (claim.under_way, claim.error) = (false, Some(error.clone()));
+            claim.failures.push(case.aim.clone());
+        }
+    }
+
+    /// The error that has left some finding with no verdict at all.
+    pub fn error_in_examining(&self) -> Option<Error> {
+        self.state().claims.iter().filter(|claim| !claim.is_examined).find_map(|claim| claim.error.clone())
+    }
+
     /// Shrinks, confirms and reports a finding. Returns the shrunk case.
     pub fn examine(
         &self,
@@ -178,10 +195,17 @@ impl<'a> Triage<'a> {
         let (case, symptom) = if is_known {
             (case, symptom)
         } else {
-            shrink(case, symptom, healthy, |case| self.is_valid(case), run)?
+            shrink(case.clone(), symptom.clone(), healthy, |case| self.is_valid(case), run)
+                .inspect_err(|error| self.give_up(&case, &symptom.finding, error))?
         };
         let draft = Draft { job: self.job, survey: self.survey, case: &case, symptom: &symptom };
-        let confirmation = confirm(&draft, &self.settings.options, self.store, &self.settings.out)?;
+        let confirmation = match confirm(&draft, &self.settings.options, self.store, &self.settings.out) {
+            Ok(confirmation) => confirmation,
+            Err(error) => {
+                self.give_up(&case, &symptom.finding, &error);
+                return Ok(case);
+            }
+        };
         let mut state = self.state();
         let confirmed = confirmation.as_ref().is_some_and(|it| it.reproduced == it.runs);
         if let Some(claim) = state.claim_on(&symptom.finding) {

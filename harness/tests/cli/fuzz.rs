@@ -313,3 +313,24 @@ fn a_provider_that_dies_between_two_cases_is_reported() {
     assert_eq!(signatures(&summary["findings"]), ["null ended: SIGKILL"]);
     assert_eq!(summary["findings"][0]["confirmed"], false);
 }
+
+#[test]
+fn a_worker_that_is_killed_is_started_again() {
+    let mut search = NullSearch::start("2");
+    let workers = |search: &NullSearch| {
+        let is_child = |pid: &u32| process_status(*pid, "PPid") == Some(search.provoke.id().to_string());
+        search.processes("__sandbox\0fuzz").into_iter().filter(is_child).collect::<Vec<_>>()
+    };
+    let killed = workers(&search);
+    assert_eq!(killed.len(), 2);
+    for worker in &killed {
+        send(*worker, Signal::SIGKILL);
+    }
+    search.wait_for_log("a case has run after a restart", |log| {
+        log.split_once("is started again").is_some_and(|(_, rest)| rest.contains(" ms Done "))
+    });
+    wait_until("both workers are new", || {
+        workers(&search).iter().filter(|it| !killed.contains(it)).count() == 2
+    });
+    assert_eq!(search.interrupt()["partial"], false);
+}

@@ -6,6 +6,7 @@ mod healthy;
 mod life;
 mod messages;
 mod replay;
+mod restarting;
 
 use std::time::Duration;
 
@@ -24,6 +25,7 @@ use executor::Executor;
 pub(super) use executor::REAL_TIME;
 use healthy::Healthy;
 pub(super) use replay::SLOW_FACTOR;
+pub(super) use restarting::RestartingWorker;
 
 /// Names [`serve`] as a sandbox's main function.
 pub(crate) const ROLE: &str = "fuzz";

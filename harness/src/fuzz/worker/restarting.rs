@@ -1,0 +1,64 @@
+//! A worker that is started again when it fails, so that one bad case or one lost sandbox ends no campaign.
+
+use super::{Covering, Usage, Worker};
+use crate::error::Result;
+use crate::fuzz::campaign::Watcher;
+use crate::fuzz::case::{Case, Ran};
+use crate::run::Prepared;
+
+/// A case that fails a new worker too is the cause, and is left out.
+const TRIES_FOR_A_CASE: u32 = 2;
+/// With this many failures in a row, the cause is no single case.
+const MOST_FAILURES: u32 = 3 * TRIES_FOR_A_CASE;
+
+pub(crate) struct RestartingWorker<'a> {
+    prepared: &'a Prepared,
+    covering: Covering,
+    watcher: &'a dyn Watcher,
+    worker: Worker,
+    /// Every block that it has been told of, which a new worker has to hear again.
+    reached: Vec<u32>,
+    /// How many of those the present worker has heard of.
+    told: usize,
+    failures_in_a_row: u32,
+}
+
+impl<'a> RestartingWorker<'a> {
+    pub fn new(worker: Worker, prepared: &'a Prepared, covering: Covering, watcher: &'a dyn Watcher) -> Self {
+        Self { prepared, covering, watcher, worker, reached: Vec::new(), told: 0, failures_in_a_row: 0 }
+    }
+
+    /// `reached` are all the blocks that the campaign has reached, in the order of reaching.
+    pub fn catch_up(&mut self, reached: &[u32]) {
+        self.reached.extend_from_slice(&reached[self.reached.len()..]);
+    }
+
+    /// `None` if the case is left out. After an error the worker is of no more use.
+    pub fn run(&mut self, case: &Case) -> Result<Option<Ran>> {
+        for _ in 0..TRIES_FOR_A_CASE {
+            let news = self.reached[self.told..].to_vec();
+            self.told = self.reached.len();
+            let error = match self.worker.run(case, news) {
+                Ok(ran) => {
+                    self.failures_in_a_row = 0;
+                    return Ok(Some(ran));
+                }
+                Err(error) => error,
+            };
+            self.failures_in_a_row += 1;
+            if self.failures_in_a_row >= MOST_FAILURES || self.watcher.is_interrupted() {
+                return Err(error);
+            }
+            self.watcher.warn(&format!("a worker failed, and is started again: {error}"));
+            self.worker = Worker::start(self.prepared, self.covering)?.0;
+            self.told = 0;
+        }
+        self.watcher.warn(&format!("a case on {:?} is left out, because it fails each worker", case.aim));
+        Ok(None)
+    }
+
+    /// A worker that fails now has done its work, and only its CPU time is lost.
+    pub fn finish(self) -> Usage {
+        self.worker.finish().unwrap_or_default()
+    }
+}
