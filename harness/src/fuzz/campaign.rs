@@ -420,8 +420,8 @@ impl Seat<'_> {
             ledger.kept.push(case.clone());
         }
         drop(ledger);
-        // The task that leads to new exchanges is soon swept, and only this case leads a later run to them.
-        if has_new_code || !ran.new_exchanges.is_empty() {
+        // The task that leads to new call sites is soon swept, and only this case leads a later run to them.
+        if has_new_code || !ran.new_call_sites.is_empty() {
             campaign.triage.corpus.keep(case)?;
         }
         Ok(ran)

@@ -4,7 +4,7 @@ use arbitrary::{Arbitrary, Unstructured};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::survey::Seen;
+use super::call_sites::CallSite;
 use crate::oracle::Finding;
 use crate::oracle::belief::Belief;
 use crate::scenario::{Fault, Kind};
@@ -118,8 +118,8 @@ pub(crate) struct Ran {
     pub is_incomplete: bool,
     /// The blocks of the providers' code that no earlier case had reached.
     pub new_blocks: Vec<u32>,
-    /// The exchanges of an update, for operations that no earlier case had called.
-    pub new_exchanges: Vec<Seen>,
+    /// The calls in its last apply that no earlier case had made.
+    pub new_call_sites: Vec<CallSite>,
     /// About how many ordinary cases it took the time of. It is counted, not timed, so that one seed gives one order.
     pub cost: u64,
 }

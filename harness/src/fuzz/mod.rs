@@ -1,6 +1,7 @@
 //! Searches for the replies and configurations that break a provider, and writes each as a scenario.
 
 mod baseline;
+mod call_sites;
 pub(crate) mod campaign;
 pub(crate) mod case;
 mod config;

@@ -64,7 +64,8 @@ pub(super) struct Search {
     /// The digests of the faults that find something alone, and would again in any combination.
     fruitful: Mutex<HashSet<u64>>,
     shard: Shard,
-    swept: HashSet<u64>,
+    /// The tasks that an earlier run has finished or that have been in a lane, which several workers may discover.
+    taken: Mutex<HashSet<u64>>,
     changes_replies: bool,
     is_guided: bool,
 }
@@ -86,13 +87,16 @@ impl Search {
             lanes: Mutex::default(),
             fruitful: Mutex::default(),
             shard: settings.shard,
-            swept,
+            taken: Mutex::new(swept),
             is_guided: !settings.no_guidance,
             changes_replies: settings.only != Some(Only::Configs),
         };
         for target in survey.targets.iter().filter(|target| search.changes_replies && in_step(target.step)) {
-            let groups =
-                search.add_replies(&Case { aim: target.name.clone(), ..Case::default() }, &target.exchanges);
+            let groups = search.add_replies(
+                &Case { aim: target.name.clone(), ..Case::default() },
+                "",
+                &target.exchanges,
+            );
             let cheap =
                 groups.into_iter().filter(|group| !matches!(group.tier, Tier::Costly | Tier::Refused));
             let faults: Vec<Fault> = cheap.flat_map(|group| group.faults).collect();
@@ -118,7 +122,9 @@ impl Search {
     }
 
     fn add_lane(&self, tasks: impl Iterator<Item = (u64, Task)>) {
-        let tasks = tasks.filter(|(digest, _)| !self.swept.contains(digest)).collect();
+        let Ok(mut taken) = self.taken.lock() else { return };
+        let tasks: VecDeque<_> = tasks.filter(|(digest, _)| !taken.contains(digest)).collect();
+        taken.extend(tasks.iter().map(|(digest, _)| *digest));
         if let Ok(mut lanes) = self.lanes.lock() {
             let cost =
                 lanes.iter().filter(|lane| !lane.tasks.is_empty()).map(|lane| lane.cost).min().unwrap_or(0);
@@ -126,13 +132,14 @@ impl Search {
         }
     }
 
-    /// Adds the sweep of the replies that `case` gets.
-    fn add_replies(&self, case: &Case, exchanges: &[Seen]) -> Vec<Group> {
+    /// Adds the sweep of the replies that `case` gets at a call site.
+    fn add_replies(&self, case: &Case, site: &str, exchanges: &[Seen]) -> Vec<Group> {
         let mut groups = singles(exchanges);
         groups.sort_by_key(|group| group.tier);
         let case = Arc::new(case.clone());
+        let place = format!("{}{site}", case.aim);
         let task = |group: &Group| {
-            (fault_digest(&case.aim, &group.faults[0]), Task::Replies(case.clone(), group.clone()))
+            (fault_digest(&place, &group.faults[0]), Task::Replies(case.clone(), group.clone()))
         };
         // An update is discovered by one shard alone, which then has all its replies to sweep.
         self.add_lane(
@@ -142,8 +149,10 @@ impl Search {
     }
 
     pub fn learn(&self, case: &Case, ran: &Ran) {
-        if self.changes_replies && !ran.new_exchanges.is_empty() {
-            self.add_replies(case, &ran.new_exchanges);
+        if self.changes_replies {
+            for site in &ran.new_call_sites {
+                self.add_replies(case, &site.name, &site.exchanges);
+            }
         }
         let explorer = self.explorers.iter().find(|explorer| explorer.subject.name == case.aim);
         if let Some(explorer) = explorer.filter(|_| ran.reach == super::case::Reach::Done) {
@@ -305,6 +314,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::fuzz::call_sites::CallSite;
     use crate::fuzz::case::Symptom;
     use crate::scenario::{Kind, Step};
 
@@ -361,6 +371,7 @@ mod tests {
         let (search, mut tried) = (search("1/1"), Fertile(Vec::new()));
         search.add_replies(
             &Case { aim: "barren".into(), ..Case::default() },
+            "",
             &search.aimed[0].target.exchanges,
         );
         while tried.0.len() < 20 && matches!(search.sweep(&mut tried), Ok(Some(_))) {}
@@ -405,5 +416,17 @@ mod tests {
         let all = search.tasks_left();
         assert!(matches!(search.sweep(&mut Late), Err(Halt::Over)));
         assert_eq!(search.tasks_left(), all);
+    }
+
+    #[test]
+    fn each_call_site_of_an_operation_is_swept_once() {
+        let search = search("1/1");
+        let for_one = search.tasks_left();
+        let update = Case { aim: "a_b.c".into(), create: Some(json!({})), ..Case::default() };
+        for name in ["logs", "vpc", "logs"] {
+            let site = CallSite { name: name.into(), exchanges: search.aimed[0].target.exchanges.clone() };
+            search.learn(&update, &Ran { new_call_sites: vec![site], ..Ran::default() });
+        }
+        assert_eq!(search.tasks_left(), 3 * for_one);
     }
 }

@@ -1,6 +1,6 @@
 //! A case that plays a resource's life from a configuration, with the calls that the CLI would make.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 
 use bytes::Bytes;
 use prost::Message;
@@ -10,10 +10,11 @@ use super::executor::{Executor, Interrupt};
 use super::healthy::{Healthy, Recorded};
 use super::messages::*;
 use crate::error::{Error, Result};
+use crate::fuzz::call_sites::CallSites;
 use crate::fuzz::case::{Case, Phase, Ran, Reach, Refusal, Symptom};
 use crate::fuzz::config::plan::{changes, differences, proposed};
 use crate::fuzz::config::value::{has_unknown, known, whole};
-use crate::fuzz::survey::{Seen, Subject, Survey};
+use crate::fuzz::survey::{Subject, Survey};
 use crate::gateway::SavedPoint;
 use crate::oracle::Finding;
 use crate::oracle::belief::Belief;
@@ -38,7 +39,7 @@ struct Stored {
 pub(super) struct Lives {
     /// The resources last created for an update, so that the next update need not create them again.
     created: VecDeque<(String, Value, Stored, SavedPoint)>,
-    operations: BTreeSet<String>,
+    call_sites: CallSites,
 }
 
 enum End {
@@ -61,14 +62,15 @@ struct Life<'a> {
     phase: Phase,
     /// The exchanges of the last apply.
     applied: Vec<Exchange>,
+    /// The phase of that apply.
+    applied_in: Phase,
     /// A finding after which the life can go on.
     finding: Option<(Finding, Phase)>,
 }
 
 impl Lives {
     pub fn new(survey: &Survey) -> Self {
-        let exchanges = survey.targets.iter().flat_map(|target| &target.exchanges);
-        Self { created: VecDeque::new(), operations: exchanges.map(|seen| seen.operation.clone()).collect() }
+        Self { created: VecDeque::new(), call_sites: CallSites::new(survey) }
     }
 
     pub async fn run(
@@ -90,6 +92,7 @@ impl Lives {
             meta,
             phase: Phase::Create,
             applied: Vec::new(),
+            applied_in: Phase::Create,
             finding: None,
         };
         let played = if subject.is_data() {
@@ -116,14 +119,10 @@ impl Lives {
             belief: Belief::of(&life.applied),
             phase,
         });
-        let is_new = |operation: &String| !self.operations.contains(operation);
-        if ran.reach == Reach::Done
-            && case.faults.is_empty()
-            && life.applied.iter().any(|it| is_new(&it.operation))
-        {
-            ran.new_exchanges =
-                Seen::list(&life.applied, &[]).into_iter().filter(|it| is_new(&it.operation)).collect();
-            self.operations.extend(ran.new_exchanges.iter().map(|seen| seen.operation.clone()));
+        // A fault reaches only this apply. An update that changes nothing has none.
+        let takes_faults = if case.update.is_some() { Phase::Update } else { Phase::Create };
+        if ran.reach == Reach::Done && case.faults.is_empty() && life.applied_in == takes_faults {
+            ran.new_call_sites = self.call_sites.discover(case, &life.applied);
         }
         Ok(ran)
     }
@@ -292,6 +291,7 @@ impl Life<'_> {
         };
         let response = self.call(APPLY, request, faults).await?;
         self.applied = std::mem::take(&mut self.executor.traffic.exchanges);
+        self.applied_in = self.phase;
         self.executor.rig.gateway.settle_clouds();
         Ok(response)
     }
