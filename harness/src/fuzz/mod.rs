@@ -13,6 +13,7 @@ pub(crate) mod merge;
 mod reached;
 mod replies;
 mod search;
+mod seat;
 mod shrink;
 mod sources;
 mod start_findings;
