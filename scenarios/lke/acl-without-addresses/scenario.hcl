@@ -1,5 +1,5 @@
-# Cause: with a control_plane block and no acl, the provider sends an ACL that is off and has no addresses. The
-# service gives it back with null for them, and the read that ends the create follows that pointer.
+# Cause: the service may give null for the addresses of an ACL that has none, and the read that ends the create
+# follows that pointer. The fault gives the reply that the report describes.
 # Cure: upgrade to 2.34.1.
 title  = "A control plane ACL without addresses crashes the provider"
 report = "https://github.com/linode/terraform-provider-linode/pull/1766"
@@ -13,6 +13,11 @@ provider "linode/linode" {
 
 step "create" {
   command = "apply"
+
+  fault {
+    operation = "lke.GetLKEClusterControlPlaneACL"
+    null      = "$.acl.addresses"
+  }
 
   expect "panic" { matches = "flattenLKEClusterControlPlane" }
 }

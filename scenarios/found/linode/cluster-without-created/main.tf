@@ -1,0 +1,20 @@
+terraform {
+  required_providers {
+    linode = { source = "linode/linode" }
+  }
+}
+
+resource "linode_lke_cluster" "main" {
+  label       = "main"
+  region      = "us-east"
+  k8s_version = "1.34"
+
+  pool {
+    type  = "g6-standard-1"
+    count = 1
+  }
+}
+
+data "linode_lke_cluster" "main" {
+  id = linode_lke_cluster.main.id
+}
