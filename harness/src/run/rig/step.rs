@@ -67,7 +67,8 @@ impl Rig {
         let mut state_before = String::new();
         if self.job.debug_log {
             env.push(("TF_LOG_PATH".into(), self.root.join("debug.log").display().to_string()));
-            state_before = state.clone();
+            // As it is stored, so that encrypted state stays encrypted.
+            state_before = fs::read_to_string(self.state_file()).unwrap_or_default();
         }
         let logs = env.iter().any(|(name, _)| name.starts_with("TF_LOG"));
         if !self.job.plain {
