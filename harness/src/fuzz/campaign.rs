@@ -11,12 +11,12 @@ use super::baseline::Baseline;
 use super::case::{Case, Ran};
 use super::corpus::{Corpus, Known};
 use super::search::Search;
-use super::seat::Seat;
 use super::summary::{Coverage, Reported, SchemaShare, Summary};
 use super::survey::Survey;
 use super::sweep_log::SweepLog;
 use super::triage::Triage;
 use super::worker::{Covering, RestartingWorker, Usage, Worker};
+use super::worker_thread::WorkerThread;
 use super::{CORPUS, Settings, digest, reached};
 use crate::error::{Error, Result};
 use crate::run::Prepared;
@@ -161,14 +161,14 @@ pub(crate) fn run(
     let cpu_before = cpu_time(UsageWho::RUSAGE_SELF);
     let ended: Vec<Result<(Usage, Duration)>> = std::thread::scope(|scope| {
         let campaign = &campaign;
-        let seats = workers.into_iter().enumerate().map(|(index, worker)| {
-            let seat = Seat::new(campaign, worker);
-            scope.spawn(move || seat.work(index).inspect_err(|_| campaign.failed.store(true, Relaxed)))
+        let threads = workers.into_iter().enumerate().map(|(index, worker)| {
+            let thread = WorkerThread::new(campaign, worker);
+            scope.spawn(move || thread.work(index).inspect_err(|_| campaign.failed.store(true, Relaxed)))
         });
-        let seats: Vec<_> = seats.collect();
-        seats
+        let threads: Vec<_> = threads.collect();
+        threads
             .into_iter()
-            .map(|seat| seat.join().unwrap_or_else(|_| Err(Error::internal("a worker failed"))))
+            .map(|thread| thread.join().unwrap_or_else(|_| Err(Error::internal("a worker failed"))))
             .collect()
     });
 

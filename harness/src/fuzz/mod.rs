@@ -13,7 +13,6 @@ pub(crate) mod merge;
 mod reached;
 mod replies;
 mod search;
-mod seat;
 mod shrink;
 mod sources;
 mod start_findings;
@@ -24,6 +23,7 @@ mod survey;
 mod sweep_log;
 mod triage;
 pub(crate) mod worker;
+mod worker_thread;
 
 use std::fmt;
 use std::path::PathBuf;

@@ -15,7 +15,7 @@ use crate::oracle::Finding;
 const SHARE_FOR_WAITING: u32 = 4;
 
 /// A worker, and its share of the budget.
-pub(super) struct Seat<'a> {
+pub(super) struct WorkerThread<'a> {
     campaign: &'a Campaign<'a>,
     worker: RestartingWorker<'a>,
     started: Instant,
@@ -32,7 +32,7 @@ pub(super) struct Seat<'a> {
     late_crashes: Vec<(Case, Symptom)>,
 }
 
-impl<'a> Seat<'a> {
+impl<'a> WorkerThread<'a> {
     pub fn new(campaign: &'a Campaign<'a>, worker: RestartingWorker<'a>) -> Self {
         Self {
             campaign,
@@ -217,7 +217,7 @@ impl<'a> Seat<'a> {
     }
 }
 
-impl Try for Seat<'_> {
+impl Try for WorkerThread<'_> {
     fn try_case(&mut self, case: &Case) -> Result<Ran, Halt> {
         let (campaign, settings) = (self.campaign, self.campaign.settings);
         let (cases, searched) = (campaign.cases.load(Relaxed), self.searched());
