@@ -1,6 +1,6 @@
 # Cause: the plan succeeds, and then `show -json`, which Terraform Cloud runs after every plan, does not end. To
 # mark what is unknown, Terraform walks each field of an object twice, so every level of nesting doubles the time.
-# The reporter's definitions, which are cert-manager's, nest as deeply as this one. No provider is at fault.
+# The reporter's definitions, which are cert-manager's, nest about as deeply. No provider is at fault.
 # Cure: upgrade Terraform to 1.1.7.
 title  = "Terraform 0.14.8 never finishes showing the plan for a custom resource definition on LKE"
 report = "https://github.com/hashicorp/terraform-provider-kubernetes-alpha/issues/182"
