@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use crate::base::http::Request;
 use crate::cloud::{APIS, Cloud};
 pub use crate::fuzz::case::Case;
 pub use crate::fuzz::engine::{Engine, Features};
-use crate::http::Request;
 use crate::oracle::crash::Crash;
 use crate::oracle::output;
 use crate::scenario::{FILE_NAME, Scenario};

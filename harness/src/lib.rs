@@ -6,25 +6,15 @@
 #![warn(missing_docs)]
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
-mod api;
-mod bisect;
+mod base;
+mod bundle;
 mod cli;
 mod cloud;
-mod drive;
-mod error;
 mod fuzz;
 #[doc(hidden)]
 pub mod fuzzing;
 mod gateway;
-mod har;
-mod http;
 mod import;
-mod json;
-#[cfg(test)]
-mod kept_requests;
-mod kube;
-mod mock_cloud;
-mod moto;
 mod oracle;
 mod plugin;
 mod redact;
@@ -32,17 +22,14 @@ mod report;
 mod run;
 mod sandbox;
 mod scenario;
-mod scratch;
-mod shrink;
-mod sidecar;
 mod store;
 mod trace;
 
-pub use api::{Run, use_command};
+pub use base::error::{Error, ErrorKind, Result};
 #[doc(hidden)]
 pub use cli::main;
-pub use error::{Error, ErrorKind, Result};
-pub use mock_cloud::MockCloud;
-pub use oracle::Finding;
+pub use gateway::wiremock::MockCloud;
 pub use oracle::outcome::Outcome;
+pub use oracle::{Finding, Likelihood};
+pub use run::api::{Run, use_command};
 pub use scenario::Kind;

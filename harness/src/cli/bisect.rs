@@ -6,17 +6,18 @@ use serde_json::json;
 use super::Exit;
 use super::console::{self, Console};
 use super::subject::{ERRORS_ARE_NO_FINDINGS, Subject, expects_an_error};
-use crate::bisect::{self, Bisection, Probe, Verdict};
-use crate::drive::drive;
-use crate::error::{Error, ErrorKind, Result};
-use crate::json::FORMAT;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::json::FORMAT;
+use crate::bundle::bisect::{self, Bisection, Probe, Verdict};
 use crate::oracle::Finding;
 use crate::oracle::bug::Bug;
 use crate::oracle::outcome::Outcome;
 use crate::report::terminal::Verbosity;
 use crate::report::text;
+use crate::run::drive::drive;
 use crate::scenario::Constraints;
-use crate::store::{Binary, Store};
+use crate::store::Store;
+use crate::trace::Binary;
 
 const EXAMPLES: &str = "\
 Examples:

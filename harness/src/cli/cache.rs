@@ -7,8 +7,8 @@ use indicatif::HumanBytes;
 use serde_json::{Value, json};
 
 use super::{Console, Exit};
-use crate::error::Result;
-use crate::json::FORMAT;
+use crate::base::error::Result;
+use crate::base::json::FORMAT;
 use crate::store::Cached;
 
 const EXAMPLES: &str = "\

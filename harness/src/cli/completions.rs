@@ -22,6 +22,6 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Exit {
     clap_complete::generate(arguments.shell, &mut super::Arguments::command(), "provoke", &mut script);
     let script = String::from_utf8_lossy(&script);
     console.print(&script);
-    console.json(&serde_json::json!({"format": crate::json::FORMAT, "script": script}));
+    console.json(&serde_json::json!({"format": crate::base::json::FORMAT, "script": script}));
     Exit::Fine
 }

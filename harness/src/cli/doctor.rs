@@ -11,9 +11,9 @@ use nix::unistd::Pid;
 use serde_json::{Value, json};
 
 use super::{Console, Exit};
-use crate::error::{Context, Error, Result};
-use crate::json::FORMAT;
-use crate::moto::{self, Installation};
+use crate::base::error::{Context, Error, Result};
+use crate::base::json::FORMAT;
+use crate::cloud::moto::{self, Installation};
 use crate::report::text;
 use crate::sandbox::{self, HOW_TO_GET_NAMESPACES, clock};
 use crate::store::Store;

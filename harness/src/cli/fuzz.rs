@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::fuzz_output::{Terminal, conclude};
 use super::result_files::ResultFiles;
 use super::{Binaries, Console, Exit};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::fuzz::{Only, Settings, Shard, campaign, merge};
 use crate::scenario::Scenario;
 

@@ -12,10 +12,10 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use super::Exit;
 use super::console::{self, Console};
 use super::result_files::ResultFiles;
-use crate::error::{Context, Result};
+use crate::base::error::{Context, Result};
 use crate::fuzz;
 use crate::fuzz::campaign::Watcher;
-use crate::fuzz::case::Ran;
+use crate::fuzz::case_result::CaseResult;
 use crate::fuzz::corpus::Identity;
 use crate::fuzz::summary::{Reported, Summary};
 use crate::oracle::show_time;
@@ -53,19 +53,17 @@ impl Watcher for Terminal<'_> {
         }
     }
 
-    fn tried(&self, case: &fuzz::case::Case, ran: &Ran, took: Duration) {
+    fn tried(&self, case: &fuzz::case::Case, result: &CaseResult, took: Duration) {
         if self.console.verbosity() < Verbosity::Exchanges {
             return;
         }
-        let faults = case.faults.iter().map(|fault| format!("; {fault}"));
-        let configs = [("create", &case.create), ("update", &case.update)];
-        let configs =
-            configs.into_iter().filter_map(|(verb, config)| Some(format!("; {verb} {}", config.as_ref()?)));
-        let refusals =
-            ran.refusals.iter().take(2).map(|refusal| format!("; error: {}", line(&refusal.text, 400)));
-        let found = ran.symptom.iter().map(|it| format!("; {}: {}", it.finding.kind, it.finding.signature));
-        let rest: String = faults.chain(configs).chain(refusals).chain(found).collect();
-        let text = format!("{:5} ms {:?} {}{rest}", took.as_millis(), ran.reach, case.aim);
+        let mut text = format!("{:5} ms {:?} {case}", took.as_millis(), result.reach);
+        for error in result.errors.iter().take(2) {
+            text += &format!("; error: {}", line(&error.text, 400));
+        }
+        for symptom in &result.symptoms {
+            text += &format!("; {}: {}", symptom.finding.kind, symptom.finding.signature);
+        }
         self.status.suspend(|| self.console.print(&(line(&text, 4000) + "\n")));
     }
 
@@ -95,7 +93,7 @@ fn catch_interrupts() -> Result<Arc<AtomicBool>> {
     Ok(interrupted)
 }
 
-fn title(Identity { kind, signature, location }: &Identity) -> String {
+fn title(Identity { kind, signature, location, .. }: &Identity) -> String {
     let place = location.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
     line(&format!("{kind}: {signature}{place}"), 400)
 }
@@ -122,7 +120,7 @@ fn figures(summary: &Summary) -> Vec<String> {
     );
     lines.extend(
         (summary.unexamined > 0)
-            .then(|| format!("{} diffs are unexamined; a longer run takes more", summary.unexamined)),
+            .then(|| format!("{} findings are unexamined; a longer run takes more", summary.unexamined)),
     );
     lines
 }
@@ -150,23 +148,27 @@ pub(super) fn conclude(
     let mut text = String::new();
     for reported in &summary.findings {
         let (status, standing) = match (reported.confirmed, reported.new) {
-            (true, true) => (Status::Failed, reported.belief.to_string()),
-            (true, false) => (Status::Passed, format!("known; {}", reported.belief)),
+            (true, true) => (Status::Failed, reported.grounds.to_string()),
+            (true, false) => (Status::Passed, format!("known; {}", reported.grounds)),
             (false, _) => (
                 Status::Skipped,
                 format!("unconfirmed: shown in {} of {} runs", reported.reproduced, reported.runs),
             ),
         };
         let command = terminal::command(&reported.scenario.display().to_string(), &summary.flags);
+        let cause = terminal::cause(&reported.finding);
         if status == Status::Failed || console.verbosity() > Verbosity::Quiet {
             let title = if status == Status::Failed {
                 style(title(&reported.identity())).magenta().bold()
             } else {
                 style(title(&reported.identity()))
             };
-            text += &format!("\n{title}\n  {standing}\n  {}\n", line(&command, 1000));
+            text += &format!("\n{title}\n");
+            for detail in cause.iter().chain([&standing, &command]) {
+                text += &format!("  {}\n", line(detail, 1000));
+            }
         }
-        let details = [&reported.finding.evidence[..], &[command]].concat().join("\n");
+        let details = [&cause[..], &reported.finding.evidence, &[command]].concat().join("\n");
         cases.push(Case { details, ..Case::new(&title(&reported.identity()), status, &standing) });
     }
     for fixed in &summary.fixed {

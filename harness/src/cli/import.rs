@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::Exit;
 use super::console::Console;
-use crate::error::{Context, Error, Result};
+use crate::base::error::{Context, Error, Result};
+use crate::base::json::FORMAT;
 use crate::import::{self, Capture, Imported, Ingredients, known};
-use crate::json::FORMAT;
 use crate::oracle::crash::Crash;
 use crate::report::text::{line, shell_word};
 

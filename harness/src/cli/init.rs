@@ -7,19 +7,11 @@ use std::path::PathBuf;
 use serde_json::{Map, json};
 
 use super::{Console, Exit};
-use crate::error::{Error, Result};
-use crate::json::FORMAT;
+use crate::base::error::{Error, Result};
+use crate::base::json::FORMAT;
+use crate::base::profile::PROFILES;
 use crate::report::text;
 use crate::scenario::{Config, FILE_NAME, Scenario, hcl_value};
-
-/// For each provider that has a cloud, an operation that a refresh calls and a field of its reply.
-const FIRST_FAULTS: [(&str, &str, &str); 5] = [
-    ("aws", "eks.DescribeCluster", "$.cluster.createdAt"),
-    ("google", "gke.clusters.get", "$.networkConfig"),
-    ("google-beta", "gke.clusters.get", "$.networkConfig"),
-    ("ionoscloud", "ionos.K8sFindByClusterId", "$.properties"),
-    ("linode", "lke.GetLKECluster", "$.control_plane"),
-];
 
 const EXAMPLES: &str = "\
 Examples:
@@ -76,8 +68,9 @@ fn starting_text(scenario: &Scenario, config: &Config) -> String {
     text.extend(scenario.cluster.as_ref().map(|_| "## The cluster of ~/.kube/config.\ncluster {}\n\n"));
     let variables = commented_variables(config);
     let is_used = |name: &str| config.providers.keys().any(|source| source.name == name);
-    let (target, path) = match FIRST_FAULTS.iter().find(|(provider, ..)| is_used(provider)) {
-        Some((_, operation, path)) => (format!("operation = \"{operation}\""), *path),
+    let mut used = PROFILES.iter().filter(|profile| profile.names.iter().any(|name| is_used(name)));
+    let (target, path) = match used.find_map(|profile| profile.first_fault) {
+        Some((operation, path)) => (format!("operation = \"{operation}\""), path),
         None => ("request   = \"GET /**\"".into(), "$.*"),
     };
     text + &format!(
@@ -131,7 +124,8 @@ mod tests {
 
     #[test]
     fn what_is_commented_out_loads_for_every_provider() {
-        for provider in FIRST_FAULTS.map(|(provider, ..)| provider).into_iter().chain(["null"]) {
+        let with_faults = PROFILES.iter().filter(|profile| profile.first_fault.is_some());
+        for provider in with_faults.flat_map(|profile| profile.names).chain(&["null"]) {
             let main = format!("provider \"{provider}\" {{}}\nvariable \"size\" {{ default = 1 }}\n");
             let scenario = uncommented(&[("main.tf", &main)]);
             let plan = &scenario.steps[1];

@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 
 use super::run::load_all;
 use super::{Console, Exit};
-use crate::error::{ErrorKind, Result};
-use crate::json::FORMAT;
+use crate::base::error::{ErrorKind, Result};
+use crate::base::json::FORMAT;
 use crate::report::text;
-use crate::run::{Options, Wanted};
-use crate::scenario::Scenario;
+use crate::run::Wanted;
+use crate::scenario::{Options, Scenario};
 use crate::store::Store;
 
 const EXAMPLES: &str = "\

@@ -24,8 +24,8 @@ use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::error::Result;
-use crate::run::{Options, Override};
+use crate::base::error::Result;
+use crate::scenario::{Options, Override};
 use console::Console;
 
 const EXAMPLES: &str = "\
@@ -115,7 +115,7 @@ fn dispatch(Arguments { command, console }: &Arguments) -> Result<Exit> {
 
 /// The object of a command that has no result.
 fn failure(error: &str) -> serde_json::Value {
-    serde_json::json!({"format": crate::json::FORMAT, "error": error})
+    serde_json::json!({"format": crate::base::json::FORMAT, "error": error})
 }
 
 /// The whole of the `provoke` command.

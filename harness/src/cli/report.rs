@@ -10,9 +10,9 @@ use super::Exit;
 use super::bisect::Range;
 use super::console::{self, Console};
 use super::subject::Subject;
-use crate::error::Result;
-use crate::json::FORMAT;
-use crate::report::bundle::{Bundle, Destination, Form, Settings};
+use crate::base::error::Result;
+use crate::base::json::FORMAT;
+use crate::bundle::{Bundle, Destination, Form, Settings};
 use crate::report::text;
 
 const EXAMPLES: &str = "\
@@ -83,7 +83,7 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
         bundle.shrinking.iter().map(|it| format!("  shrinking took out {} in {} runs", it.list(), it.runs)),
     );
     lines.extend([
-        format!("  it {}, and came in {} of {} runs", bundle.belief(), bundle.reproduced, bundle.runs),
+        format!("  it {}, and came in {} of {} runs", bundle.grounds(), bundle.reproduced, bundle.runs),
         format!("  the plain run {}", bundle.plain_verdict().1),
         format!(
             "Read {}, paste it into an issue, and attach {}.",

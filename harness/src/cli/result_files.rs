@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::error::{Context, Result};
+use crate::base::error::{Context, Result};
 use crate::report::cases::{Case, junit, summary};
 
 /// The flags that ask for results in files.

@@ -9,16 +9,15 @@ use serde_json::{Value, json};
 use super::console::{self, Console};
 use super::result_files::ResultFiles;
 use super::{Binaries, Exit, snapshots};
-use crate::drive::{Progress, drive};
-use crate::error::{Context, Error, ErrorKind, Result};
-use crate::json::FORMAT;
+use crate::base::error::{Context, Error, ErrorKind, Result};
+use crate::base::json::FORMAT;
 use crate::oracle::outcome::Outcome;
 use crate::report::cases::{self, Case};
 use crate::report::snapshot_files::SnapshotFiles;
 use crate::report::{json, terminal, text};
-use crate::run::Options;
+use crate::run::drive::{Progress, drive};
 use crate::sandbox::clock;
-use crate::scenario::{Scenario, Step, discover};
+use crate::scenario::{Options, Scenario, Step, discover};
 use crate::store::Store;
 
 const EXAMPLES: &str = "\

@@ -10,18 +10,18 @@ use serde_json::{Value, json};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::{Console, Exit};
-use crate::cloud::CREDENTIALS;
-use crate::error::{Context, ErrorKind, Result};
+use crate::base::error::{Context, ErrorKind, Result};
+use crate::base::json::FORMAT;
+use crate::base::profile;
+use crate::base::scratch::Scratch;
+use crate::cloud::kube::{Kube, Servers};
+use crate::cloud::moto::{self, Installation, Moto};
 use crate::gateway::{Alarm, Gateway, clients};
-use crate::json::FORMAT;
-use crate::kube::{Kube, Servers};
-use crate::moto::{self, Installation, Moto};
 use crate::report::terminal::Verbosity;
 use crate::report::text;
 use crate::run::Wanted;
 use crate::sandbox::clock::Clock;
 use crate::scenario::{Cluster, Scenario, parse_faults, read_text};
-use crate::scratch::Scratch;
 use crate::trace::{Exchange, Server};
 
 const EXAMPLES: &str = "\
@@ -105,7 +105,7 @@ fn proxy_variables(
     let authority = dir.join("ca.pem");
     fs::write(&authority, gateway.authority())?;
     set(&clients::AUTHORITY_VARIABLES, authority.display().to_string());
-    set(&["AWS_CA_BUNDLE", "HTTPLIB2_CA_CERTS"], authority.display().to_string());
+    set(&Vec::from_iter(profile::all(|it| it.authority_variables)), authority.display().to_string());
     if has_cluster {
         let kubeconfig = dir.join("kubeconfig");
         fs::write(&kubeconfig, clients::kubeconfig())?;
@@ -115,23 +115,15 @@ fn proxy_variables(
 }
 
 fn endpoint_variables(address: SocketAddr) -> Variables {
-    let paths = [
-        ("AWS_ENDPOINT_URL", ""),
-        ("GOOGLE_CONTAINER_CUSTOM_ENDPOINT", "/v1/"),
-        ("GOOGLE_CONTAINER_BETA_CUSTOM_ENDPOINT", "/v1beta1/"),
-        ("GOOGLE_COMPUTE_CUSTOM_ENDPOINT", "/compute/v1/"),
-        ("GOOGLE_COMPUTE_BETA_CUSTOM_ENDPOINT", "/compute/beta/"),
-        ("IONOS_API_URL", "/cloudapi/v6"),
-        ("LINODE_URL", ""),
-    ];
-    paths.map(|(name, path)| (name, format!("http://{address}{path}"))).into()
+    let paths = profile::all(|it| it.endpoint_variables);
+    paths.map(|(name, path)| (name, format!("http://{address}{path}"))).collect()
 }
 
 /// What a person sees is also a shell script.
 fn announce(console: &Console, address: SocketAddr, proxy: &Variables, endpoints: &Variables) {
-    let mut common: Variables = CREDENTIALS.map(|(name, value)| (name, value.into())).into();
-    // google looks for a metadata service even when it has a token.
-    common.push(("GCE_METADATA_HOST", address.to_string()));
+    let mut common: Variables =
+        profile::all(|it| it.credentials).map(|(name, value)| (name, value.into())).collect();
+    common.extend(profile::all(|it| it.metadata_variables).map(|name| (name, address.to_string())));
     let export = |(name, value): &(&str, String)| format!("export {name}={}\n", text::shell_word(value));
     let script = |variables: &Variables| variables.iter().map(export).collect::<String>();
     console.print(&format!(

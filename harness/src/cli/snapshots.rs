@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::Console;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::oracle::outcome::Outcome;
 use crate::report::snapshot_files::{Comparison, SnapshotFiles};
 use crate::report::text;

@@ -7,14 +7,13 @@ use regex::Regex;
 
 use super::Binaries;
 use super::console::{self, Console};
-use crate::drive::drive;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::oracle::Finding;
 use crate::oracle::bug::Bug;
 use crate::oracle::outcome::Outcome;
 use crate::report::terminal;
-use crate::run::Options;
-use crate::scenario::Scenario;
+use crate::run::drive::drive;
+use crate::scenario::{Options, Scenario};
 use crate::store::Store;
 
 /// How often a scenario is run for a finding that it expects, which may be a race.

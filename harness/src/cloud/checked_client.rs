@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::{APIS, Api, Cloud, description};
-use crate::http::{Headers, Reply, Request};
+use crate::base::http::{Headers, Reply, Request};
 
 /// The only operations whose replies are not held against a description, each with the reason.
 pub(super) const UNCHECKED: [(&str, &str); 8] = [

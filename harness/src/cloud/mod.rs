@@ -7,38 +7,27 @@ pub(crate) mod description;
 mod eks;
 mod gke;
 mod ionos;
+pub(crate) mod kube;
 mod lke;
+pub(crate) mod moto;
 #[cfg(test)]
 mod operations_page;
 pub(crate) mod pki;
 mod records;
 mod route;
+pub(crate) mod sidecar;
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::http::{Reply, Request, glob};
+use crate::base::http::{Reply, Request, glob};
+use crate::trace::{Home, Object};
 use records::Records;
 use route::{Call, Route};
 
 /// Every API that provoke models.
 pub(crate) static APIS: [&Api; 4] = [&eks::API, &ionos::API, &gke::API, &lke::API];
-
-/// The variables that give each provider a fake account, and keep it from looking for a real one.
-pub(crate) const CREDENTIALS: [(&str, &str); 9] = [
-    ("AWS_ACCESS_KEY_ID", "PROVOKEFAKEACCESSKEY"),
-    ("AWS_SECRET_ACCESS_KEY", "provoke-fake-secret"),
-    ("AWS_DEFAULT_REGION", "us-east-1"),
-    ("AWS_EC2_METADATA_DISABLED", "true"),
-    ("GOOGLE_OAUTH_ACCESS_TOKEN", "provoke-fake-token"),
-    ("GOOGLE_PROJECT", "provoke"),
-    ("IONOS_TOKEN", "provoke-fake-token"),
-    ("LINODE_TOKEN", "provoke-fake-token"),
-    ("DIGITALOCEAN_TOKEN", "provoke-fake-token"),
-];
 
 /// A cluster's API answers on the first. LKE's clusters also name the second.
 pub(crate) const CLUSTER_PORTS: [u16; 2] = [443, 6443];
@@ -91,15 +80,12 @@ pub(crate) fn gap(request: &Request, message: &str) -> Reply {
     Reply::json(400, &body)
 }
 
-/// Something that a cloud holds and that a resource can stand for.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Object {
-    /// Unique within its cloud, such as `clusters/a/node-groups/b`.
-    pub key: String,
-    pub resource_type: String,
-    /// JSON pointers into a resource's attributes, and the values that they have when it is this object.
-    pub identity: BTreeMap<String, Value>,
-    pub import_id: String,
+/// Where the objects are that the resources of a type stand for, if provoke knows.
+pub(crate) fn home_of(resource_type: &str) -> Option<Home> {
+    if kube::tracks(resource_type) {
+        return Some(Home::Cluster);
+    }
+    APIS.iter().any(|api| (api.resource_types)().contains(&resource_type)).then_some(Home::Cloud)
 }
 
 /// Where a live cluster's Kubernetes API is, on port 443. Its CA is [`pki::cluster_ca`] of the host.

@@ -4,7 +4,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::records::Records;
-use crate::http::{Reply, Request};
+use crate::base::http::{Reply, Request};
 
 /// A refusal is an `Err`, so that handlers can use `?`.
 pub(super) type Answer = Result<Reply, Reply>;

@@ -5,7 +5,8 @@
 
 use std::sync::OnceLock;
 
-use super::case::{Case, Ran};
+use super::case::Case;
+use super::case_result::CaseResult;
 use super::corpus::{Identity, Known};
 use super::summary::Reported;
 
@@ -29,18 +30,24 @@ impl Baseline {
     }
 
     /// Hears how the case at a position among [`Self::cases`] ran.
-    pub fn note(&self, at: usize, ran: &Ran) {
-        self.0[at].1.get_or_init(|| match &ran.symptom {
-            Some(symptom) => Rerun::Found(Identity::of(&symptom.finding)),
-            None if ran.is_clean() => Rerun::Nothing,
+    pub fn note(&self, at: usize, result: &CaseResult) {
+        let (known, rerun) = &self.0[at];
+        let shown = result.symptoms.iter().map(|symptom| Identity::of(&symptom.finding));
+        rerun.get_or_init(|| match shown.min_by_key(|now| !now.has_signature_of(&known.identity)) {
+            Some(now) => Rerun::Found(now),
+            None if result.is_clean() => Rerun::Nothing,
             None => Rerun::Misfit,
         });
+    }
+
+    pub fn case(&self, at: usize) -> &Case {
+        &self.0[at].0.case
     }
 
     pub fn holds(&self, found: &Identity) -> bool {
         self.0.iter().any(|(known, rerun)| match rerun.get() {
             _ if known.identity.covers(found) => true,
-            Some(Rerun::Found(now)) => now == found && now.has_signature_of(&known.identity),
+            Some(Rerun::Found(now)) => now.is_same_bug(found) && now.has_signature_of(&known.identity),
             Some(_) => false,
             // Its line is not known yet.
             None => known.identity.has_signature_of(found),
@@ -60,7 +67,7 @@ impl Baseline {
     /// Forgets the findings that are fixed, which it returns, and those that are now remembered at another line.
     pub fn settle(&self, findings: &[Reported]) -> Vec<Identity> {
         let is_remembered =
-            |it: &Identity| findings.iter().any(|found| found.confirmed && found.identity() == *it);
+            |it: &Identity| findings.iter().any(|found| found.confirmed && found.identity().is_entry(it));
         let mut fixed = Vec::new();
         for (known, rerun) in self.0.iter().filter(|(known, _)| !is_remembered(&known.identity)) {
             match rerun.get() {
@@ -85,12 +92,17 @@ mod tests {
     use super::*;
     use crate::fuzz::corpus::Corpus;
     use crate::oracle::Finding;
-    use crate::oracle::belief::Belief;
+    use crate::oracle::belief::Grounds;
     use crate::scenario::Kind;
 
     fn crash(line: Option<u32>) -> Finding {
         let location = line.map(|line| format!("a.go:{line}"));
-        Finding { location, ..Finding::new(Kind::Panic, "nil dereference in a.read".into(), vec![], None) }
+        let site = location.as_ref().map(|place| format!("a.read ({place})")).unwrap_or_default();
+        Finding {
+            location,
+            site,
+            ..Finding::new(Kind::Panic, "nil dereference in a.read".into(), vec![], None)
+        }
     }
 
     fn at(line: u32) -> Identity {
@@ -117,8 +129,8 @@ mod tests {
         }
         let report = |line: &u32| {
             corpus.remember(at(*line), &Case::default()).unwrap();
-            let (finding, scenario, belief) = (crash(Some(*line)), Default::default(), Belief::NoFault);
-            Reported { finding, confirmed: true, scenario, belief, new: false, runs: 2, reproduced: 2 }
+            let (finding, scenario, grounds) = (crash(Some(*line)), Default::default(), Grounds::default());
+            Reported { finding, confirmed: true, scenario, grounds, new: false, runs: 2, reproduced: 2 }
         };
         let fixed = baseline.settle(&found.iter().map(report).collect::<Vec<_>>());
         let mut left: Vec<_> = read().into_iter().map(|known| known.identity).collect();
@@ -154,11 +166,32 @@ mod tests {
     }
 
     #[test]
+    fn a_known_site_stays_known_under_another_caller_and_a_helpers_other_caller_is_new() {
+        let dir = tempfile::tempdir().unwrap();
+        let in_helper = |site: &str| Identity { site: Some(site.into()), ..at(1) };
+        for known in [in_helper("b.create (b.go:1)"), in_helper("c.create (c.go:1)")] {
+            Corpus::at(dir.path()).remember(known, &Case::default()).unwrap();
+        }
+        let baseline = Baseline::new(Corpus::at(dir.path()).known(&|_| {}).unwrap());
+        for at in [0, 1] {
+            baseline.note(at, &CaseResult::default());
+        }
+        assert!(
+            baseline
+                .holds(&Identity { signature: "another caller".into(), ..in_helper("b.create (b.go:1)") })
+        );
+        assert!(
+            baseline.holds(&in_helper("c.create (c.go:1)"))
+                && !baseline.holds(&in_helper("d.create (d.go:1)"))
+        );
+    }
+
+    #[test]
     fn a_case_that_no_longer_fits_is_unchecked_and_hides_no_other_line() {
         let dir = tempfile::tempdir().unwrap();
         Corpus::at(dir.path()).remember(at(1), &Case::default()).unwrap();
         let baseline = Baseline::new(Corpus::at(dir.path()).known(&|_| {}).unwrap());
-        baseline.note(0, &Ran::default());
+        baseline.note(0, &CaseResult::default());
         assert_eq!((baseline.holds(&at(1)), baseline.holds(&at(2))), (true, false));
         assert_eq!((baseline.unchecked(&[]), baseline.settle(&[])), (vec![at(1)], vec![]));
     }

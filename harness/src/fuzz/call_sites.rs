@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::case::Case;
-use super::survey::{Seen, Survey};
+use super::survey::{RecordedExchange, Survey};
 use crate::gateway::edit;
 use crate::trace::Exchange;
 
@@ -18,7 +18,7 @@ use crate::trace::Exchange;
 pub(crate) struct CallSite {
     /// The same in every run. It is empty for the first call of an operation, wherever that is made.
     pub name: String,
-    pub exchanges: Vec<Seen>,
+    pub exchanges: Vec<RecordedExchange>,
 }
 
 /// What a worker has seen called.
@@ -58,7 +58,7 @@ impl CallSites {
     /// The new call sites among `applied`, the exchanges of the case's last apply.
     pub fn discover(&mut self, case: &Case, applied: &[Exchange]) -> Vec<CallSite> {
         let mut writes: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
-        if let (Some(create), Some(update)) = (&case.create, &case.update) {
+        if let (Some(create), Some(update)) = (case.create(), case.update()) {
             for exchange in applied.iter().filter(|exchange| !exchange.is_read()) {
                 let marks = writes.entry(&exchange.operation).or_default();
                 marks.insert("update".into());
@@ -67,10 +67,10 @@ impl CallSites {
             }
         }
         // Listing parses every reply, and nearly all cases have nothing new.
-        let list = |is_wanted: &dyn Fn(&str) -> bool| -> Vec<Seen> {
+        let list = |is_wanted: &dyn Fn(&str) -> bool| -> Vec<RecordedExchange> {
             let wanted: Vec<Exchange> =
                 applied.iter().filter(|it| is_wanted(&it.operation)).cloned().collect();
-            Seen::list(&wanted, &[])
+            RecordedExchange::list(&wanted, &[])
         };
         let first_calls = list(&|name| !self.operations.contains(name) && !writes.contains_key(name));
         self.operations.extend(first_calls.iter().map(|seen| seen.operation.clone()));
@@ -93,7 +93,8 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::http::Request;
+    use crate::base::http::Request;
+    use crate::fuzz::case::Verb;
     use crate::trace::Server;
 
     /// The operations of the call sites that an update finds, which writes `body` and then polls.
@@ -105,7 +106,7 @@ mod tests {
             ..Exchange::default()
         };
         let applied = [exchange("POST", "Update", body.to_string()), exchange("GET", "Poll", String::new())];
-        let case = Case { create: Some(json!({})), update: Some(config), ..Case::default() };
+        let case = Case::new("a", [Verb::Create(json!({})), Verb::Update(config)]);
         sites
             .discover(&case, &applied)
             .into_iter()

@@ -8,8 +8,10 @@ use std::time::{Duration, Instant};
 use nix::sys::resource::UsageWho;
 
 use super::baseline::Baseline;
-use super::case::{Case, Ran};
-use super::corpus::{Corpus, Known};
+use super::case::Case;
+use super::case_result::CaseResult;
+use super::corpus::Corpus;
+use super::queue::{Job, Queue};
 use super::search::Search;
 use super::summary::{Coverage, Reported, SchemaShare, Summary};
 use super::survey::Survey;
@@ -18,17 +20,18 @@ use super::triage::Triage;
 use super::worker::{Covering, RestartingWorker, Usage, Worker};
 use super::worker_thread::WorkerThread;
 use super::{CORPUS, Settings, digest, reached};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::run::Prepared;
 use crate::sandbox::processes::cpu_time;
 use crate::scenario::{Scenario, create_output_folder};
-use crate::store::{Binary, Store};
+use crate::store::Store;
+use crate::trace::Binary;
 
 /// Hears how a campaign goes.
 pub(crate) trait Watcher: Sync {
     fn warn(&self, warning: &str);
     fn status(&self, _status: &str) {}
-    fn tried(&self, _case: &Case, _ran: &Ran, _took: Duration) {}
+    fn tried(&self, _case: &Case, _result: &CaseResult, _took: Duration) {}
     fn found(&self, _reported: &Reported) {}
     fn is_interrupted(&self) -> bool {
         false
@@ -43,10 +46,6 @@ pub(super) struct Ledger {
     pub from_corpus: usize,
     /// The cases that reached new blocks, and are quick enough to build on.
     pub kept: Vec<Case>,
-    /// The corpus of earlier runs that is still to be run again.
-    pub inherited: Vec<Case>,
-    /// The findings of runs that did not end, which are still to be run again.
-    pub unreported: Vec<Known>,
     pub create_sweep: Option<Duration>,
 }
 
@@ -54,11 +53,11 @@ pub(super) struct Campaign<'a> {
     pub settings: &'a Settings,
     pub search: Search,
     pub triage: Triage<'a>,
-    pub ledger: Mutex<Ledger>,
+    queue: Mutex<Queue>,
+    ledger: Mutex<Ledger>,
     pub sweep_log: SweepLog,
     pub cases: AtomicU64,
-    /// How many workers have started, and how many of those are not lost.
-    pub workers: usize,
+    /// How many workers are not lost.
     pub workers_left: AtomicUsize,
     failed: AtomicBool,
 }
@@ -130,8 +129,13 @@ pub(crate) fn run(
     survey.warnings.iter().for_each(|warning| watcher.warn(warning));
     let build = build(&prepared, &survey);
     let swept = if settings.corpus.is_some() { corpus.swept(build) } else { HashSet::new() };
-    let search = Search::new(&survey, settings, swept.clone());
-    if search.is_empty() && survey.start.findings.is_empty() {
+    let (search, lanes) = Search::new(&survey, settings);
+    let mut queue =
+        Queue::new(swept.clone(), search.can_combine() && !settings.sweep_only, !settings.no_guidance);
+    for lane in lanes {
+        queue.add_lane(lane);
+    }
+    if !search.can_combine() && queue.tasks_left() == 0 && survey.start.findings.is_empty() {
         let steps: Vec<String> = survey.steps.iter().map(|step| format!("{:?}", step.name)).collect();
         return Err(Error::input(
             "there is nothing to fuzz: no resource, and no provider call that makes a request, is left",
@@ -140,19 +144,22 @@ pub(crate) fn run(
     }
     settings.corpus.iter().chain([&settings.out]).try_for_each(|dir| create_output_folder(dir))?;
     let blocks = survey.functions.last().map_or(0, |(_, end)| *end);
+    let triage = Triage::new(&prepared.job, &survey, settings, store, &corpus, &baseline, watcher);
+    let reruns = (0..baseline.cases().count())
+        .map(Job::RerunKnown)
+        .chain(unreported.into_iter().map(Job::RerunUnreported))
+        .chain(inherited.into_iter().map(Job::RerunInherited));
+    for job in reruns.chain(triage.first_jobs()) {
+        queue.push(job);
+    }
     let campaign = Campaign {
         settings,
         search,
-        triage: Triage::new(&prepared.job, &survey, settings, store, &corpus, &baseline, watcher),
-        ledger: Mutex::new(Ledger {
-            is_reached: vec![false; blocks as usize],
-            inherited,
-            unreported,
-            ..Ledger::default()
-        }),
+        triage,
+        queue: Mutex::new(queue),
+        ledger: Mutex::new(Ledger { is_reached: vec![false; blocks as usize], ..Ledger::default() }),
         sweep_log: SweepLog::new(corpus.sweep_log(build)?, swept),
         cases: AtomicU64::new(0),
-        workers: workers.len(),
         workers_left: AtomicUsize::new(workers.len()),
         failed: AtomicBool::new(false),
     };
@@ -162,8 +169,8 @@ pub(crate) fn run(
     let ended: Vec<Result<(Usage, Duration)>> = std::thread::scope(|scope| {
         let campaign = &campaign;
         let threads = workers.into_iter().enumerate().map(|(index, worker)| {
-            let thread = WorkerThread::new(campaign, worker);
-            scope.spawn(move || thread.work(index).inspect_err(|_| campaign.failed.store(true, Relaxed)))
+            let thread = WorkerThread::new(campaign, worker, index);
+            scope.spawn(move || thread.work().inspect_err(|_| campaign.failed.store(true, Relaxed)))
         });
         let threads: Vec<_> = threads.collect();
         threads
@@ -184,7 +191,7 @@ pub(crate) fn run(
             .as_secs_f64(),
         binaries: Binary::in_results(&prepared.binaries),
         interrupted: watcher.is_interrupted(),
-        sweep_left: campaign.search.tasks_left() + campaign.sweep_log.open_tasks(),
+        sweep_left: campaign.queue().tasks_left() + campaign.sweep_log.open_tasks(),
         create_sweep_seconds: ledger.create_sweep.map(|time| time.as_secs_f64()),
         coverage: (blocks > 0).then(|| Coverage {
             blocks,
@@ -233,11 +240,25 @@ impl Campaign<'_> {
         self.search.explorers.iter().map(share).collect()
     }
 
-    pub fn next_unreported(&self) -> Option<Known> {
-        self.ledger().unreported.pop()
+    pub fn queue(&self) -> MutexGuard<'_, Queue> {
+        self.queue.lock().expect("nothing panics while it holds the queue")
     }
 
     pub fn must_stop(&self) -> bool {
-        self.failed.load(Relaxed) || self.triage.watcher.is_interrupted()
+        let is_hunt_over = self.settings.hunt.is_some() && self.triage.confirmed() > 0;
+        is_hunt_over || self.failed.load(Relaxed) || self.triage.watcher.is_interrupted()
+    }
+}
+
+impl Ledger {
+    /// Says how many of the blocks are new.
+    pub fn reach(&mut self, blocks: &[u32]) -> usize {
+        let before = self.reached.len();
+        for &block in blocks {
+            if !std::mem::replace(&mut self.is_reached[block as usize], true) {
+                self.reached.push(block);
+            }
+        }
+        self.reached.len() - before
     }
 }

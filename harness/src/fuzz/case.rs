@@ -1,57 +1,193 @@
-//! One thing to try, and what came of it.
+//! One thing for the fuzzer to try: a program of operations on one resource.
+
+use std::fmt;
 
 use arbitrary::{Arbitrary, Unstructured};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::call_sites::CallSite;
-use crate::oracle::Finding;
-use crate::oracle::belief::Belief;
-use crate::scenario::{Fault, Kind};
+use crate::scenario::{Command, Fault};
+
+pub(super) const MOST_PICKS: usize = 8;
 
 /// One thing for the fuzzer to try. Every engine makes these, and one executor runs them.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Case {
     /// The name of a target, whose call is made again, or of a subject, whose life is played anew.
     pub(crate) aim: String,
-    /// In force for the target's call, or for the subject's last apply.
-    pub(crate) faults: Vec<Fault>,
-    /// The subject's configuration.
-    pub(crate) create: Option<Value>,
-    /// Import the subject once it is created.
-    pub(crate) import: bool,
-    /// The subject's configuration for a second apply.
-    pub(crate) update: Option<Value>,
-    /// Refresh and plan after the last apply, which must then show no changes.
-    pub(crate) replan: bool,
-    pub(crate) destroy: bool,
-    /// Choices still to be made from a survey: the target, then single changes to its replies. An engine
-    /// that knows only numbers fills in these alone.
+    pub(crate) program: Vec<Operation>,
+    /// Choices still to be made from a survey: the aim, then single changes. An engine that knows only numbers
+    /// fills in these alone.
     #[serde(skip)]
     pub(crate) picks: Vec<u32>,
 }
 
-pub(super) const MOST_PICKS: usize = 8;
-/// The [`Ran::cost`] of starting a provider.
-pub(super) const RESTART_COST: u64 = 30;
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Operation {
+    pub verb: Verb,
+    /// In force for the call that does the operation's work.
+    pub faults: Vec<Fault>,
+}
 
-impl Case {
-    /// Whether it has an error status, which a provider may retry for long, and which leaves no reply to change.
-    pub(super) fn is_refused(&self) -> bool {
-        self.faults.iter().any(Fault::refuses)
+/// Each is what one step of a scenario does to the resource.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Verb {
+    /// Makes the target's call again, byte for byte.
+    Replay,
+    /// Creates the subject with this configuration, or reads it if it is a data source.
+    Create(Value),
+    Import,
+    Update(Value),
+    /// Refreshes and plans, which must show no changes.
+    Plan,
+    Destroy,
+}
+
+impl Verb {
+    pub(super) fn command(&self) -> Command {
+        match self {
+            Self::Replay | Self::Create(_) | Self::Update(_) => Command::Apply,
+            Self::Import => Command::Import,
+            Self::Plan => Command::Plan,
+            Self::Destroy => Command::Destroy,
+        }
     }
 
-    /// The phase in which it ends, if nothing stops it.
-    pub(super) fn last_phase(&self) -> Phase {
-        let applies_again = self.update.is_some() || self.import;
-        let plans_again = self.replan && self.faults.is_empty();
-        match (applies_again, plans_again) {
-            _ if self.destroy => Phase::Destroy,
-            (true, true) => Phase::PlanAfterUpdate,
-            (true, false) => Phase::Update,
-            (false, true) => Phase::PlanAfterCreate,
-            (false, false) => Phase::Create,
+    pub(super) fn config(&self) -> Option<&Value> {
+        match self {
+            Self::Create(config) | Self::Update(config) => Some(config),
+            _ => None,
         }
+    }
+}
+
+impl Case {
+    pub(super) fn new(aim: &str, verbs: impl IntoIterator<Item = Verb>) -> Self {
+        let program = verbs.into_iter().map(|verb| Operation { verb, faults: Vec::new() }).collect();
+        Self { aim: aim.into(), program, picks: Vec::new() }
+    }
+
+    pub(super) fn replay(aim: &str) -> Self {
+        Self::new(aim, [Verb::Replay])
+    }
+
+    pub(super) fn has(&self, verb: &Verb) -> bool {
+        self.program.iter().any(|operation| operation.verb == *verb)
+    }
+
+    /// The configuration that it creates.
+    pub(super) fn create(&self) -> Option<&Value> {
+        self.program.first()?.verb.config()
+    }
+
+    /// The position of the operation that changes the configuration. An apply after an import may change nothing.
+    fn update_position(&self) -> Option<usize> {
+        let is_update = |operation: &Operation| match &operation.verb {
+            Verb::Update(config) => {
+                Some(config) != self.create() || !self.has(&Verb::Import) || !operation.faults.is_empty()
+            }
+            _ => false,
+        };
+        self.program.iter().position(is_update)
+    }
+
+    /// The configuration that it changes to.
+    pub(super) fn update(&self) -> Option<&Value> {
+        self.program[self.update_position()?].verb.config()
+    }
+
+    pub(super) fn configs_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.program.iter_mut().filter_map(|operation| match &mut operation.verb {
+            Verb::Create(config) | Verb::Update(config) => Some(config),
+            _ => None,
+        })
+    }
+
+    /// The position of the operation to which the search gives faults: the update, or else the first.
+    pub(super) fn faulted_position(&self) -> usize {
+        self.update_position().unwrap_or(0)
+    }
+
+    pub(super) fn faults(&self) -> &[Fault] {
+        self.program.get(self.faulted_position()).map_or(&[], |operation| &operation.faults)
+    }
+
+    pub(super) fn with_faults(mut self, faults: Vec<Fault>) -> Self {
+        let at = self.faulted_position();
+        self.program[at].faults = faults;
+        self
+    }
+
+    pub(super) fn without(mut self, verb: &Verb) -> Self {
+        self.program.retain(|operation| operation.verb != *verb);
+        self
+    }
+
+    /// Whether it has an error status, which a provider may retry for long, and which leaves no reply to change.
+    pub(super) fn has_error_status(&self) -> bool {
+        self.faults().iter().any(Fault::refuses)
+    }
+}
+
+/// A program as a few settings, which is how the corpus keeps it and how a combination varies it. Its
+/// operations are in a fixed order: create, import, update, plan and destroy.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Outline {
+    pub faults: Vec<Fault>,
+    /// Without it, the program is one replay.
+    pub create: Option<Value>,
+    pub import: bool,
+    pub update: Option<Value>,
+    pub replan: bool,
+    pub destroy: bool,
+}
+
+impl Outline {
+    pub fn of(case: &Case) -> Self {
+        Self {
+            faults: case.faults().into(),
+            create: case.create().cloned(),
+            import: case.has(&Verb::Import),
+            update: case.update().cloned(),
+            replan: case.has(&Verb::Plan),
+            destroy: case.has(&Verb::Destroy),
+        }
+    }
+
+    pub fn case(self, aim: &str) -> Case {
+        let Some(create) = self.create else { return Case::replay(aim).with_faults(self.faults) };
+        let mut verbs = vec![Verb::Create(create.clone())];
+        if self.import {
+            verbs.push(Verb::Import);
+        }
+        if self.import || self.update.is_some() {
+            verbs.push(Verb::Update(self.update.unwrap_or(create)));
+        }
+        if self.replan {
+            verbs.push(Verb::Plan);
+        }
+        if self.destroy {
+            verbs.push(Verb::Destroy);
+        }
+        Case::new(aim, verbs).with_faults(self.faults)
+    }
+}
+
+impl fmt::Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.aim)?;
+        for operation in &self.program {
+            match &operation.verb {
+                Verb::Replay => {}
+                Verb::Create(config) => write!(f, "; create {config}")?,
+                Verb::Update(config) => write!(f, "; update {config}")?,
+                verb => write!(f, "; {}", verb.command())?,
+            }
+            for fault in &operation.faults {
+                write!(f, "; {fault}")?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -65,94 +201,30 @@ impl<'a> Arbitrary<'a> for Case {
     }
 }
 
-/// How far a case got.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) enum Reach {
-    /// Its aim is not in this configuration.
-    #[default]
-    Nowhere,
-    Validation,
-    Plan,
-    Apply,
-    /// It was planned, and another case covers its apply: it would replace the resource, or holds an unknown.
-    Unapplied,
-    Done,
-}
-
-/// The part of a subject's life in which something happened.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) enum Phase {
-    #[default]
-    Create,
-    PlanAfterCreate,
-    Import,
-    Update,
-    PlanAfterUpdate,
-    Destroy,
-}
-
-/// An error diagnostic.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Refusal {
-    pub text: String,
-    /// The attribute that it is about, by the names on the way there.
-    pub attribute: Vec<String>,
-}
-
-/// A finding as the executor sees it, which the CLI has yet to confirm.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Symptom {
-    pub finding: Finding,
-    pub belief: Belief,
-    pub phase: Phase,
-}
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Ran {
-    pub reach: Reach,
-    pub refusals: Vec<Refusal>,
-    pub symptom: Option<Symptom>,
-    /// The crashes that came after the last case had ended, each with that case.
-    pub late_crashes: Vec<(Case, Symptom)>,
-    /// Whether part of the case never took place, as when a fault does not fire.
-    pub is_incomplete: bool,
-    /// The blocks of the providers' code that no earlier case had reached.
-    pub new_blocks: Vec<u32>,
-    /// The calls in its last apply that no earlier case had made.
-    pub new_call_sites: Vec<CallSite>,
-    /// About how many ordinary cases it took the time of. It is counted, not timed, so that one seed gives one order.
-    pub cost: u64,
-}
-
-impl Ran {
-    /// Whether it crashed or stalled the provider, which makes it too costly to keep and useless to build on.
-    pub(super) fn is_fatal(&self) -> bool {
-        self.symptom.as_ref().is_some_and(|it| matches!(it.finding.kind, Kind::Panic | Kind::Stall))
-    }
-
-    /// Whether the provider met all that the case holds, and took it well.
-    pub(super) fn is_clean(&self) -> bool {
-        self.symptom.is_none() && self.reach != Reach::Nowhere && !self.is_incomplete
-    }
-}
-
-#[cfg(test)]
-impl Symptom {
-    pub(super) fn example(kind: Kind) -> Self {
-        let finding = Finding::new(kind, "a_b.c".into(), Vec::new(), None);
-        Self { finding, belief: Belief::NoFault, phase: Phase::Create }
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
+    use crate::scenario::parse_faults;
 
     #[test]
-    fn only_a_crash_or_a_stall_keeps_a_case_out_of_the_corpus() {
-        let is_fatal = |kind| Ran { symptom: Some(Symptom::example(kind)), ..Ran::default() }.is_fatal();
-        assert_eq!([Kind::Panic, Kind::Stall].map(is_fatal), [true; 2]);
-        let harmless = [Kind::PerpetualDiff, Kind::Inconsistent, Kind::SlowPath, Kind::StateMismatch];
-        assert_eq!(harmless.map(is_fatal), [false; 4]);
+    fn every_outline_is_a_program_that_gives_the_same_outline() {
+        let faults = parse_faults("test", "fault {\noperation = \"x.Get\"\nstatus = 500\n}").unwrap();
+        for bits in 0..32 {
+            let has = |bit: u32| bits & (1 << bit) != 0;
+            let outline = Outline {
+                faults: if has(0) { faults.clone() } else { Vec::new() },
+                create: Some(json!({"n": 1})),
+                import: has(1),
+                update: has(2).then(|| json!({"n": 2})),
+                replan: has(3),
+                destroy: has(4),
+            };
+            let case = outline.clone().case("a");
+            assert_eq!(format!("{:?}", Outline::of(&case)), format!("{outline:?}"));
+            let faulted = case.program.iter().find(|operation| !operation.faults.is_empty());
+            assert_eq!(faulted.is_some_and(|it| matches!(it.verb, Verb::Update(_))), has(0) && has(2));
+        }
     }
 }

@@ -4,14 +4,15 @@ use std::fs;
 use std::path::Path;
 
 use super::draft::{Draft, Style};
-use crate::drive::drive;
-use crate::error::{Context, ErrorKind, Result};
+use super::start_findings;
+use crate::base::error::{Context, ErrorKind, Result};
+use crate::base::scratch::Scratch;
 use crate::oracle::Finding;
-use crate::oracle::belief::Belief;
+use crate::oracle::belief::Grounds;
 use crate::oracle::outcome::Outcome;
-use crate::run::Options;
-use crate::scenario::{Expect, FILE_NAME, Kind, Scenario};
-use crate::scratch::Scratch;
+use crate::report::{terminal, text};
+use crate::run::drive::drive;
+use crate::scenario::{Expect, FILE_NAME, Kind, Options, Scenario};
 use crate::store::Store;
 
 /// A finding that shows in only some runs is run this often, to give its rate.
@@ -22,25 +23,26 @@ pub(super) struct Confirmation {
     pub folder: Scratch,
     /// As the CLI shows it, if it does.
     pub finding: Finding,
-    pub belief: Belief,
+    pub grounds: Grounds,
     pub runs: u32,
     pub reproduced: u32,
 }
 
-/// Whether the CLI's finding is the one that the executor saw. Only a crash is named alike by both.
-fn is_like(seen: &Finding, shown: &Finding) -> bool {
-    // A finding that has a step comes from the run without faults, and so from the CLI itself.
-    if !seen.step.is_empty() {
-        return (seen.kind, &seen.signature) == (shown.kind, &shown.signature);
-    }
-    let resource_type = |finding: &Finding| finding.signature.split(['.', ' ']).next().map(String::from);
-    seen.kind == shown.kind
-        && match seen.kind {
-            Kind::Panic => seen.signature == shown.signature,
-            Kind::Stall => shown.evidence.iter().any(|line| line.starts_with(crate::oracle::stall::STOPPED)),
-            Kind::SlowPath => true,
-            _ => resource_type(seen) == resource_type(shown),
+/// Whether the CLI's finding is the one that the executor saw. Beside its site, the CLI may name another attribute
+/// of the resource, or another of the requests that take turns.
+fn is_like(draft: &Draft, shown: &Finding, outcome: &Outcome) -> bool {
+    let seen = &draft.symptom.finding;
+    match seen.kind {
+        _ if seen.kind != shown.kind => false,
+        // It comes from the run without faults, and so from the CLI itself.
+        _ if start_findings::step_of(draft.case).is_some() => seen.is_same_bug(shown),
+        Kind::Panic | Kind::Misdirected => seen.is_same_bug(shown) || seen.signature == shown.signature,
+        Kind::Stall => {
+            outcome.steps().any(|(step, trace, _)| step.name == shown.step && trace.stop.is_some())
         }
+        Kind::SlowPath => true,
+        _ => seen.resource_type == shown.resource_type,
+    }
 }
 
 fn save(scenario: &Scenario, heading: &str) -> Result<()> {
@@ -50,7 +52,7 @@ fn save(scenario: &Scenario, heading: &str) -> Result<()> {
 }
 
 /// Ends the scenario at the step that shows `finding`, and expects it there.
-fn expect(scenario: &mut Scenario, finding: &Finding, belief: Belief) -> Result<()> {
+fn expect(scenario: &mut Scenario, finding: &Finding, grounds: Grounds) -> Result<()> {
     let last =
         scenario.steps.iter().position(|step| step.name == finding.step).unwrap_or(scenario.steps.len() - 1);
     scenario.steps.truncate(last + 1);
@@ -61,7 +63,11 @@ fn expect(scenario: &mut Scenario, finding: &Finding, belief: Belief) -> Result<
     let matches = Some(if is_simple { pattern } else { regex::escape(&finding.signature) });
     scenario.steps[last].expects = vec![Expect { kind: Some(finding.kind), matches }];
     scenario.title = format!("{}: {}", finding.kind, finding.signature);
-    save(scenario, &format!("# Found by `provoke fuzz`. It {belief}.\n"))
+    let mut heading = format!("# Found by `provoke fuzz`. It {grounds}.\n");
+    for line in terminal::cause(finding) {
+        heading += &format!("# {}\n", text::line(&line, usize::MAX));
+    }
+    save(scenario, &heading)
 }
 
 /// `scratch` is a folder on the file system where the scenario will stay.
@@ -94,30 +100,22 @@ pub(super) fn confirm(
         save(&scenario, "")?;
         runs += 1;
         let outcome = run(folder.path())?;
-        let alike = outcome.iter().flat_map(Outcome::findings).filter(|shown| is_like(seen, shown));
-        let (Some(shown), Some(outcome)) =
-            (alike.min_by_key(|shown| shown.signature != seen.signature), &outcome)
-        else {
-            expect(&mut scenario, seen, draft.symptom.belief)?;
-            last = Some(Confirmation {
-                folder,
-                finding: seen.clone(),
-                belief: draft.symptom.belief,
-                runs,
-                reproduced: 0,
-            });
+        let mut alike = Vec::new();
+        if let Some(outcome) = &outcome {
+            alike.extend(outcome.findings().filter(|shown| is_like(draft, shown, outcome)));
+        }
+        let likest = alike
+            .into_iter()
+            .min_by_key(|shown| (!shown.is_same_bug(seen), shown.signature != seen.signature));
+        let (Some(shown), Some(outcome)) = (likest, &outcome) else {
+            let (finding, grounds) = (draft.with_trigger(seen), draft.symptom.grounds);
+            expect(&mut scenario, &finding, grounds)?;
+            last = Some(Confirmation { folder, finding, grounds, runs, reproduced: 0 });
             continue;
         };
-        let belief = outcome
-            .trace
-            .steps
-            .iter()
-            .map(|step| Belief::of(&step.traffic.exchanges))
-            .max()
-            .unwrap_or(Belief::NoFault);
-        expect(&mut scenario, shown, belief)?;
-        let mut confirmation =
-            Confirmation { folder, finding: shown.clone(), belief, runs: 1, reproduced: 1 };
+        let (finding, grounds) = (draft.with_trigger(shown), Grounds::of(&outcome.trace.steps));
+        expect(&mut scenario, &finding, grounds)?;
+        let mut confirmation = Confirmation { folder, finding, grounds, runs: 1, reproduced: 1 };
         while confirmation.runs < 2
             || (confirmation.reproduced < confirmation.runs && confirmation.runs < RUNS_FOR_A_RATE)
         {

@@ -11,10 +11,10 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::case::Case;
+use super::case::{Case, Outline};
 use super::digest;
 use super::summary::Reported;
-use crate::error::{Context, Error, Result};
+use crate::base::error::{Context, Error, Result};
 use crate::oracle::Finding;
 use crate::scenario::{Fault, Kind, parse_faults};
 
@@ -54,24 +54,45 @@ pub(crate) struct Identity {
     /// For a crash, its line in the build that last showed it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<String>,
+    /// Its site in that build. A stored entry may have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub site: Option<String>,
 }
 
 impl Identity {
     pub fn of(finding: &Finding) -> Self {
-        Self { kind: finding.kind, signature: finding.signature.clone(), location: finding.location.clone() }
+        let Finding { kind, signature, location, site, .. } = finding.clone();
+        Self { kind, signature, location, site: Some(site).filter(|site| !site.is_empty()) }
     }
 
     pub fn has_signature_of(&self, other: &Self) -> bool {
         (self.kind, &self.signature) == (other.kind, &other.signature)
     }
 
-    /// One without a line stands for every line.
-    pub fn covers(&self, other: &Self) -> bool {
-        self.has_signature_of(other) && (self.location.is_none() || self.location == other.location)
+    pub fn is_same_bug(&self, other: &Self) -> bool {
+        match (&self.site, &other.site) {
+            (Some(site), Some(others)) => self.kind == other.kind && site == others,
+            _ => self.has_signature_of(other) && self.location == other.location,
+        }
     }
 
+    /// Whether the corpus needs only one entry for the two.
+    pub fn is_entry(&self, other: &Self) -> bool {
+        self.has_signature_of(other) && self.is_same_bug(other)
+    }
+
+    /// One with neither a site nor a line stands for every line.
+    pub fn covers(&self, other: &Self) -> bool {
+        self.is_same_bug(other)
+            || (self.has_signature_of(other) && self.site.is_none() && self.location.is_none())
+    }
+
+    /// A site that says no more than the rest is left out, so that an entry without one is replaced.
     fn digest(&self) -> u64 {
-        digest(format!("{} {}{}", self.kind, self.signature, self.location.as_deref().unwrap_or_default()))
+        let location = self.location.as_deref().unwrap_or_default();
+        let says_more = |site: &&str| *site != self.signature && !site.ends_with(&format!("({location})"));
+        let site = self.site.as_deref().filter(says_more).unwrap_or_default();
+        digest(format!("{} {}{location}{site}", self.kind, self.signature))
     }
 }
 
@@ -127,7 +148,7 @@ pub(crate) fn parse_entry(name: &str, text: &str) -> Result<Result<(Case, Option
     Ok(serde_json::from_str(text).or_input("it is no case").and_then(|entry: Entry| {
         let Entry { aim, create, import, update, replan, destroy, finding, .. } = entry;
         let faults = parse_faults(name, &entry.faults.join("\n"))?;
-        Ok((Case { aim, faults, create, import, update, replan, destroy, picks: Vec::new() }, finding))
+        Ok((Outline { faults, create, import, update, replan, destroy }.case(&aim), finding))
     }))
 }
 
@@ -137,8 +158,8 @@ impl Corpus {
     }
 
     fn write(&self, folder: &str, case: &Case, finding: Option<Identity>) -> Result<()> {
-        let Case { aim, create, import, update, replan, destroy, .. } = case.clone();
-        let faults = case.faults.iter().map(Fault::to_hcl).collect();
+        let Outline { faults, create, import, update, replan, destroy } = Outline::of(case);
+        let (aim, faults) = (case.aim.clone(), faults.iter().map(Fault::to_hcl).collect());
         let entry = Entry { format: FORMAT, finding, aim, faults, create, import, update, replan, destroy };
         let text = serde_json::to_string_pretty(&entry).or_internal("cannot write a case")? + "\n";
         let name = entry.finding.as_ref().map_or_else(|| digest(&text), Identity::digest);
@@ -157,6 +178,11 @@ impl Corpus {
     /// for none of its findings.
     pub fn hold(&self, identity: Identity, case: &Case) -> Result<()> {
         self.write(UNREPORTED, case, Some(identity))
+    }
+
+    /// Drops a held finding, whose bug now has a better one.
+    pub fn release(&self, identity: &Identity) {
+        let _ = fs::remove_file(self.0.join(UNREPORTED).join(format!("{:016x}.json", identity.digest())));
     }
 
     /// Makes the held findings that are among these known.
@@ -253,8 +279,6 @@ impl Corpus {
 mod tests {
     use std::cell::RefCell;
 
-    use serde_json::json;
-
     use super::*;
 
     const FORMAT_1: &str = r#"{"format": 1, "finding": {"kind": "panic", "signature": "s"}, "aim": "a_b.c", "import": true,
@@ -264,8 +288,8 @@ mod tests {
     fn an_entry_of_format_1_opens_whole_and_is_written_back_the_same() {
         let (case, identity) = parse_entry("test", FORMAT_1).unwrap().unwrap();
         assert_eq!(
-            (case.faults.len(), case.import, &case.update),
-            (1, true, &Some(json!({"n": {"$unknown": 2}})))
+            case.to_string(),
+            r#"a_b.c; create {"n":1}; import; update {"n":{"$unknown":2}}; x.Get: null $.a"#
         );
         let dir = tempfile::tempdir().unwrap();
         Corpus::at(dir.path()).remember(identity.clone().unwrap(), &case).unwrap();
@@ -277,7 +301,7 @@ mod tests {
     fn a_corrupt_entry_is_set_aside_and_a_newer_one_is_refused() {
         let dir = tempfile::tempdir().unwrap();
         let (corpus, warnings) = (Corpus::at(dir.path()), RefCell::new(Vec::new()));
-        corpus.keep(&Case { aim: "good".into(), ..Case::default() }).unwrap();
+        corpus.keep(&Case::replay("good")).unwrap();
         fs::write(dir.path().join("cases/cut.json"), &FORMAT_1[..40]).unwrap();
         assert_eq!(
             corpus.cases(&|warning| warnings.borrow_mut().push(warning.to_string())).unwrap().len(),

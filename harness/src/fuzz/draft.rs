@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
-use super::case::{Case, Phase, Symptom};
+use super::case::{Case, Verb};
+use super::case_result::Symptom;
 use super::config::render::VARIABLE;
 use super::survey::{Subject, Survey, Target};
 use super::worker::{REAL_TIME, SLOW_FACTOR};
-use super::{sources, start_findings};
-use crate::error::Result;
+use super::{sources, start_findings, trigger};
+use crate::base::error::Result;
+use crate::oracle::Finding;
 use crate::run::Job;
 use crate::scenario::{
     Cli, CliName, Command, Fault, Kind, Provider, Scenario, Step, Target as About, copy_folder,
@@ -55,15 +57,12 @@ impl Draft<'_> {
         let config = config.map_or(dir.into(), |config| dir.join(config));
         let names_resources =
             scenario.steps.iter().chain([&step]).any(|it| !it.targets.is_empty() || !it.replace.is_empty());
-        let faults = self
-            .case
-            .faults
-            .iter()
-            .map(|fault| in_step(fault, target.filter(|_| self.case.update.is_none()), style))
-            .collect();
-        let wanted = match (subject, &self.case.create) {
+        // Only the call that creates or reads is a target, and so has requests before it that are known.
+        let counted = target.filter(|_| self.case.update().is_none());
+        let faults = self.case.faults().iter().map(|fault| in_step(fault, counted, style)).collect();
+        let wanted = match (subject, self.case.create()) {
             (Some(subject), Some(before)) => {
-                let after = self.case.update.as_ref().unwrap_or(before);
+                let after = self.case.update().unwrap_or(before);
                 let in_module = subject.name.starts_with("module.") && before != after;
                 if in_module {
                     copy_folder(&config, &dir.join(CHANGED_CONFIG))?;
@@ -72,7 +71,7 @@ impl Draft<'_> {
                 if !sources::configure(&config, subject, before, if in_module { before } else { after })? {
                     return Ok(None);
                 }
-                scenario.steps.extend(self.life(subject, step, faults, in_module));
+                scenario.steps.extend(self.lifecycle(subject, step, faults, in_module));
                 Some(sources::reference_of(subject)).filter(|_| !subject.name.starts_with("module."))
             }
             _ => {
@@ -85,12 +84,8 @@ impl Draft<'_> {
         if let Some(wanted) = wanted.filter(|_| style != Style::Exact && !names_resources) {
             sources::prune(&config, &wanted)?;
         }
-        if self.symptom.finding.kind == Kind::Stall {
-            scenario
-                .steps
-                .last_mut()
-                .into_iter()
-                .for_each(|last| last.budget.stop_after_real_time = Some(2 * REAL_TIME));
+        if let (Kind::Stall, Some(last)) = (self.symptom.finding.kind, scenario.steps.last_mut()) {
+            last.budget.stop_after_real_time = Some(2 * REAL_TIME);
         }
         Ok(Some(Scenario { dir: dir.into(), name: dir.display().to_string(), ..scenario }))
     }
@@ -98,7 +93,7 @@ impl Draft<'_> {
     /// The scenario that was fuzzed, with the versions that ran.
     fn pinned(&self) -> Scenario {
         let Job { scenario, cli, providers, .. } = self.job;
-        let version = |binary: &crate::store::Binary| {
+        let version = |binary: &crate::trace::Binary| {
             Some(binary.version.clone()).filter(|it| !it.starts_with("0.0.0"))
         };
         let providers = providers.iter().filter_map(|provider| {
@@ -137,45 +132,48 @@ impl Draft<'_> {
         }
     }
 
-    /// The steps of the subject's life, up to the one in which the finding came.
-    fn life(&self, subject: &Subject, create: Step, faults: Vec<Fault>, in_module: bool) -> Vec<Step> {
-        let (case, phase) = (self.case, self.symptom.phase);
+    /// A step for each operation, up to the one in which the finding came.
+    fn lifecycle(&self, subject: &Subject, create: Step, faults: Vec<Fault>, in_module: bool) -> Vec<Step> {
         let mut steps = vec![create];
-        let then = |steps: &mut Vec<Step>, name: &str, command| {
-            let last = steps[steps.len() - 1].clone();
-            let taken = self.survey.steps[..=subject.step].iter().any(|step| step.name == name);
-            let name = if taken { format!("{name} again") } else { name.into() };
-            let (variables, var_files, env, targets) =
-                (last.variables, last.var_files, last.env, last.targets);
-            steps.push(Step { name, command, variables, var_files, env, targets, ..Step::default() });
-            steps.len() - 1
-        };
-        if case.import && phase >= Phase::Import {
-            let at = then(&mut steps, "import", Command::Import);
-            (steps[at].address, steps[at].targets) = (Some(subject.name.clone()), Vec::new());
-        }
-        let mut last_apply = 0;
-        if (case.update.is_some() || case.import) && phase >= Phase::Update {
-            last_apply = then(&mut steps, "change", Command::Apply);
-            if in_module {
-                steps[last_apply].config = Some(CHANGED_CONFIG.into());
-            } else if case.update.is_some() && case.update != case.create {
-                steps[last_apply].variables.insert(VARIABLE.into(), true.into());
+        for operation in self.case.program.iter().take(self.symptom.operation + 1).skip(1) {
+            let Step { variables, var_files, env, targets, .. } = steps[steps.len() - 1].clone();
+            let command = operation.verb.command();
+            let mut name = if command == Command::Apply { "change".into() } else { command.to_string() };
+            if self.survey.steps[..=subject.step].iter().any(|step| step.name == name) {
+                name += " again";
             }
+            let mut step = Step { name, command, variables, var_files, env, targets, ..Step::default() };
+            match &operation.verb {
+                Verb::Import => (step.address, step.targets) = (Some(subject.name.clone()), Vec::new()),
+                Verb::Update(_) if in_module => step.config = Some(CHANGED_CONFIG.into()),
+                Verb::Update(config) if Some(config) != self.case.create() => {
+                    step.variables.insert(VARIABLE.into(), true.into());
+                }
+                _ => {}
+            }
+            steps.push(step);
         }
-        steps[last_apply].faults = faults;
-        match phase {
-            Phase::PlanAfterCreate | Phase::PlanAfterUpdate => drop(then(&mut steps, "plan", Command::Plan)),
-            Phase::Destroy => drop(then(&mut steps, "destroy", Command::Destroy)),
-            _ => {}
+        if let Some(faulted) = steps.get_mut(self.case.faulted_position()) {
+            faulted.faults = faults;
         }
         steps
+    }
+
+    /// The finding, with what the case does to the configuration in its trigger.
+    pub fn with_trigger(&self, finding: &Finding) -> Finding {
+        let subject = self.survey.subjects.iter().find(|subject| subject.name == self.case.aim);
+        let trigger = match subject.and_then(|subject| trigger::of_configuration(self.case, subject)) {
+            Some(changes) if self.case.faults().is_empty() => changes,
+            Some(changes) => format!("{}, after {changes}", finding.trigger),
+            None => finding.trigger.clone(),
+        };
+        Finding { trigger, ..finding.clone() }
     }
 }
 
 /// A fault that counts within one call, as one that counts within that call's step.
 fn in_step(fault: &Fault, target: Option<&Target>, style: Style) -> Fault {
-    let is_about = |seen: &&super::survey::Seen| fault.target == About::Operation(seen.operation.clone());
+    let is_about = |seen: &&super::survey::RecordedExchange| fault.target == seen.target();
     let Some(seen) = target.into_iter().flat_map(|target| &target.exchanges).find(is_about) else {
         return fault.clone();
     };

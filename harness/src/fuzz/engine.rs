@@ -1,17 +1,17 @@
 //! The executor and the triage, for an engine that makes its own cases.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::baseline::Baseline;
 use super::campaign::Watcher;
-use super::case::{Case, Symptom};
+use super::case::Case;
 use super::corpus::Corpus;
+use super::queue::{Job, Phase, Queue};
 use super::search::Search;
 use super::triage::Triage;
 use super::worker::{Covering, Worker};
 use super::{CORPUS, Settings};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::run::Prepared;
 use crate::scenario::{Scenario, create_output_folder};
 use crate::store::Store;
@@ -22,7 +22,7 @@ pub struct Engine {
     triage: Triage<'static>,
     worker: Worker,
     /// The findings that are still to be examined, since one case hands over only one scenario.
-    pending: Vec<(Case, Symptom)>,
+    queue: Queue,
 }
 
 /// What one case did.
@@ -58,35 +58,38 @@ impl Engine {
         let (survey, corpus) = (for_ever(survey), for_ever(Corpus::at(&out.join(CORPUS))));
         let baseline = for_ever(Baseline::new(Vec::new()));
         let triage = Triage::new(&prepared.job, survey, settings, store, corpus, baseline, &Warnings);
-        let search = Search::new(survey, settings, HashSet::new());
-        Ok(Self { search, triage, worker, pending: survey.start.cases() })
+        let mut queue = Queue::default();
+        for job in triage.first_jobs() {
+            queue.push(job);
+        }
+        Ok(Self { search: Search::new(survey, settings).0, triage, worker, queue })
     }
 
     /// Runs a case. A new finding is shrunk, confirmed and written before this returns.
     pub fn run(&mut self, case: Case) -> Result<Features> {
         let case = self.search.resolve(case);
-        let ran = self.worker.run(&case, Vec::new())?;
-        let mut features = Features { blocks: ran.new_blocks, scenario: None };
-        self.pending.extend(self.triage.announce_late(ran.late_crashes));
-        if let Some(symptom) = ran.symptom {
-            self.pending.push((case, symptom));
-        }
-        while features.scenario.is_none()
-            && let Some((case, symptom)) = self.pending.pop()
+        let result = self.worker.run(&case, Vec::new())?;
+        for job in
+            self.triage.jobs_for(&case, &result).into_iter().chain(self.triage.jobs_for_late_crashes(&result))
         {
-            if !self.triage.claim(&case, &symptom) {
-                continue;
+            self.queue.push(job);
+        }
+        let mut features = Features { blocks: result.new_blocks, scenario: None };
+        while features.scenario.is_none()
+            && let Some(Job::Shrink(id, _)) = self.queue.next(Phase::Finishing)
+        {
+            let Some(candidate) = self.triage.claims().take(id) else { continue };
+            let shrunk =
+                self.triage.shrink(candidate, |case| Ok(self.worker.run(case, Vec::new())?.symptoms))?;
+            let (examined, scenario) = self.triage.confirm(&shrunk)?;
+            if let Some(job) = self.triage.close(id, examined) {
+                self.queue.push(job);
             }
-            let finding = symptom.finding.clone();
-            self.triage
-                .examine(case, symptom, |case| self.worker.run(case, Vec::new()).map(|ran| ran.symptom))?;
             if let Some(error) = self.triage.error_in_examining() {
                 return Err(error);
             }
-            let findings = self.triage.summary().findings;
-            self.triage.corpus.mark_reported(&findings)?;
-            let mut confirmed = findings.into_iter().filter(|reported| reported.confirmed);
-            features.scenario = confirmed.find(|it| it.finding.is_same_bug(&finding)).map(|it| it.scenario);
+            self.triage.corpus.mark_reported(&self.triage.summary().findings)?;
+            features.scenario = scenario;
         }
         Ok(features)
     }

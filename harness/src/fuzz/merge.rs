@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use super::corpus::Corpus;
 use super::summary::Summary;
 use super::{CORPUS, reached};
-use crate::error::{Context, Error, Result};
+use crate::base::error::{Context, Error, Result};
+use crate::base::scratch::Scratch;
 use crate::scenario::{Scenario, create_output_folder};
-use crate::scratch::Scratch;
 
 pub(crate) fn merge(inputs: &[PathBuf], out: &Path, warn: &dyn Fn(&str)) -> Result<Summary> {
     let summaries = inputs.iter().map(|input| Summary::read(input)).collect::<Result<Vec<_>>>()?;

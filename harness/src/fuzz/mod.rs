@@ -4,12 +4,16 @@ mod baseline;
 mod call_sites;
 pub(crate) mod campaign;
 pub(crate) mod case;
+pub(crate) mod case_result;
+mod claims;
+mod combine;
 mod config;
 mod confirm;
 pub(crate) mod corpus;
 mod draft;
 pub(crate) mod engine;
 pub(crate) mod merge;
+mod queue;
 mod reached;
 mod replies;
 mod search;
@@ -22,6 +26,7 @@ pub(crate) mod summary;
 mod survey;
 mod sweep_log;
 mod triage;
+mod trigger;
 pub(crate) mod worker;
 mod worker_thread;
 
@@ -32,7 +37,7 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
-use crate::run::Options;
+use crate::scenario::Options;
 
 /// The corpus's folder within an output folder.
 const CORPUS: &str = "corpus";

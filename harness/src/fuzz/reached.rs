@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::corpus::write_whole;
-use crate::error::Result;
+use crate::base::error::Result;
 
 const FILE: &str = "coverage.tsv";
 const HEADING: &str = "function\treached\tblocks\tmap\n";

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::survey::Seen;
+use super::survey::RecordedExchange;
 use crate::cloud::description::{Shape, reply_shape};
 use crate::gateway::edit::emptied;
-use crate::scenario::{Change, Edit, Effect, Fault, Target};
+use crate::scenario::{Change, Edit, Effect, Fault};
 
 const STATUSES: [u16; 8] = [404, 403, 400, 401, 409, 429, 500, 503];
 /// The elements of a list are alike, so the first few stand for all.
@@ -94,7 +94,10 @@ fn changes(path: &str, value: &Value, shape: Option<&Shape>) -> Vec<(Tier, Vec<C
             all.extend([set(Tier::Missing, json!([null])), set(Tier::Odd, json!({}))]);
             all.extend(of_objects.then(|| set(Tier::Missing, json!([{}]))));
             all.extend(first.map(|first| set(Tier::Added, [&items[..], &[first]].concat().into())));
-            all.extend((items.len() > 1).then(|| set(Tier::Added, items[1..].into())));
+            if items.len() > 1 {
+                all.push(set(Tier::Added, items[1..].into()));
+                all.push(set(Tier::Added, items.iter().rev().cloned().collect()));
+            }
         }
         Value::String(text) => {
             if let Some(Shape::Text { values }) = shape {
@@ -155,10 +158,10 @@ fn additions(path: &str, value: &Value, shape: Option<&Shape>) -> Vec<Edit> {
     }
 }
 
-fn groups_of(seen: &Seen, is_alone: bool, is_last: bool) -> Vec<Group> {
+fn groups_of(seen: &RecordedExchange, is_alone: bool, is_last: bool) -> Vec<Group> {
     // A fault that stays in force reads best, and shows a loop. Among polls it would hide the later ones.
     let fault = |effect, lasting: bool| Fault {
-        target: Target::Operation(seen.operation.clone()),
+        target: seen.target(),
         after: seen.nth,
         times: (!lasting).then_some(1),
         effect,
@@ -200,11 +203,12 @@ fn groups_of(seen: &Seen, is_alone: bool, is_last: bool) -> Vec<Group> {
 }
 
 /// Every single change to the exchanges of one call. Of a run of equal polls, it takes the first and the last.
-pub(crate) fn singles(exchanges: &[Seen]) -> Vec<Group> {
+pub(crate) fn singles(exchanges: &[RecordedExchange]) -> Vec<Group> {
     let mut groups = Vec::new();
     let mut covered = BTreeSet::new();
     for (at, seen) in exchanges.iter().enumerate() {
-        let is_same = |other: &&Seen| other.operation == seen.operation && other.path == seen.path;
+        let is_same =
+            |other: &&RecordedExchange| other.operation == seen.operation && other.path == seen.path;
         let previous = exchanges[..at].iter().rfind(is_same);
         let is_last = !exchanges[at + 1..].iter().any(|other| is_same(&other) && other.nth > seen.nth);
         let is_news = previous.is_none_or(|previous| previous.digest != seen.digest);
@@ -226,21 +230,21 @@ mod tests {
     use crate::gateway::edit::apply;
     use crate::scenario::parse_faults;
 
-    fn described() -> Seen {
+    fn described() -> RecordedExchange {
         let document = json!({"cluster": {"name": "a", "status": "ACTIVE", "tags": {"it's/odd": "x"}, "encryptionConfig": []}});
-        Seen {
+        RecordedExchange {
             operation: "eks.DescribeCluster".into(),
             method: "GET".into(),
             document: Some(document),
             size: 80,
-            ..Seen::default()
+            ..RecordedExchange::default()
         }
     }
 
     #[test]
     fn every_single_change_selects_something_and_can_be_written_in_a_scenario() {
-        let seen = described();
-        for fault in singles(std::slice::from_ref(&seen)).into_iter().flat_map(|group| group.faults) {
+        let (seen, unnamed) = (described(), RecordedExchange { operation: "GET /".into(), ..described() });
+        for fault in singles(&[seen.clone(), unnamed]).into_iter().flat_map(|group| group.faults) {
             assert!(
                 fault.effect.edits.iter().all(|edit| apply(edit, &mut seen.document.clone().unwrap())),
                 "{fault}"
@@ -267,8 +271,11 @@ mod tests {
 
     #[test]
     fn equal_polls_in_the_middle_of_a_run_are_left_out() {
-        let polls =
-            [1, 1, 1, 2, 2, 2].into_iter().zip(0..).map(|(digest, nth)| Seen { digest, nth, ..described() });
+        let polls = [1, 1, 1, 2, 2, 2].into_iter().zip(0..).map(|(digest, nth)| RecordedExchange {
+            digest,
+            nth,
+            ..described()
+        });
         let afters: BTreeSet<u32> =
             singles(&polls.collect::<Vec<_>>()).iter().map(|group| group.faults[0].after).collect();
         assert_eq!(Vec::from_iter(afters), [0, 3, 5]);

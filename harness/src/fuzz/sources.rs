@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 
 use super::config::render::{self, VARIABLE};
 use super::survey::Subject;
-use crate::error::{Context, Result};
+use crate::base::error::{Context, Result};
 
 struct File {
     path: PathBuf,
@@ -165,7 +165,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::fuzz::config::schema::example;
+    use crate::plugin::schema::example;
 
     const MAIN: &str = "resource \"a_b\" \"parent\" {}\n\nresource \"a_b\" \"parent2\" {}\n\nresource \"a_c\" \"it\" {\n  \
                         name = a_b.parent.id\n  tags = [\"t\"]\n}\n\noutput \"o\" {\n  value = a_b.parent2.id\n}\n";

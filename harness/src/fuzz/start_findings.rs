@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::case::{Case, Phase, Ran, Reach, Symptom};
+use super::case::Case;
+use super::case_result::{CaseResult, Reach, Symptom};
+use super::claims::Candidate;
 use crate::oracle::Finding;
-use crate::oracle::belief::Belief;
+use crate::oracle::belief::Grounds;
 
 /// In an aim, it stands between the step's name and the finding.
 const UNCHANGED: &str = ": as it is: ";
@@ -21,7 +23,7 @@ fn aim(finding: &Finding) -> String {
 }
 
 fn symptom(finding: &Finding) -> Symptom {
-    Symptom { finding: finding.clone(), belief: Belief::NoFault, phase: Phase::Create }
+    Symptom { finding: finding.clone(), grounds: Grounds::default(), operation: 0 }
 }
 
 /// The name of the step, if the case is one whole step.
@@ -39,18 +41,18 @@ impl StartFindings {
         }
     }
 
-    pub fn cases(&self) -> Vec<(Case, Symptom)> {
-        let case = |finding| Case { aim: aim(finding), ..Case::default() };
-        self.findings.iter().map(|finding| (case(finding), symptom(finding))).collect()
+    pub fn candidates(&self) -> Vec<Candidate> {
+        let candidate = |finding| Candidate { case: Case::replay(&aim(finding)), symptom: symptom(finding) };
+        self.findings.iter().map(candidate).collect()
     }
 
     /// What came of a case that is one whole step. `None` for any other case.
-    pub fn result_of(&self, case: &Case) -> Option<Ran> {
+    pub fn result_of(&self, case: &Case) -> Option<CaseResult> {
         let step = step_of(case)?;
-        let symptom = self.findings.iter().find(|finding| aim(finding) == case.aim).map(symptom);
+        let symptoms = self.findings.iter().filter(|finding| aim(finding) == case.aim).map(symptom).collect();
         let is_judged = self.judged_steps.iter().any(|name| name == step);
         let reach = if is_judged { Reach::Done } else { Reach::Nowhere };
-        Some(Ran { reach, symptom, ..Ran::default() })
+        Some(CaseResult { reach, symptoms, ..CaseResult::default() })
     }
 }
 
@@ -64,13 +66,13 @@ mod tests {
         let mut finding = Symptom::example(Kind::Panic).finding;
         finding.step = "import a_b".into();
         let crashing = StartFindings { findings: vec![finding.clone()], judged_steps: Vec::new() };
-        let (case, _) = crashing.cases().remove(0);
-        assert_eq!(crashing.result_of(&case).unwrap().symptom.unwrap().finding, finding);
+        let case = crashing.candidates().remove(0).case;
+        assert_eq!(crashing.result_of(&case).unwrap().symptoms[0].finding, finding);
         let is_clean = |step: &str| {
             let start = StartFindings { findings: Vec::new(), judged_steps: vec![step.into()] };
             start.result_of(&case).unwrap().is_clean()
         };
         assert_eq!((is_clean("import a_b"), is_clean("plan")), (true, false));
-        assert!(crashing.result_of(&Case { aim: "plan: refresh a_b".into(), ..Case::default() }).is_none());
+        assert!(crashing.result_of(&Case::replay("plan: refresh a_b")).is_none());
     }
 }

@@ -3,8 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::cloud::APIS;
-use crate::kube;
+use crate::cloud::{APIS, kube};
 use crate::scenario::files_under;
 
 /// Kubernetes has removed it.

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::case_result::Rank;
 use super::corpus::{Identity, write_whole};
-use crate::error::{Context, Error, Result};
-use crate::json::FORMAT;
-use crate::oracle::Finding;
-use crate::oracle::belief::Belief;
+use crate::base::error::{Context, Error, Result};
+use crate::base::json::FORMAT;
+use crate::oracle::belief::{Belief, Grounds};
+use crate::oracle::{Finding, Likelihood};
 use crate::scenario::{files_under, read_text};
 
 const FILE: &str = "summary.json";
@@ -39,13 +40,13 @@ pub(crate) struct Summary {
     pub create_sweep_seconds: Option<f64>,
     pub coverage: Option<Coverage>,
     pub schemas: Vec<SchemaShare>,
-    /// The most believable come first.
+    /// The likeliest come first.
     pub findings: Vec<Reported>,
     /// The known findings whose cases no longer show them.
     pub fixed: Vec<Identity>,
     /// The known findings whose cases could not be run, or were not reached.
     pub unchecked: Vec<Identity>,
-    /// How many diffs there was no time to confirm.
+    /// How many findings there was no time to confirm.
     pub unexamined: usize,
 }
 
@@ -72,7 +73,8 @@ pub(crate) struct Reported {
     pub finding: Finding,
     pub confirmed: bool,
     pub scenario: PathBuf,
-    pub belief: Belief,
+    #[serde(flatten)]
+    pub grounds: Grounds,
     /// Whether the baseline lacks it.
     pub new: bool,
     /// How often its scenario was run through the CLI, and how often that showed it.
@@ -86,8 +88,8 @@ impl Reported {
     }
 
     /// The lesser is the better evidence of one bug.
-    pub(super) fn rank(&self) -> (bool, Belief) {
-        (!self.confirmed, self.belief)
+    pub(super) fn rank(&self) -> (bool, Rank) {
+        (!self.confirmed, (self.finding.likelihood, self.grounds.belief))
     }
 
     /// Moves a scenario to its place under `out`, which it takes from no other. Says whether the folder is new:
@@ -142,11 +144,19 @@ impl Summary {
             return Err(Error::input(format!("{} has no {FILE}", out.display()))
                 .remedy("name the --out folders of `provoke fuzz`"));
         }
-        let summary: Self =
+        let mut summary: Self =
             serde_json::from_str(&read_text(&file)?).or_input(format!("cannot read {}", file.display()))?;
         if summary.format > FORMAT {
             return Err(Error::input(format!("{} has format {}", file.display(), summary.format))
                 .remedy("upgrade provoke"));
+        }
+        // A finding that was stored without a cause has only its belief to go by.
+        for reported in summary.findings.iter_mut().filter(|reported| reported.finding.site.is_empty()) {
+            reported.finding.likelihood = match reported.grounds.belief {
+                Belief::NoFault => Likelihood::Certain,
+                Belief::Allowed => Likelihood::Optional,
+                Belief::Forbidden => Likelihood::Unlikely,
+            };
         }
         Ok(summary)
     }
@@ -155,8 +165,19 @@ impl Summary {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::fuzz::case::Symptom;
+    use crate::fuzz::case_result::Symptom;
     use crate::scenario::Kind;
+
+    #[test]
+    fn a_summary_whose_findings_have_no_cause_opens_whole() {
+        let out = tempfile::tempdir().unwrap();
+        let finding = r#"{"kind": "panic", "step": "plan", "signature": "a_b.c", "evidence": [], "confirmed": true,
+            "scenario": "s", "belief": "allowed", "new": true, "runs": 2, "reproduced": 2}"#;
+        fs::write(out.path().join(FILE), format!(r#"{{"format": 1, "findings": [{finding}]}}"#)).unwrap();
+        let reported = Summary::read(out.path()).unwrap().findings.remove(0);
+        assert_eq!(reported.rank(), (false, (Likelihood::Optional, Belief::Allowed)));
+        assert!(reported.finding.is_same_bug(&Symptom::example(Kind::Panic).finding));
+    }
 
     #[test]
     fn a_finding_shares_an_earlier_folder_only_if_every_file_is_the_same() {
@@ -166,10 +187,10 @@ mod tests {
             fs::create_dir_all(from.join("module")).unwrap();
             fs::write(from.join("scenario.hcl"), "the same").unwrap();
             fs::write(from.join("module/cluster.tf"), cluster).unwrap();
-            let Symptom { finding, belief, .. } = Symptom::example(Kind::Panic);
+            let Symptom { finding, grounds, .. } = Symptom::example(Kind::Panic);
             let scenario = PathBuf::new();
             let mut reported =
-                Reported { finding, confirmed: true, scenario, belief, new: true, runs: 2, reproduced: 2 };
+                Reported { finding, confirmed: true, scenario, grounds, new: true, runs: 2, reproduced: 2 };
             let is_new = reported.place(&from, out.path()).unwrap();
             (reported.scenario, is_new)
         };

@@ -5,11 +5,10 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::config::schema::Node;
 use super::start_findings::StartFindings;
 use crate::gateway::edit;
-use crate::gateway::fault::counting_key;
-use crate::scenario::Step;
+use crate::plugin::schema::Node;
+use crate::scenario::{self, Step};
 use crate::trace::{Exchange, Server};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -34,12 +33,12 @@ pub(crate) struct Target {
     pub step: usize,
     /// How the references to its resources start: the type, after `data.` for a data source.
     pub reference: Option<String>,
-    pub exchanges: Vec<Seen>,
+    pub exchanges: Vec<RecordedExchange>,
 }
 
 /// One healthy exchange.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Seen {
+pub(crate) struct RecordedExchange {
     pub operation: String,
     pub method: String,
     pub path: String,
@@ -55,10 +54,19 @@ pub(crate) struct Seen {
     pub document: Option<Value>,
 }
 
-impl Seen {
+impl RecordedExchange {
+    /// What a fault on it is about. A request that no API names has its method and path for an operation, and a
+    /// scenario takes those only as a request.
+    pub fn target(&self) -> scenario::Target {
+        match self.operation.split_once(' ') {
+            Some((method, path)) => scenario::Target::Request { method: method.into(), path: path.into() },
+            None => scenario::Target::Operation(self.operation.clone()),
+        }
+    }
+
     /// The exchanges of one call. `before` is what came in its step before it.
     pub fn list(exchanges: &[Exchange], before: &[Exchange]) -> Vec<Self> {
-        let key = |exchange: &Exchange| counting_key(&exchange.request, &exchange.operation);
+        let key = Exchange::counting_key;
         let (mut earlier, mut within) = (HashMap::<String, u32>::new(), HashMap::<String, u32>::new());
         before.iter().for_each(|exchange| *earlier.entry(key(exchange)).or_default() += 1);
         let seen = |exchange: &Exchange| Self {

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 
 use super::digest;
-use crate::error::{Context, Result};
+use crate::base::error::{Context, Result};
 use crate::oracle::Finding;
 
 pub(super) struct SweepLog {
@@ -24,7 +24,7 @@ pub(super) struct SweepLog {
 }
 
 fn dismissal(finding: &Finding) -> u64 {
-    digest(format!("dismissed {} {}", finding.kind, finding.signature))
+    digest(format!("dismissed {} {}", finding.kind, finding.site))
 }
 
 impl SweepLog {
@@ -92,7 +92,7 @@ impl SweepLog {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::fuzz::case::Symptom;
+    use crate::fuzz::case_result::Symptom;
     use crate::fuzz::corpus::Corpus;
     use crate::scenario::Kind;
 

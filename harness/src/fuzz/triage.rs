@@ -1,49 +1,30 @@
-//! From what the executor saw to findings: each is grouped, shrunk, confirmed and written as it comes.
+//! From what the executor saw to findings: each is claimed, shrunk, confirmed and written as it comes.
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
 use super::baseline::Baseline;
 use super::campaign::Watcher;
-use super::case::{Case, Symptom};
+use super::case::Case;
+use super::case_result::{CaseResult, Symptom};
+use super::claims::{Candidate, ClaimId, Claims, Examined};
 use super::confirm::confirm;
 use super::corpus::{Corpus, Identity};
 use super::draft::Draft;
+use super::queue::{Job, Priority};
 use super::shrink::shrink;
 use super::summary::{Reported, Summary};
 use super::survey::Survey;
 use super::{Settings, start_findings};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::oracle::Finding;
-use crate::oracle::belief::Belief;
-use crate::run::Job;
-use crate::scenario::Kind;
+use crate::run;
 use crate::store::Store;
 
-/// How many of its cases may fail to confirm before a finding is left alone.
-const MOST_FAILURES: u32 = 2;
-
-/// One bug as the executor sees it.
-struct Claim {
-    finding: Finding,
-    /// That of its best confirmed case.
-    belief: Option<Belief>,
-    /// The aims of the cases that did not confirm.
-    failures: Vec<String>,
-    under_way: bool,
-    /// Whether one of its cases has had its verdict.
-    is_examined: bool,
-    /// Why the last of its cases got no verdict.
-    error: Option<Error>,
-}
-
 #[derive(Default)]
-struct State {
-    claims: Vec<Claim>,
-    /// Diffs are many and seldom urgent, so they wait until the search is over.
-    waiting: Vec<(Case, Symptom)>,
+struct Results {
     summary: Summary,
     /// The scenarios that this run has written. It deletes no others.
     written: HashSet<PathBuf>,
@@ -51,26 +32,21 @@ struct State {
     late_crashes: BTreeSet<Identity>,
 }
 
-impl State {
-    fn claim_on(&mut self, finding: &Finding) -> Option<&mut Claim> {
-        self.claims.iter_mut().find(|claim| claim.finding.is_same_bug(finding))
-    }
-}
-
 pub(super) struct Triage<'a> {
-    pub job: &'a Job,
+    pub job: &'a run::Job,
     pub survey: &'a Survey,
     pub settings: &'a Settings,
     pub store: &'a Store,
     pub corpus: &'a Corpus,
     pub baseline: &'a Baseline,
     pub watcher: &'a dyn Watcher,
-    state: Mutex<State>,
+    claims: Mutex<Claims>,
+    results: Mutex<Results>,
 }
 
 impl<'a> Triage<'a> {
     pub fn new(
-        job: &'a Job,
+        job: &'a run::Job,
         survey: &'a Survey,
         settings: &'a Settings,
         store: &'a Store,
@@ -84,190 +60,183 @@ impl<'a> Triage<'a> {
             flags: settings.options.flags(),
             ..Summary::default()
         };
-        let state = Mutex::new(State { summary, ..State::default() });
-        Self { job, survey, settings, store, corpus, baseline, watcher, state }
+        let results = Mutex::new(Results { summary, ..Results::default() });
+        Self { job, survey, settings, store, corpus, baseline, watcher, claims: Mutex::default(), results }
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().expect("nothing panics while it holds the findings")
+    pub fn claims(&self) -> MutexGuard<'_, Claims> {
+        self.claims.lock().expect("nothing panics while it holds the claims")
     }
 
-    /// Warns of the crashes that came after their cases had ended, and gives those that have a case to examine.
-    pub fn announce_late(&self, mut crashes: Vec<(Case, Symptom)>) -> Vec<(Case, Symptom)> {
-        for (_, Symptom { finding, .. }) in &crashes {
-            if self.state().late_crashes.insert(Identity::of(finding)) {
-                self.watcher
-                    .warn(&format!("a provider crashed after it had answered: {}", finding.signature));
+    fn results(&self) -> MutexGuard<'_, Results> {
+        self.results.lock().expect("nothing panics while it holds the findings")
+    }
+
+    fn is_hunted(&self, symptom: &Symptom) -> bool {
+        self.settings.hunt.as_ref().is_none_or(|wanted| symptom.finding.signature.contains(wanted))
+    }
+
+    fn is_known(&self, case: &Case) -> bool {
+        self.baseline.cases().any(|known| known == case)
+    }
+
+    /// The jobs for the findings of the run without faults.
+    pub fn first_jobs(&self) -> Vec<Job> {
+        self.survey.start.candidates().iter().filter_map(|it| self.claim(&it.case, &it.symptom)).collect()
+    }
+
+    /// The jobs for what a case has shown.
+    pub fn jobs_for(&self, case: &Case, result: &CaseResult) -> Vec<Job> {
+        result.symptoms.iter().filter_map(|symptom| self.claim(case, symptom)).collect()
+    }
+
+    /// Also warns of each, since it may have no case.
+    pub fn jobs_for_late_crashes(&self, result: &CaseResult) -> Vec<Job> {
+        let mut jobs = Vec::new();
+        for Candidate { case, symptom } in &result.late_crashes {
+            if self.results().late_crashes.insert(Identity::of(&symptom.finding)) {
+                self.watcher.warn(&format!(
+                    "a provider crashed after it had answered: {}",
+                    symptom.finding.signature
+                ));
+            }
+            if !case.aim.is_empty() {
+                jobs.extend(self.claim(case, symptom));
             }
         }
-        crashes.retain(|(case, _)| !case.aim.is_empty());
-        crashes
+        jobs
     }
 
-    /// Whether this case is worth examining now. If so, the caller must.
-    pub fn claim(&self, case: &Case, symptom: &Symptom) -> bool {
-        let (finding, mut state) = (&symptom.finding, self.state());
-        if self.settings.hunt.as_ref().is_some_and(|wanted| !finding.signature.contains(wanted)) {
-            return false;
+    fn claim(&self, case: &Case, symptom: &Symptom) -> Option<Job> {
+        if !self.is_hunted(symptom) {
+            return None;
         }
-        let waits = matches!(finding.kind, Kind::PerpetualDiff | Kind::Inconsistent)
-            && start_findings::step_of(case).is_none()
-            && self.baseline.cases().all(|known| known != case);
-        match state.claim_on(finding) {
-            Some(claim) => {
-                let is_better = claim.belief.is_none_or(|best| symptom.belief < best);
-                let has_hope =
-                    claim.failures.len() < MOST_FAILURES as usize && !claim.failures.contains(&case.aim);
-                let worth_it = is_better && has_hope && !claim.under_way && !waits;
-                claim.under_way |= worth_it;
-                worth_it
-            }
-            None => {
-                state.claims.push(Claim {
-                    finding: finding.clone(),
-                    belief: None,
-                    failures: Vec::new(),
-                    under_way: true,
-                    is_examined: false,
-                    error: None,
-                });
-                state.waiting.extend(waits.then(|| (case.clone(), symptom.clone())));
-                !waits
-            }
+        let id = self.claims().offer(case, symptom)?;
+        Some(Job::Shrink(id, self.priority(case, symptom)))
+    }
+
+    /// What is known already takes nothing from the search, so it need not wait.
+    fn priority(&self, case: &Case, symptom: &Symptom) -> Priority {
+        if start_findings::step_of(case).is_some() || self.is_known(case) {
+            return Priority::Shrink;
         }
+        Priority::of_new(symptom.finding.kind)
     }
 
-    /// The next of the findings that waited. Those that the CLI calls a bug come first.
-    pub fn next_waiting(&self) -> Option<(Case, Symptom)> {
-        let waiting = &mut self.state().waiting;
-        let at =
-            waiting.iter().position(|(_, symptom)| symptom.finding.kind == Kind::Inconsistent).unwrap_or(0);
-        (!waiting.is_empty()).then(|| waiting.remove(at))
-    }
-
-    pub fn is_examined(&self, finding: &Finding) -> bool {
-        self.state().claim_on(finding).is_some_and(|claim| claim.is_examined)
-    }
-
-    /// Whether it was examined, and the CLI has not confirmed it.
-    pub fn is_refuted(&self, finding: &Finding) -> bool {
-        self.state().claim_on(finding).is_some_and(|claim| claim.is_examined && claim.belief.is_none())
-    }
-
-    /// Takes an earlier run's word that the CLI does not confirm a finding that waited.
-    pub fn dismiss(&self, finding: &Finding) {
-        if let Some(claim) = self.state().claim_on(finding) {
-            (claim.under_way, claim.is_examined) = (false, true);
+    /// Ends an examination. Gives the job for the claim's next case, if it has one.
+    pub fn close(&self, id: ClaimId, examined: Examined) -> Option<Job> {
+        let mut claims = self.claims();
+        if let Examined::Failed(error) = &examined {
+            let Finding { kind, signature, .. } = claims.finding(id);
+            self.watcher.warn(&format!("cannot examine {kind}: {signature}: {error}"));
         }
+        let next = claims.close(id, examined)?;
+        Some(Job::Shrink(id, self.priority(&next.case, &next.symptom)))
     }
 
     fn is_valid(&self, case: &Case) -> bool {
-        let subject = self.survey.subjects.iter().find(|subject| subject.name == case.aim);
-        subject.is_none_or(|subject| {
-            case.create.iter().chain(&case.update).all(|config| subject.schema.accepts(config))
+        let Some(subject) = self.survey.subjects.iter().find(|subject| subject.name == case.aim) else {
+            return true;
+        };
+        case.program
+            .iter()
+            .filter_map(|operation| operation.verb.config())
+            .all(|it| subject.schema.accepts(it))
+    }
+
+    /// A known case is shrunk already.
+    pub fn shrink(
+        &self,
+        candidate: Candidate,
+        mut run: impl FnMut(&Case) -> Result<Vec<Symptom>>,
+    ) -> Result<Candidate> {
+        if self.is_known(&candidate.case) {
+            return Ok(candidate);
+        }
+        let target = self.survey.targets.iter().find(|target| target.name == candidate.case.aim);
+        let healthy = target.map_or(&[][..], |target| &target.exchanges);
+        let hunted =
+            |case: &Case| Ok(run(case)?.into_iter().filter(|symptom| self.is_hunted(symptom)).collect());
+        shrink(candidate, healthy, |case| self.is_valid(case), hunted)
+    }
+
+    /// Runs a candidate through the CLI and reports it. Also gives its scenario, if that is confirmed and the best
+    /// for its bug. Only a failure to write the results is an error.
+    pub fn confirm(&self, Candidate { case, symptom }: &Candidate) -> Result<(Examined, Option<PathBuf>)> {
+        let draft = Draft { job: self.job, survey: self.survey, case, symptom };
+        let confirmation = match confirm(&draft, &self.settings.options, self.store, &self.settings.out) {
+            Ok(Some(confirmation)) => confirmation,
+            Ok(None) => {
+                let (Finding { kind, signature, .. }, aim) = (&symptom.finding, &case.aim);
+                self.watcher.warn(&format!(
+                    "{kind}: {signature} cannot be written as a scenario: {aim} is in no .tf file here"
+                ));
+                return Ok((Examined::Refuted, None));
+            }
+            Err(error) => return Ok((Examined::Failed(error), None)),
+        };
+        let confirmed = confirmation.reproduced == confirmation.runs;
+        let reported = Reported {
+            new: !self.baseline.holds(&Identity::of(&confirmation.finding)),
+            finding: confirmation.finding,
+            confirmed,
+            scenario: PathBuf::new(),
+            grounds: confirmation.grounds,
+            runs: confirmation.runs,
+            reproduced: confirmation.reproduced,
+        };
+        let scenario = self.report(reported, case, confirmation.folder.path())?;
+        Ok(if confirmed {
+            (Examined::Confirmed(symptom.rank()), scenario)
+        } else {
+            (Examined::Refuted, None)
         })
     }
 
-    /// Leaves a finding to another of its cases, or to the next run.
-    fn give_up(&self, case: &Case, finding: &Finding, error: &Error) {
-        self.watcher.warn(&format!("cannot examine {}: {}: {error}", finding.kind, finding.signature));
-        if let Some(claim) = self.state().claim_on(finding) {
-            (claim.under_way, claim.error) = (false, Some(error.clone()));
-            claim.failures.push(case.aim.clone());
+    /// Puts a finding in the place of a worse one for the same bug, and gives its scenario unless there is a better.
+    fn report(&self, mut reported: Reported, case: &Case, folder: &Path) -> Result<Option<PathBuf>> {
+        let Results { summary, written, .. } = &mut *self.results();
+        if let Some(at) =
+            summary.findings.iter().position(|other| other.finding.is_same_bug(&reported.finding))
+        {
+            if summary.findings[at].rank() <= reported.rank() {
+                return Ok(None);
+            }
+            let worse = summary.findings.remove(at);
+            self.corpus.release(&worse.identity());
+            if written.remove(&worse.scenario) {
+                let _ = fs::remove_dir_all(worse.scenario);
+            }
         }
+        if reported.place(folder, &self.settings.out)? {
+            written.insert(reported.scenario.clone());
+        }
+        if reported.confirmed {
+            self.corpus.hold(reported.identity(), case)?;
+        }
+        self.watcher.found(&reported);
+        let scenario = reported.scenario.clone();
+        summary.findings.push(reported);
+        summary.write(&self.settings.out)?;
+        Ok(Some(scenario))
     }
 
     /// The error that has left some finding with no verdict at all.
     pub fn error_in_examining(&self) -> Option<Error> {
-        self.state().claims.iter().filter(|claim| !claim.is_examined).find_map(|claim| claim.error.clone())
-    }
-
-    /// Shrinks, confirms and reports a finding. Returns the shrunk case.
-    pub fn examine(
-        &self,
-        case: Case,
-        symptom: Symptom,
-        run: impl FnMut(&Case) -> Result<Option<Symptom>>,
-    ) -> Result<Case> {
-        let target = self.survey.targets.iter().find(|target| target.name == case.aim);
-        let healthy = target.map_or(&[][..], |target| &target.exchanges);
-        let is_known = self.baseline.cases().any(|known| *known == case);
-        let (case, symptom) = if is_known {
-            (case, symptom)
-        } else {
-            shrink(case.clone(), symptom.clone(), healthy, |case| self.is_valid(case), run)
-                .inspect_err(|error| self.give_up(&case, &symptom.finding, error))?
-        };
-        let draft = Draft { job: self.job, survey: self.survey, case: &case, symptom: &symptom };
-        let confirmation = match confirm(&draft, &self.settings.options, self.store, &self.settings.out) {
-            Ok(confirmation) => confirmation,
-            Err(error) => {
-                self.give_up(&case, &symptom.finding, &error);
-                return Ok(case);
-            }
-        };
-        let mut state = self.state();
-        let confirmed = confirmation.as_ref().is_some_and(|it| it.reproduced == it.runs);
-        if let Some(claim) = state.claim_on(&symptom.finding) {
-            (claim.under_way, claim.is_examined) = (false, true);
-            if confirmed {
-                claim.belief = Some(symptom.belief)
-            } else {
-                claim.failures.push(case.aim.clone())
-            }
-        }
-        let Some(confirmation) = confirmation else {
-            let Finding { kind, signature, .. } = &symptom.finding;
-            self.watcher.warn(&format!(
-                "{kind}: {signature} cannot be written as a scenario: {} is in no .tf file here",
-                case.aim
-            ));
-            return Ok(case);
-        };
-        let mut reported = Reported {
-            finding: confirmation.finding,
-            confirmed,
-            scenario: Default::default(),
-            belief: confirmation.belief,
-            new: true,
-            runs: confirmation.runs,
-            reproduced: confirmation.reproduced,
-        };
-        reported.new = !self.baseline.holds(&reported.identity());
-        let State { summary: Summary { findings, .. }, written, .. } = &mut *state;
-        if let Some(at) = findings.iter().position(|other| other.finding.is_same_bug(&reported.finding)) {
-            if findings[at].rank() <= reported.rank() {
-                return Ok(case);
-            }
-            let worse = findings.remove(at).scenario;
-            if written.remove(&worse) {
-                let _ = fs::remove_dir_all(worse);
-            }
-        }
-        if reported.place(confirmation.folder.path(), &self.settings.out)? {
-            written.insert(reported.scenario.clone());
-        }
-        if confirmed {
-            self.corpus.hold(reported.identity(), &case)?;
-        }
-        self.watcher.found(&reported);
-        findings.push(reported);
-        state.summary.write(&self.settings.out)?;
-        Ok(case)
+        self.claims().error()
     }
 
     pub fn confirmed(&self) -> usize {
-        self.state().summary.findings.iter().filter(|reported| reported.confirmed).count()
+        self.results().summary.findings.iter().filter(|reported| reported.confirmed).count()
     }
 
     pub fn summary(&self) -> Summary {
-        let state = self.state();
-        let mut summary = Summary { unexamined: state.waiting.len(), ..state.summary.clone() };
+        let mut summary = self.results().summary.clone();
+        summary.unexamined = self.claims().unexamined();
         // A finding may have come before the known ones had all been run again.
-        summary
-            .findings
-            .iter_mut()
-            .for_each(|reported| reported.new = !self.baseline.holds(&reported.identity()));
+        for reported in &mut summary.findings {
+            reported.new = !self.baseline.holds(&reported.identity());
+        }
         summary
     }
 }

@@ -1,259 +1,286 @@
-//! The thread that gives one worker its cases, and books what comes of them.
+//! The thread that takes jobs from the queue for one worker, and books what comes of them.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use super::campaign::Campaign;
-use super::case::{Case, RESTART_COST, Ran, Symptom};
+use super::case::Case;
+use super::case_result::{CaseResult, RESTART_COST};
+use super::claims::{Candidate, ClaimId, Examined};
+use super::combine::Combiner;
 use super::digest;
-use super::search::{Combiner, Halt, Try};
+use super::queue::{Job, Phase, Priority};
+use super::search::{Evaluator, Halt, Task};
 use super::worker::{RestartingWorker, Usage};
-use crate::error::Result;
-use crate::oracle::Finding;
+use crate::base::error::Result;
+use crate::oracle::{Finding, show_time};
 
-/// The findings that waited get this share of the search's time on top of it, and at least one each worker.
-const SHARE_FOR_WAITING: u32 = 4;
+/// The diffs get this share of the search's time on top of it, and at least one each worker.
+const SHARE_FOR_DIFFS: u32 = 4;
+
+/// What the task in hand has come to.
+struct Sweeping {
+    lane: usize,
+    shown: Vec<Finding>,
+    has_left_out: bool,
+}
 
 /// A worker, and its share of the budget.
 pub(super) struct WorkerThread<'a> {
     campaign: &'a Campaign<'a>,
     worker: RestartingWorker<'a>,
+    combiner: Combiner,
     started: Instant,
     /// The time that went to shrinking and confirming, which comes on top of the budget.
     paused: Duration,
+    /// How long the search took, once it is over.
+    search_time: Option<Duration>,
+    /// When it took its first diff after that.
+    first_diff: Option<Instant>,
     /// Whether the worker has failed for good. The other workers go on.
     is_lost: bool,
-    /// Whether a case was left out since the task in hand began.
-    has_left_out: bool,
-    inheriting: bool,
-    /// What the cases have shown since the task in hand began.
-    shown: Vec<Finding>,
-    /// The crashes that came after their cases had ended, and are still to be examined.
-    late_crashes: Vec<(Case, Symptom)>,
+    /// Whether it is still at the cases of earlier runs.
+    is_inheriting: bool,
+    sweeping: Option<Sweeping>,
 }
 
 impl<'a> WorkerThread<'a> {
-    pub fn new(campaign: &'a Campaign<'a>, worker: RestartingWorker<'a>) -> Self {
+    pub fn new(campaign: &'a Campaign<'a>, worker: RestartingWorker<'a>, index: usize) -> Self {
+        let settings = campaign.settings;
         Self {
             campaign,
             worker,
+            combiner: Combiner::new(digest(format!("{} {} {index}", settings.seed, settings.shard))),
             started: Instant::now(),
             paused: Duration::ZERO,
+            search_time: None,
+            first_diff: None,
             is_lost: false,
-            has_left_out: false,
-            inheriting: true,
-            shown: Vec::new(),
-            late_crashes: Vec::new(),
+            is_inheriting: true,
+            sweeping: None,
         }
     }
 
-    fn searched(&self) -> Duration {
-        self.started.elapsed().saturating_sub(self.paused)
-    }
-
-    pub fn work(mut self, index: usize) -> Result<(Usage, Duration)> {
-        let campaign = self.campaign;
-        match self.search_and_examine(index) {
-            Ok(searched) => Ok((self.worker.finish(), searched)),
+    /// Gives the CPU time, and the time that went to the search.
+    pub fn work(mut self) -> Result<(Usage, Duration)> {
+        let (campaign, ended) = (self.campaign, self.take_jobs());
+        let searched = self.searched();
+        match ended {
+            Ok(()) => Ok((self.worker.finish(), searched)),
             Err(error) if self.is_lost && campaign.workers_left.fetch_sub(1, Relaxed) > 1 => {
                 campaign.triage.watcher.warn(&format!("a worker is lost, and the others go on: {error}"));
-                Ok((Usage::default(), self.searched()))
+                Ok((Usage::default(), searched))
             }
             Err(error) => Err(error),
         }
     }
 
-    /// Gives the time that went to the search.
-    fn search_and_examine(&mut self, index: usize) -> Result<Duration> {
-        let campaign = self.campaign;
-        // They are found already, so they come first and take nothing from the budget.
-        for (case, symptom) in campaign.triage.survey.start.cases() {
-            if !campaign.must_stop() && campaign.triage.claim(&case, &symptom) {
-                self.examine(case, symptom)?;
-            }
-        }
-        if let Err(Halt::Failed(error)) = self.search(index) {
-            return Err(error);
-        }
-        let searched = self.searched();
-        self.examine_waiting(searched / SHARE_FOR_WAITING)?;
-        campaign.sweep_log.release(|finding| campaign.triage.is_examined(finding))?;
-        Ok(searched)
-    }
-
-    fn examine_waiting(&mut self, time: Duration) -> Result<()> {
-        let (campaign, started) = (self.campaign, Instant::now());
-        while !campaign.must_stop()
-            && let Some((case, symptom)) = campaign.triage.next_waiting()
-        {
-            let finding = symptom.finding.clone();
-            if campaign.sweep_log.was_dismissed(&finding) {
-                campaign.triage.dismiss(&finding);
+    fn take_jobs(&mut self) -> Result<()> {
+        loop {
+            let phase = self.phase();
+            let job = self.campaign.queue().next(phase);
+            let is_search_over = job.as_ref().is_none_or(|job| job.priority().waits_for_the_search());
+            if is_search_over && self.search_time.is_none() {
+                self.push(job);
+                self.end_search()?;
                 continue;
             }
-            self.examine(case, symptom)?;
-            if campaign.triage.is_refuted(&finding) {
-                campaign.sweep_log.dismiss(&finding)?;
+            let Some(job) = job else { return Ok(()) };
+            match self.take(job) {
+                Ok(()) => {}
+                Err(Halt::Over) => self.end_search()?,
+                Err(Halt::Failed(error)) => return Err(error),
             }
-            if started.elapsed() > time {
-                break;
+        }
+    }
+
+    fn searched(&self) -> Duration {
+        self.search_time.unwrap_or_else(|| self.started.elapsed().saturating_sub(self.paused))
+    }
+
+    fn phase(&self) -> Phase {
+        match (self.search_time, self.first_diff) {
+            _ if self.campaign.must_stop() => Phase::Stopping,
+            (None, _) => Phase::Searching,
+            (Some(searched), Some(first)) if first.elapsed() > searched / SHARE_FOR_DIFFS => Phase::Finishing,
+            (Some(_), _) => Phase::Diffs,
+        }
+    }
+
+    fn end_search(&mut self) -> Result<()> {
+        self.search_time = Some(self.searched());
+        // An empty case asks for a crash that has come after the last one.
+        if self.campaign.must_stop() { Ok(()) } else { self.run(&Case::default()).map(drop) }
+    }
+
+    fn push(&self, jobs: impl IntoIterator<Item = Job>) {
+        for job in jobs {
+            self.campaign.queue().push(job);
+        }
+    }
+
+    fn take(&mut self, job: Job) -> Result<(), Halt> {
+        let (campaign, started) = (self.campaign, Instant::now());
+        let is_on_top = matches!(job, Job::Shrink(..) | Job::Confirm(..));
+        self.is_inheriting &= job.priority() < Priority::Sweep;
+        match job {
+            Job::Confirm(id, candidate) => self.confirm(id, &candidate)?,
+            Job::Shrink(id, priority) => self.shrink(id, priority)?,
+            Job::RerunKnown(at) => {
+                let baseline = campaign.triage.baseline;
+                baseline.note(at, &self.evaluate(baseline.case(at))?);
             }
+            Job::RerunUnreported(finding) => {
+                if self.evaluate(&finding.case)?.is_clean() {
+                    finding.forget();
+                }
+            }
+            Job::RerunInherited(case) => {
+                self.evaluate(&case)?;
+            }
+            Job::Sweep { lane, task } => self.sweep(lane, task)?,
+            Job::Combine => {
+                let case = match campaign.settings.no_guidance {
+                    true => self.combiner.next(&[]),
+                    false => self.combiner.next(&campaign.ledger().kept),
+                };
+                campaign.search.combine(case, self)?;
+            }
+        }
+        if is_on_top {
+            self.paused += started.elapsed();
         }
         Ok(())
     }
 
-    /// Runs the next task of the sweep, and says whether there was one.
-    fn sweep(&mut self) -> Result<bool, Halt> {
+    fn sweep(&mut self, lane: usize, task: Task) -> Result<(), Halt> {
         let campaign = self.campaign;
-        self.shown.clear();
-        self.has_left_out = false;
-        let Some(task) = campaign.search.sweep(self)? else { return Ok(false) };
-        let shown = std::mem::take(&mut self.shown);
-        if self.has_left_out {
-            campaign.sweep_log.leave_open();
-        } else {
-            campaign.sweep_log.finish(task, shown, |finding| campaign.triage.is_examined(finding))?;
+        self.sweeping = Some(Sweeping { lane, shown: Vec::new(), has_left_out: false });
+        match (campaign.search.sweep(&task, self), self.sweeping.take()) {
+            (Err(halt), _) => {
+                self.push([Job::Sweep { lane, task }]);
+                return Err(halt);
+            }
+            (Ok(()), Some(Sweeping { shown, has_left_out: false, .. })) => {
+                campaign
+                    .sweep_log
+                    .finish(task.digest, shown, |finding| campaign.triage.claims().has_verdict(finding))?;
+            }
+            (Ok(()), _) => campaign.sweep_log.leave_open(),
         }
-        if !campaign.search.explorers.is_empty() && !campaign.search.has_creates_left() {
+        if !campaign.search.explorers.is_empty() && !campaign.queue().has_creates_left() {
             campaign.ledger().create_sweep.get_or_insert(self.searched());
         }
-        Ok(true)
+        Ok(())
     }
 
-    fn search(&mut self, index: usize) -> Result<(), Halt> {
-        let (campaign, settings) = (self.campaign, self.campaign.settings);
-        let baseline = campaign.triage.baseline;
-        for (at, case) in baseline.cases().enumerate().skip(index).step_by(campaign.workers) {
-            baseline.note(at, &self.try_case(case)?);
-        }
-        while let Some(finding) = campaign.next_unreported() {
-            if self.try_case(&finding.case)?.is_clean() {
-                finding.forget();
+    fn shrink(&mut self, id: ClaimId, priority: Priority) -> Result<()> {
+        let campaign = self.campaign;
+        let Some(candidate) = campaign.triage.claims().take(id) else { return Ok(()) };
+        let Finding { kind, signature, .. } = &candidate.symptom.finding;
+        if priority.waits_for_the_search() {
+            if campaign.sweep_log.was_dismissed(&candidate.symptom.finding) {
+                return self.close(id, Examined::Refuted);
             }
+            self.first_diff.get_or_insert_with(Instant::now);
         }
-        while let Some(case) = { campaign.ledger().inherited.pop() } {
-            self.try_case(&case)?;
-        }
-        self.inheriting = false;
-        let mut combiner = Combiner::new(digest(format!("{} {} {index}", settings.seed, settings.shard)));
-        loop {
-            // A combination, or another worker, may add tasks after the sweep has run dry.
-            while self.sweep()? {}
-            if settings.sweep_only || campaign.search.is_empty() {
-                return Ok(());
+        campaign.triage.watcher.status(&format!("shrinking and confirming {kind}: {signature}"));
+        let run =
+            |case: &Case| if campaign.must_stop() { Ok(Vec::new()) } else { Ok(self.run(case)?.symptoms) };
+        match campaign.triage.shrink(candidate, run) {
+            Ok(shrunk) => {
+                campaign.search.note_fruitful(&shrunk.case);
+                self.push([Job::Confirm(id, shrunk.into())]);
+                Ok(())
             }
-            let case = if settings.no_guidance {
-                combiner.next(&[])
-            } else {
-                combiner.next(&campaign.ledger().kept)
-            };
-            let case = campaign.search.resolve(case);
-            if self.try_case(&case)?.symptom.is_some() {
-                self.rule_out_cause(&case)?;
-            }
+            Err(error) => self.close(id, Examined::Failed(error.clone())).and(Err(error)),
         }
     }
 
-    /// Keeps later combinations from paying for the same finding. If no fault gives it alone, the last one
-    /// added has completed it.
-    fn rule_out_cause(&mut self, case: &Case) -> Result<(), Halt> {
-        for (nth, fault) in case.faults.iter().enumerate() {
-            let alone = Case { faults: vec![fault.clone()], ..case.clone() };
-            if nth + 1 == case.faults.len() || self.try_case(&alone)?.symptom.is_some() {
-                self.campaign.search.note_fruitful(&case.aim, &alone.faults);
-                break;
-            }
+    fn confirm(&mut self, id: ClaimId, candidate: &Candidate) -> Result<()> {
+        let (campaign, finding) = (self.campaign, &candidate.symptom.finding);
+        let (examined, _) = campaign.triage.confirm(candidate)?;
+        self.close(id, examined)?;
+        let is_refuted = campaign.triage.claims().is_refuted(id);
+        if is_refuted && Priority::of_new(finding.kind).waits_for_the_search() {
+            campaign.sweep_log.dismiss(finding)?;
         }
         Ok(())
+    }
+
+    fn close(&self, id: ClaimId, examined: Examined) -> Result<()> {
+        let triage = &self.campaign.triage;
+        self.push(triage.close(id, examined));
+        self.campaign.sweep_log.release(|finding| triage.claims().has_verdict(finding))
     }
 
     /// Runs a case, and books the blocks that it reaches.
-    fn run(&mut self, case: &Case) -> Result<Ran> {
+    fn run(&mut self, case: &Case) -> Result<CaseResult> {
         let campaign = self.campaign;
-        if let Some(ran) = campaign.triage.survey.start.result_of(case) {
-            return Ok(ran);
+        if let Some(result) = campaign.triage.survey.start.result_of(case) {
+            return Ok(result);
         }
         self.worker.catch_up(&campaign.ledger().reached);
-        let Some(mut ran) = self.worker.run(case).inspect_err(|_| self.is_lost = true)? else {
-            self.has_left_out = true;
-            return Ok(Ran::default());
-        };
-        self.late_crashes.extend(campaign.triage.announce_late(std::mem::take(&mut ran.late_crashes)));
-        let mut ledger = campaign.ledger();
-        let before = ledger.reached.len();
-        for &block in &ran.new_blocks {
-            if !std::mem::replace(&mut ledger.is_reached[block as usize], true) {
-                ledger.reached.push(block);
+        let Some(result) = self.worker.run(case).inspect_err(|_| self.is_lost = true)? else {
+            if let Some(sweeping) = &mut self.sweeping {
+                sweeping.has_left_out = true;
             }
+            return Ok(CaseResult::default());
+        };
+        self.push(campaign.triage.jobs_for_late_crashes(&result));
+        let mut ledger = campaign.ledger();
+        let gained = ledger.reach(&result.new_blocks);
+        if self.is_inheriting {
+            ledger.from_corpus += gained;
         }
-        let gained = ledger.reached.len() - before;
-        ledger.from_corpus += if self.inheriting { gained } else { 0 };
-        let has_new_code = gained > 0 && !ran.is_fatal();
-        if has_new_code && ran.cost < RESTART_COST && !case.is_refused() {
+        let has_new_code = gained > 0 && !result.is_fatal() && !case.program.is_empty();
+        if has_new_code && result.cost < RESTART_COST && !case.has_error_status() {
             ledger.kept.push(case.clone());
         }
         drop(ledger);
         // The task that leads to new call sites is soon swept, and only this case leads a later run to them.
-        if has_new_code || !ran.new_call_sites.is_empty() {
+        if has_new_code || !result.new_call_sites.is_empty() {
             campaign.triage.corpus.keep(case)?;
         }
-        Ok(ran)
+        Ok(result)
     }
 
-    fn examine(&mut self, case: Case, symptom: Symptom) -> Result<()> {
-        let (campaign, started) = (self.campaign, Instant::now());
-        campaign.triage.watcher.status(&format!(
-            "shrinking and confirming {}: {}",
-            symptom.finding.kind, symptom.finding.signature
-        ));
-        let run =
-            |case: &Case| if campaign.must_stop() { Ok(None) } else { self.run(case).map(|ran| ran.symptom) };
-        let shrunk = campaign.triage.examine(case, symptom, run)?;
-        if let [_] = &shrunk.faults[..] {
-            campaign.search.note_fruitful(&shrunk.aim, &shrunk.faults);
-        }
-        self.paused += started.elapsed();
-        Ok(())
+    fn show_status(&self, cases: u64) {
+        let (campaign, searched) = (self.campaign, self.searched());
+        let (blocks, findings) = (campaign.ledger().reached.len(), campaign.triage.confirmed());
+        let rate = cases as f64 / searched.as_secs_f64().max(1.0);
+        let left = show_time(campaign.settings.time.saturating_sub(searched));
+        let status =
+            format!("{cases} cases, {rate:.0} a second, {blocks} blocks, {findings} findings, {left} left");
+        campaign.triage.watcher.status(&status);
     }
 }
 
-impl Try for WorkerThread<'_> {
-    fn try_case(&mut self, case: &Case) -> Result<Ran, Halt> {
+impl Evaluator for WorkerThread<'_> {
+    fn evaluate(&mut self, case: &Case) -> Result<CaseResult, Halt> {
         let (campaign, settings) = (self.campaign, self.campaign.settings);
         let (cases, searched) = (campaign.cases.load(Relaxed), self.searched());
-        let hunt_is_over = settings.hunt.is_some() && campaign.triage.confirmed() > 0;
         if searched >= settings.time
             || settings.cases.is_some_and(|most| cases >= most)
-            || hunt_is_over
             || campaign.must_stop()
         {
             return Err(Halt::Over);
         }
         campaign.cases.fetch_add(1, Relaxed);
         if cases % 32 == 0 {
-            campaign.triage.watcher.status(&format!(
-                "{cases} cases, {:.0} a second, {} blocks, {} findings, {} left",
-                cases as f64 / searched.as_secs_f64().max(1.0),
-                campaign.ledger().reached.len(),
-                campaign.triage.confirmed(),
-                crate::oracle::show_time(settings.time - searched),
-            ));
+            self.show_status(cases);
         }
-        let ran = self.run(case)?;
-        campaign.triage.watcher.tried(case, &ran, self.searched() - searched);
-        campaign.search.learn(case, &ran);
-        if let Some(symptom) = &ran.symptom {
-            self.shown.push(symptom.finding.clone());
-            if campaign.triage.claim(case, symptom) {
-                self.examine(case.clone(), symptom.clone())?;
-            }
+        let result = self.run(case)?;
+        campaign.triage.watcher.tried(case, &result, self.searched() - searched);
+        for lane in campaign.search.learn(case, &result) {
+            campaign.queue().add_lane(lane);
         }
-        for (case, symptom) in std::mem::take(&mut self.late_crashes) {
-            self.shown.push(symptom.finding.clone());
-            if campaign.triage.claim(&case, &symptom) {
-                self.examine(case, symptom)?;
-            }
+        if let Some(sweeping) = &mut self.sweeping {
+            campaign.queue().charge(sweeping.lane, &result);
+            let late = result.late_crashes.iter().map(|candidate| &candidate.symptom);
+            sweeping.shown.extend(result.symptoms.iter().chain(late).map(|symptom| symptom.finding.clone()));
         }
-        Ok(ran)
+        self.push(campaign.triage.jobs_for(case, &result));
+        Ok(result)
     }
 }

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use super::Gateway;
 use super::fault::Faults;
+use crate::base::error::{Context, Result};
+use crate::base::http::{Reply, Request};
 use crate::cloud::Cloud;
-use crate::error::{Context, Result};
-use crate::http::{Reply, Request};
 use crate::scenario::{Fault, parse_faults};
 use crate::trace::{Exchange, Server};
 

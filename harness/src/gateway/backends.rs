@@ -8,12 +8,11 @@ use serde_json::json;
 
 use super::recording::Recording;
 use super::{alone, decoy, fault};
-use crate::cloud::{APIS, Cloud, ClusterEndpoint, gap};
-use crate::http::{Reply, Request, glob};
-use crate::kube;
-use crate::moto::{self, Moto};
-use crate::scenario::{Answer, Scenario, Stub};
-use crate::trace::{Place, Server};
+use crate::base::http::{Reply, Request, glob};
+use crate::cloud::moto::{self, Moto};
+use crate::cloud::{APIS, Cloud, ClusterEndpoint, gap, kube};
+use crate::scenario::{DecoyMode, Scenario, Stub};
+use crate::trace::{Decoy, Server};
 
 /// The host of the cluster that a `cluster {}` block stands for.
 pub(crate) const CLUSTER_HOST: &str = "cluster.provoke.test";
@@ -68,8 +67,8 @@ pub(super) struct Backends {
     known_hosts: BTreeSet<String>,
     has_own_cluster: bool,
     stubs: Vec<Stub>,
-    localhost: Answer,
-    pod: Answer,
+    localhost: DecoyMode,
+    pod: DecoyMode,
     pub moto: Option<Arc<Moto>>,
     /// Whether the gateway's own address stands for every cloud.
     pub alone: bool,
@@ -110,7 +109,7 @@ impl Backends {
     /// The hosts whose API servers must keep running.
     pub fn cluster_hosts(&self) -> Vec<String> {
         let hosts = self.clusters.iter().map(|cluster| cluster.host.clone());
-        hosts.chain([decoy::host(Place::Localhost), decoy::host(Place::Pod)]).collect()
+        hosts.chain([decoy::host(Decoy::Localhost), decoy::host(Decoy::Pod)]).collect()
     }
 
     /// The live cluster at `host`. Host names are the same in any case.
@@ -126,7 +125,7 @@ impl Backends {
     pub fn decoy_addresses(&self) -> Vec<(Ipv4Addr, u16)> {
         let localhost = LOCALHOST_PORTS.map(|port| (self.localhost, (Ipv4Addr::LOCALHOST, port)));
         let decoys = localhost.into_iter().chain([(self.pod, (POD_ADDRESS, 443))]);
-        decoys.filter(|(answer, _)| *answer != Answer::Refuse).map(|(_, address)| address).collect()
+        decoys.filter(|(answer, _)| *answer != DecoyMode::Refuse).map(|(_, address)| address).collect()
     }
 
     /// Who answers, and the name of the operation.
@@ -139,7 +138,7 @@ impl Backends {
         let Some(stub) = stub else { return (backend, operation) };
         let mut reply = Reply { status: stub.status, headers: Vec::new(), body: stub.body.clone().into() };
         reply.headers.extend(stub.headers.iter().map(|(name, value)| (name.to_lowercase(), value.clone())));
-        if crate::http::header(&reply.headers, "content-type").is_none() {
+        if crate::base::http::header(&reply.headers, "content-type").is_none() {
             let is_xml = stub.body.trim_start().starts_with('<');
             reply = reply.with_header("content-type", if is_xml { "text/xml" } else { "application/json" });
         }
@@ -149,9 +148,9 @@ impl Backends {
     fn route_past_stubs(&self, request: &Request, at_localhost: bool) -> (Backend, String) {
         let host = request.host();
         let decoy = match host.parse() {
-            _ if at_localhost => Some((Place::Localhost, self.localhost)),
-            Ok(POD_ADDRESS) => Some((Place::Pod, self.pod)),
-            _ if self.is_deleted(host) => Some((Place::Deleted, Answer::Refuse)),
+            _ if at_localhost => Some((Decoy::Localhost, self.localhost)),
+            Ok(POD_ADDRESS) => Some((Decoy::Pod, self.pod)),
+            _ if self.is_deleted(host) => Some((Decoy::Deleted, DecoyMode::Refuse)),
             _ => None,
         };
         if let Some(recording) =

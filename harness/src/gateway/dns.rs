@@ -9,7 +9,7 @@ use hickory_proto::rr::{RData, Record, RecordType};
 use tokio::net::UdpSocket;
 
 use super::{ADDRESS, Gateway};
-use crate::trace::Place;
+use crate::trace::Decoy;
 
 pub(super) fn serve(gateway: &Arc<Gateway>) -> std::io::Result<()> {
     let socket = std::net::UdpSocket::bind("127.0.0.53:53")?;
@@ -38,7 +38,7 @@ fn answer(gateway: &Gateway, packet: &[u8]) -> Option<Vec<u8>> {
     if gateway.state().backends.is_deleted(host) {
         answer.metadata.response_code = ResponseCode::NXDomain;
         if wants_address {
-            gateway.record_dial(Place::Deleted, host.into());
+            gateway.record_dial(Decoy::Deleted, host.into());
         }
     } else if wants_address {
         answer.add_answer(Record::from_rdata(query.name.clone(), 0, RData::A(A(ADDRESS))));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::edit;
-use crate::http::{Reply, Request, glob};
+use crate::base::http::{Reply, Request, glob};
 use crate::scenario::{Fault, Target};
 use crate::trace::FaultUse;
 
@@ -51,11 +51,6 @@ pub(crate) fn is_about(target: &Target, request: &Request, operation: &str) -> b
     }
 }
 
-/// What `after` and `times` count by. AWS sends different operations to one URL.
-pub(crate) fn counting_key(request: &Request, operation: &str) -> String {
-    format!("{operation} {}", request.url())
-}
-
 impl Faults {
     pub fn new(faults: &[Fault]) -> Self {
         let arm = |fault: &Fault| Armed {
@@ -74,7 +69,7 @@ impl Faults {
             if !is_about(target, request, operation) {
                 continue;
             }
-            let seen = armed.seen.entry(counting_key(request, operation)).or_default();
+            let seen = armed.seen.entry(request.counting_key(operation)).or_default();
             *seen += 1;
             if *seen <= *after || times.is_some_and(|times| *seen - after > times) {
                 continue;

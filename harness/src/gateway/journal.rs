@@ -9,8 +9,8 @@ use std::time::Duration;
 use bytes::Bytes;
 
 use super::Alarm;
-use crate::error::Error;
-use crate::http::{Reply, Request};
+use crate::base::error::Error;
+use crate::base::http::{Reply, Request};
 use crate::trace::{Dial, Exchange, Server};
 
 const MOST_EXCHANGES: usize = 500_000;

@@ -1,6 +1,7 @@
 //! Where every request in the sandbox ends up: TLS, routing, faults and the journal.
 
 mod alone;
+pub(crate) mod alteration;
 mod backends;
 pub(crate) mod clients;
 mod decoy;
@@ -13,6 +14,7 @@ pub(crate) mod recording;
 mod refusals;
 mod server;
 mod tls;
+pub(crate) mod wiremock;
 mod xml;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -23,14 +25,14 @@ use hyper::body::Incoming;
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 
-use crate::cloud::{CLUSTER_PORTS, Cloud, Object};
-use crate::error::{Context, Error, Result};
-use crate::http::{Reply, Request};
-use crate::kube::{self, Kube, Served};
-use crate::moto::Moto;
+use crate::base::error::{Context, Error, Result};
+use crate::base::http::{Reply, Request};
+use crate::cloud::kube::{self, Kube, Served};
+use crate::cloud::moto::{self, Moto};
+use crate::cloud::{CLUSTER_PORTS, Cloud};
 use crate::sandbox::clock::Clock;
 use crate::scenario::{Fault, Scenario};
-use crate::trace::{Dial, Exchange, Place, Traffic};
+use crate::trace::{Decoy, Dial, Exchange, Object, Server, Traffic};
 use backends::{Backend, Backends};
 pub(crate) use backends::{CLUSTER_HOST, POD_ADDRESS};
 use fault::Faults;
@@ -146,7 +148,11 @@ impl Gateway {
         let now = self.clock.now();
         let mut state = self.state();
         let (exchanges, dials) = std::mem::replace(&mut state.journal, Journal::new(u64::MAX)).close(now);
-        Traffic { exchanges, dials, faults: std::mem::take(&mut state.faults).uses() }
+        let wants_moto = state.backends.recording.is_none()
+            && exchanges.iter().any(|it| it.served_by == Server::Nobody && moto::takes(&it.request));
+        let gap_remedy = wants_moto
+            .then(|| format!("For the aws provider's services other than EKS, {}", moto::HOW_TO_GET));
+        Traffic { exchanges, dials, faults: std::mem::take(&mut state.faults).uses(), gap_remedy }
     }
 
     /// Waits for the first alarm since [`Self::begin`].
@@ -223,7 +229,7 @@ impl Gateway {
         }
     }
 
-    fn record_dial(&self, place: Place, address: String) {
+    fn record_dial(&self, place: Decoy, address: String) {
         let at = self.clock.now();
         self.state().journal.dial(Dial { place, address, at });
     }

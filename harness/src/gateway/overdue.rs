@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::{Alarm, Gateway};
-use crate::error::Error;
+use crate::base::error::Error;
 
 /// No Kubernetes client gives up sooner than this on a server that is merely slow.
 const LEAST_PATIENCE: Duration = Duration::from_secs(10);

@@ -9,7 +9,7 @@ use nix::sys::socket::{AddressFamily, SockFlag, SockProtocol, SockType, socket};
 use tokio::net::UdpSocket;
 
 use super::{Gateway, POD_ADDRESS};
-use crate::trace::Place;
+use crate::trace::Decoy;
 
 /// The kernel's own packets have no IP options, so the TCP header starts here.
 const TCP: u32 = 20;
@@ -45,9 +45,9 @@ pub(super) fn record(gateway: &Arc<Gateway>) -> std::io::Result<()> {
             let ip = Ipv4Addr::new(packet[12], packet[13], packet[14], packet[15]);
             let port = u16::from_be_bytes([packet[20], packet[21]]);
             let place = match ip {
-                Ipv4Addr::LOCALHOST if port < FIRST_FREE_PORT => Place::Localhost,
-                POD_ADDRESS => Place::Pod,
-                _ if gateway.state().backends.is_deleted(&ip.to_string()) => Place::Deleted,
+                Ipv4Addr::LOCALHOST if port < FIRST_FREE_PORT => Decoy::Localhost,
+                POD_ADDRESS => Decoy::Pod,
+                _ if gateway.state().backends.is_deleted(&ip.to_string()) => Decoy::Deleted,
                 _ => continue,
             };
             gateway.record_dial(place, SocketAddrV4::new(ip, port).to_string());

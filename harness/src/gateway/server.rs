@@ -22,8 +22,8 @@ use tokio_rustls::LazyConfigAcceptor;
 
 use super::backends::LOCALHOST_PORTS;
 use super::{Alarm, Delivery, Gateway, POD_ADDRESS};
-use crate::error::{Context, Error, Result};
-use crate::http::{Reply, Request};
+use crate::base::error::{Context, Error, Result};
+use crate::base::http::{Reply, Request};
 use crate::sandbox::processes::MORE_FILES;
 
 const LARGEST_REQUEST: usize = 64 << 20;
@@ -120,9 +120,9 @@ impl Connection {
         let Ok(body) = Limited::new(body, LARGEST_REQUEST).collect().await else {
             return whole(Reply::text(413, "text/plain", "provoke takes requests of up to 64 MiB\n"));
         };
-        let headers = crate::http::headers_of(&head.headers);
+        let headers = crate::base::http::headers_of(&head.headers);
         let named = head.uri.authority().map(|authority| authority.as_str());
-        let authority = named.or(crate::http::header(&headers, "host")).unwrap_or_default();
+        let authority = named.or(crate::base::http::header(&headers, "host")).unwrap_or_default();
         let request = Request {
             method: head.method.to_string(),
             origin: format!("{}://{}", self.scheme, authority.trim_end_matches(":443")),

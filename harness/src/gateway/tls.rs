@@ -7,8 +7,8 @@ use rcgen::{CertificateParams, ExtendedKeyUsagePurpose, KeyPair};
 use rustls::ServerConfig;
 use rustls::pki_types::PrivateKeyDer;
 
+use crate::base::error::{Context, Result};
 use crate::cloud::pki::{self, Authority};
-use crate::error::{Context, Result};
 
 pub(super) struct Certificates {
     /// New for each gateway, so that trusting it once trusts nobody later.
@@ -46,7 +46,7 @@ impl Certificates {
         let own = is_cluster.then(|| pki::cluster_ca(host));
         let certificate = params.signed_by(&self.key, own.as_ref().unwrap_or(&self.authority)).ok()?;
         let key = PrivateKeyDer::Pkcs8(self.key.serialize_der().into());
-        let mut config = ServerConfig::builder_with_provider(crate::http::tls_crypto())
+        let mut config = ServerConfig::builder_with_provider(crate::base::http::tls_crypto())
             .with_safe_default_protocol_versions()
             .and_then(|builder| builder.with_no_client_auth().with_single_cert(vec![certificate.into()], key))
             .ok()?;

@@ -9,7 +9,7 @@ use regex::Regex;
 
 use super::message::{self, Labelled, Message};
 use super::records::{LONGEST, Record, after_space, after_time};
-use crate::http::{Headers, Reply, header};
+use crate::base::http::{Headers, Reply, header};
 
 const AWS: &str = "[aws-sdk-go] ";
 const MOST_WAITING: usize = 64;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::http::Headers;
+use crate::base::http::Headers;
 use crate::trace::Exchange;
 
 /// The start holds the provider's configuration, and the end holds the crash.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::scenario::{Kind, Scenario, discover};
 
 /// Where to look when nobody says: here, and in the checkout that provoke was built from, if it is still there.

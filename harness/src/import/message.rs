@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::http::{Headers, Reply, Request, header};
+use crate::base::http::{Headers, Reply, Request, header};
 
 pub(super) enum Message {
     Request(Request),

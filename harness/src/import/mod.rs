@@ -24,11 +24,10 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::error::{Context, Error, Result};
-use crate::har;
+use crate::base::error::{Context, Error, Result};
 use crate::oracle::crash::Crash;
 use crate::scenario::{CliName, Command};
-use crate::trace::Exchange;
+use crate::trace::{Exchange, har};
 pub(crate) use steps::assignment;
 pub(crate) use write::{Imported, Ingredients, write};
 

@@ -1,17 +1,10 @@
 //! What a capture lacks, and how to record it next time.
 
 use super::Capture;
+use crate::base::http::header;
+use crate::base::profile::PROFILES;
 use crate::gateway::edit;
-use crate::http::header;
 use crate::trace::Exchange;
-
-/// The providers that need more than `TF_LOG=DEBUG` to log bodies, and what.
-const SETTINGS: [(&str, &str); 4] = [
-    ("ionoscloud", "IONOS_DEBUG=true and IONOS_LOG_LEVEL=trace"),
-    ("linode", "LINODE_DEBUG=true"),
-    ("oci", "OCI_GO_SDK_DEBUG=v"),
-    ("openstack", "OS_DEBUG=1"),
-];
 
 #[derive(PartialEq)]
 pub(super) enum Damage {
@@ -53,9 +46,14 @@ impl Capture {
             return "export the HAR file again, with the content of its responses".into();
         }
         let used: Vec<&str> = providers.collect();
-        let needed =
-            SETTINGS.iter().filter(|(name, _)| used.contains(name) || self.providers.contains_key(*name));
-        let more: String = needed.map(|(name, setting)| format!(", and for {name} {setting}")).collect();
+        let mut more = String::new();
+        for profile in PROFILES.iter().filter(|profile| !profile.debug_variables.is_empty()) {
+            let is_used = |name: &&&str| used.contains(name) || self.providers.contains_key(**name);
+            if let Some(name) = profile.names.iter().find(is_used) {
+                let settings = profile.debug_variables.iter().map(|(name, value)| format!("{name}={value}"));
+                more += &format!(", and for {name} {}", Vec::from_iter(settings).join(" and "));
+            }
+        }
         format!(
             "record it again with TF_LOG=DEBUG and TF_LOG_PATH=debug.log{more}, or with `provoke run --plain \
              --debug-log`; for a provider that logs no requests, import a proxy's HAR file"

@@ -5,8 +5,8 @@ use std::collections::{HashSet, VecDeque};
 use std::time::Duration;
 
 use super::message::{Labelled, Message};
+use crate::base::http::{Reply, Request, header};
 use crate::gateway::recording::fields::{self, Fields};
-use crate::http::{Reply, Request, header};
 use crate::trace::Exchange;
 
 const MOST_OPEN: usize = 256;

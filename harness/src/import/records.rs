@@ -58,7 +58,7 @@ pub(super) fn after_space(text: &str) -> Option<&str> {
 }
 
 pub(super) fn starts_crash(line: &str) -> bool {
-    line.starts_with(['p', 'f', 'r', 'S']) && crate::plugin::crash_start(line.as_bytes()) == Some(0)
+    line.starts_with(['p', 'f', 'r', 'S']) && crate::trace::crash_start(line.as_bytes()) == Some(0)
 }
 
 fn author(module: &str) -> Option<Author> {

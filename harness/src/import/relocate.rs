@@ -81,7 +81,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::http::{Reply, Request};
+    use crate::base::http::{Reply, Request};
 
     #[test]
     fn a_cluster_at_an_address_gets_a_name_and_the_sandboxs_ca() {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::Capture;
-use crate::har::Page;
 use crate::scenario::{Command, Expect, Kind, Scenario, Step};
+use crate::trace::har::Page;
 
 /// The CLI's flags whose value may be the next word.
 const WITH_VALUE: [&str; 11] = [
@@ -95,7 +95,7 @@ fn of_commands(commands: &[Vec<String>]) -> Vec<Step> {
 pub(super) fn guess(page: &Page) -> Command {
     let requests = page.exchanges.iter().map(|exchange| &exchange.request);
     let writes: Vec<_> = requests.filter(|request| !request.is_read()).collect();
-    let deletes = |request: &&crate::http::Request| {
+    let deletes = |request: &&crate::base::http::Request| {
         request.method == "DELETE" || request.action().is_some_and(|action| action.starts_with("Delete"))
     };
     match () {

@@ -9,14 +9,14 @@ use walkdir::WalkDir;
 
 use super::relocate::Relocation;
 use super::{Capture, steps};
+use crate::base::error::{Context, Error, Result};
+use crate::base::scratch::Scratch;
 use crate::cloud::pki;
-use crate::error::{Context, Error, Result};
 use crate::gateway::CLUSTER_HOST;
-use crate::har::{self, Page};
 use crate::oracle::crash::Crash;
 use crate::redact::{Files, Redactor, Replaced, Sensitive, leave_out_archives};
 use crate::scenario::{Cli, Cluster, Config, FILE_NAME, Provider, Scenario, read_text};
-use crate::scratch::Scratch;
+use crate::trace::har::{self, Page};
 
 const RECORDING: &str = "recording.har";
 const STATE: &str = "before.tfstate";

@@ -3,96 +3,76 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use crate::cloud::description::reply_shape;
-use crate::trace::Exchange;
+use crate::trace::{Exchange, StepTrace};
 
 /// From the most believable to the least.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Belief {
+    #[default]
     NoFault,
     Allowed,
     Forbidden,
 }
 
-impl fmt::Display for Belief {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::NoFault => "needs no fault",
-            Self::Allowed => "needs a reply that the API's description allows",
-            Self::Forbidden => "needs a reply that the API's description forbids",
-        })
-    }
+/// A belief, and what it rests on.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Grounds {
+    pub belief: Belief,
+    /// Whether a vendor's description was there to judge the changed replies by.
+    #[serde(default)]
+    pub described: bool,
 }
 
-impl Belief {
-    pub fn of(exchanges: &[Exchange]) -> Self {
-        let faulted = exchanges.iter().filter(|exchange| !exchange.faults.is_empty());
-        faulted
-            .map(|it| if is_allowed(it) { Self::Allowed } else { Self::Forbidden })
-            .max()
-            .unwrap_or(Self::NoFault)
-    }
-}
-
-fn is_allowed(exchange: &Exchange) -> bool {
+fn belief_in(faulted: &Exchange) -> Belief {
     // Any API may refuse a request, and any network may delay or cut a reply.
-    let (Some(reply), Some(healthy)) = (&exchange.reply, &exchange.healthy) else { return true };
-    if healthy.body.starts_with(&reply.body) && (!reply.body.is_empty() || reply.status == healthy.status) {
-        return true;
-    }
-    let parse = |body: &[u8]| serde_json::from_slice::<Value>(body).ok();
-    let (Some(before), Some(after)) = (parse(&healthy.body), parse(&reply.body)) else { return false };
-    match reply_shape(&exchange.operation) {
-        Some(shape) => {
-            let already = shape.check(&before);
-            shape.check(&after).iter().all(|violation| already.contains(violation))
-                && keeps_types(&before, &after)
-        }
-        None => keeps_types(&before, &after),
+    if faulted.alteration.is_none_or(|it| it.is_allowed) { Belief::Allowed } else { Belief::Forbidden }
+}
+
+impl Grounds {
+    pub fn of(traces: &[StepTrace]) -> Self {
+        let faulted =
+            || traces.iter().flat_map(|it| &it.traffic.exchanges).filter(|it| !it.faults.is_empty());
+        let belief = faulted().map(belief_in).max().unwrap_or_default();
+        let deciding = faulted().filter(|exchange| belief_in(exchange) == belief);
+        let alterations = Vec::from_iter(deciding.filter_map(|exchange| exchange.alteration));
+        Self { belief, described: !alterations.is_empty() && alterations.iter().all(|it| it.is_described) }
     }
 }
 
-/// Stands in where a description is silent: a field may be absent or null, but nothing changes its type.
-fn keeps_types(before: &Value, after: &Value) -> bool {
-    match (before, after) {
-        (Value::Object(before), Value::Object(after)) => after.iter().all(|(name, value)| {
-            value.is_null() || keeps_types(before.get(name).unwrap_or(&Value::Null), value)
-        }),
-        (Value::Array(before), Value::Array(after)) => after.iter().enumerate().all(|(index, value)| {
-            let model = before.get(index).or(before.first()).unwrap_or(&Value::Null);
-            (!value.is_null() || before.contains(value)) && keeps_types(model, value)
-        }),
-        (Value::Null, Value::Array(after)) => !after.contains(&Value::Null),
-        (Value::Null, _) => true,
-        _ => std::mem::discriminant(before) == std::mem::discriminant(after),
+impl fmt::Display for Grounds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match (self.belief, self.described) {
+            (Belief::NoFault, _) => "needs no fault",
+            (Belief::Allowed, true) => "needs a reply that the API's description allows",
+            (Belief::Forbidden, true) => "needs a reply that the API's description forbids",
+            (Belief::Allowed, false) => {
+                "needs a failed request, or a reply in which no value has another type"
+            }
+            (Belief::Forbidden, false) => {
+                "needs a reply in which a value has another type, or that is no document"
+            }
+        })
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
-    use crate::http::Reply;
-    use crate::oracle::testing::exchange;
+    use crate::oracle::testing::{exchange, trace};
+    use crate::trace::Alteration;
 
     #[test]
-    fn a_reply_is_judged_by_the_vendors_description_or_else_by_the_healthy_one() {
-        let healthy = json!({"cluster": {"name": "a", "status": "ACTIVE", "encryptionConfig": []}});
-        for (operation, reply, belief) in [
-            ("eks.DescribeCluster", json!({"cluster": {"name": null}}), Belief::Allowed),
-            ("eks.DescribeCluster", json!({"cluster": {"status": "ODD"}}), Belief::Forbidden),
-            ("eks.DescribeCluster", json!({"cluster": {"encryptionConfig": [null]}}), Belief::Forbidden),
-            ("undescribed", json!({"cluster": {"status": "ODD"}}), Belief::Allowed),
-            ("undescribed", json!({"cluster": {"name": 1}}), Belief::Forbidden),
-        ] {
-            let (reply, healthy) = (Some(Reply::json(200, &reply)), Some(Reply::json(200, &healthy)));
-            let faulted = Exchange { reply, healthy, faults: vec![0], ..exchange("GET", operation, 0) };
-            assert_eq!(Belief::of(std::slice::from_ref(&faulted)), belief, "{:?}", faulted.reply);
+    fn only_a_description_that_exists_allows_or_forbids() {
+        for (is_described, is_allowed) in [(true, true), (true, false), (false, true), (false, false)] {
+            let alteration = Some(Alteration { is_described, is_allowed, lacks_essentials: false });
+            let refused = Exchange { faults: vec![0], ..exchange("GET", "op", 0) };
+            let grounds =
+                Grounds::of(&[trace(Vec::new(), vec![refused.clone(), Exchange { alteration, ..refused }])]);
+            assert_eq!(grounds.belief == Belief::Allowed, is_allowed);
+            assert_eq!(grounds.to_string().contains("description"), is_described);
         }
-        assert_eq!(Belief::of(&[exchange("GET", "op", 0)]), Belief::NoFault);
+        assert_eq!(Grounds::of(&[trace(Vec::new(), vec![exchange("GET", "op", 0)])]).belief, Belief::NoFault);
     }
 }

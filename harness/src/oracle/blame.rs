@@ -1,19 +1,16 @@
-//! Says when a finding is not the provider's doing: the configuration asked for it, or it rests on a reply from
-//! something that only stands in for the service.
+//! Says when a finding is not the provider's doing: the configuration asked for it, a reply announced it, or it
+//! rests on a reply from something that only stands in for the service.
 
-use std::collections::BTreeMap;
+use serde_json::Value;
 
-use super::Finding;
-use crate::cloud::APIS;
-use crate::kube;
-use crate::trace::{Exchange, Server, StepTrace};
+use crate::scenario::{Change, Step};
+use crate::trace::transition::{AttributeChange, ChangeKind, Transition};
+use crate::trace::{Exchange, Object, Server, StepTrace};
 
-/// Whether provoke knows which objects the resources of a type stand for.
-pub(super) fn is_modelled(resource_type: &str) -> bool {
-    kube::tracks(resource_type) || APIS.iter().any(|api| (api.resource_types)().contains(&resource_type))
-}
+pub(super) const ASKED_FOR: &str = "the configuration asks for this change";
+pub(super) const OWN_TIMEOUT: &str = "a timeout is the right answer to a change that does not end";
 
-fn stand_in(exchange: &Exchange) -> Option<String> {
+pub(super) fn stand_in(exchange: &Exchange) -> Option<String> {
     let server = match exchange.served_by {
         Server::Stub => "a stub",
         Server::Moto => "moto",
@@ -22,16 +19,10 @@ fn stand_in(exchange: &Exchange) -> Option<String> {
     Some(format!("it rests on {server}, which answered {}", exchange.operation))
 }
 
-/// Excuses a finding about a request that a stand-in answered.
-pub(super) fn stand_in_for_request(finding: Finding, trace: &StepTrace) -> Finding {
-    let excuse = finding.exchange.and_then(|index| stand_in(&trace.traffic.exchanges[index]));
-    Finding { excuse, ..finding }
-}
-
 /// The excuse for a type that a stand-in answered for in this step. Calls run in parallel, so a request is known
 /// to be a call's only by its time. That is too little to excuse a type that provoke models.
 pub(super) fn stand_in_for_type(resource_type: &str, trace: &StepTrace) -> Option<String> {
-    if is_modelled(resource_type) {
+    if trace.state.iter().any(|it| it.resource_type == resource_type && it.home.is_some()) {
         return None;
     }
     let calls =
@@ -40,36 +31,70 @@ pub(super) fn stand_in_for_type(resource_type: &str, trace: &StepTrace) -> Optio
     trace.traffic.exchanges.iter().filter(is_its_own).find_map(stand_in)
 }
 
-/// What a step's calls ask of the resources of a type that have this id, or that have none.
-fn settings<'a>(
-    trace: &'a StepTrace,
-    resource_type: &'a str,
-    id: Option<&'a str>,
-) -> impl Iterator<Item = &'a BTreeMap<String, u64>> {
-    let calls = trace.calls.iter().filter(move |call| call.resource_type.as_deref() == Some(resource_type));
-    let asked = calls.filter_map(|call| call.asked.as_ref()).filter(move |asked| asked.id.as_deref() == id);
-    asked.map(|asked| &asked.settings)
+/// Whether the configuration asks for a change to `path`, as `timestamp()` does. It does when the provider gets other
+/// settings than in the step that applied: for this attribute, or for any if the provider computes this one.
+pub(super) fn is_asked_for(path: &str, applied: &[&Transition], planned: &Transition) -> bool {
+    let Some(last) = applied.last() else { return false };
+    if applied.iter().any(|transition| transition.config == planned.config) {
+        return false;
+    }
+    let (before, now) = (last.config.decode(), planned.config.decode());
+    let name = path.split('.').next().unwrap_or_default();
+    // A block that is not written arrives as an empty list.
+    let is_computed = now[name].is_null() || now[name].as_array().is_some_and(Vec::is_empty);
+    before != now && (is_computed || before[name] != now[name])
 }
 
-/// Whether the configuration asks for the change to a resource's `attribute`, as `timestamp()` does. It does when
-/// the provider gets other settings than at the apply: for this attribute, or for any if it computes this one.
-pub(super) fn is_asked_for(
-    address: &str,
-    resource_type: &str,
-    attribute: &str,
-    (applied, planned): (&StepTrace, &StepTrace),
-) -> bool {
-    // No provider has a say in the CLI's own resources.
-    if resource_type.starts_with("terraform_") {
-        return true;
+/// A provider is right to drop an object that a fault or a stub has told it is gone.
+pub(super) fn announced_gone(object: &Object, trace: &StepTrace) -> Option<String> {
+    let is_made_up = |it: &Exchange| !it.faults.is_empty() || it.served_by == Server::Stub;
+    let mut exchanges = trace.traffic.exchanges.iter();
+    let told = exchanges.find(|it| it.status() == Some(404) && is_made_up(it) && object.is_named_in(it))?;
+    Some(format!("a 404 to {} said that it is gone", told.operation))
+}
+
+/// The excuse for a loss in one of the fuzzer's cases, whose replies may say that the object is gone or going, or
+/// hide that it was ever made.
+pub(super) fn misled_by_the_fuzzer(step: &Step, trace: &StepTrace) -> Option<String> {
+    let mut edits = step.faults.iter().flat_map(|fault| &fault.effect.edits);
+    let sets_text = edits.any(|edit| matches!(&edit.change, Change::Set(to) if to.is_string()));
+    let misleads = |exchange: &Exchange| match exchange.status() {
+        Some(404 | 410) => true,
+        Some(400..) => false,
+        _ => !exchange.is_read() || exchange.operation.to_lowercase().contains("list"),
+    };
+    let is_misled =
+        sets_text || trace.traffic.exchanges.iter().any(|it| !it.faults.is_empty() && misleads(it));
+    is_misled.then(|| "a changed reply may have said that it is gone".into())
+}
+
+/// The excuse for a diff in a configuration that the fuzzer has made up, where a mock may lack a default. The diff is
+/// surely the provider's if the plan wants a string that the provider never sent, or one that the cloud gives back.
+/// Other values leave no such trail.
+pub(super) fn default_that_a_mock_lacks(
+    change: &AttributeChange,
+    applied: &StepTrace,
+    planned: &StepTrace,
+) -> Option<String> {
+    let (sent, read) = (&applied.traffic.exchanges, &planned.traffic.exchanges);
+    let is_mocked = sent.iter().chain(read).any(|exchange| exchange.served_by != Server::Cluster);
+    let shows_the_provider = |text: &str| {
+        let holds = |body: &[u8]| body.windows(text.len()).any(|window| window == text.as_bytes());
+        sent.iter().all(|exchange| !holds(&exchange.request.body))
+            || read.iter().any(|exchange| exchange.reply.as_ref().is_some_and(|reply| holds(&reply.body)))
+    };
+    let is_excused = is_mocked
+        && change.kind != ChangeKind::Order
+        && !any_text(&change.value.decode(), &shows_the_provider);
+    is_excused.then(|| "it may be a default that the mock lacks".into())
+}
+
+/// A very short string turns up anywhere, so it does not count.
+fn any_text(value: &Value, holds: &dyn Fn(&str) -> bool) -> bool {
+    match value {
+        Value::String(text) => text.len() > 3 && holds(text),
+        Value::Array(items) => items.iter().any(|item| any_text(item, holds)),
+        Value::Object(fields) => fields.values().any(|field| any_text(field, holds)),
+        _ => false,
     }
-    let held = applied.state.iter().filter(|instance| instance.address == address);
-    held.map(|instance| instance.attributes["id"].as_str()).any(|id| {
-        let before = Vec::from_iter(settings(applied, resource_type, id));
-        let mut changed = settings(planned, resource_type, id).filter(|now| !before.contains(now));
-        changed.any(|now| {
-            let differs = |before: &&BTreeMap<_, _>| before.get(attribute) != now.get(attribute);
-            before.last().is_some_and(|last| !now.contains_key(attribute) || differs(last))
-        })
-    })
 }

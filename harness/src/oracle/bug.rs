@@ -5,7 +5,7 @@ use regex::Regex;
 use super::Finding;
 use super::outcome::Outcome;
 use crate::scenario::{Expect, Kind, Scenario};
-use crate::store::Binary;
+use crate::trace::Binary;
 
 /// Knows a finding in any build of the provider.
 #[derive(Debug, Clone, PartialEq)]
@@ -20,7 +20,11 @@ impl Bug {
         let step = scenario.steps.iter().filter(|step| step.name == finding.step);
         let stated =
             step.flat_map(|step| &step.expects).find(|it| it.matches.is_some() && it.is_finding(finding));
-        let derived = || Expect { kind: Some(finding.kind), matches: Some(pattern(finding)) };
+        let whole = || format!("^{}$", regex::escape(&finding.signature));
+        let derived = || Expect {
+            kind: Some(finding.kind),
+            matches: Some(finding.lasting_pattern.clone().unwrap_or_else(whole)),
+        };
         Self { step: finding.step.clone(), expect: stated.cloned().unwrap_or_else(derived) }
     }
 
@@ -30,17 +34,6 @@ impl Bug {
             let expect = step.expects.iter().find(|expect| expect.kind.is_some())?.clone();
             Some(Self { step: step.name.clone(), expect })
         })
-    }
-}
-
-/// A crash's callers and package change from release to release, and the function that crashes seldom does.
-fn pattern(finding: &Finding) -> String {
-    let first_frame = finding.signature.split(" < ").next().and_then(|head| head.split_once(" in "));
-    match first_frame.and_then(|(class, frame)| Some((class, frame.split_once('.')?.1))) {
-        Some((class, function)) if finding.kind == Kind::Panic => {
-            format!("^{} in [^ ]*[.]{}( |$)", regex::escape(class), regex::escape(function))
-        }
-        _ => format!("^{}$", regex::escape(&finding.signature)),
     }
 }
 
@@ -75,7 +68,7 @@ impl Outcome {
         let named = trace
             .calls
             .iter()
-            .filter(|call| call.resource_type.as_ref().is_some_and(|name| finding.signature.contains(name)));
+            .filter(|call| call.resource_type.is_some() && call.resource_type == finding.resource_type);
         let fixed =
             self.scenario.providers.iter().filter(|it| it.fixed_in.is_some()).map(|it| &*it.source.name);
         let at = finding.exchange.map(|index| trace.traffic.exchanges[index].start);
@@ -92,12 +85,20 @@ impl Outcome {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::oracle::testing::findings_of;
+    use crate::trace::{Death, StepTrace};
 
     #[test]
     fn a_crash_is_known_again_in_another_package_and_under_other_callers() {
-        let crash = |signature: &str| Finding::new(Kind::Panic, signature.into(), Vec::new(), None);
-        let bug = Bug::of(&crash("nil dereference in google.flatten < google.read"), &Scenario::default());
-        assert!(bug.expect.is_finding(&crash("nil dereference in container.flatten")));
-        assert!(!bug.expect.is_finding(&crash("nil dereference in google.flattenAll < google.flatten")));
+        let crash = |functions: &[&str]| {
+            let frames =
+                functions.iter().map(|name| format!("a.test/terraform-provider-a/{name}()\n\ta.go:1\n"));
+            let stderr = format!("panic: x\n\ngoroutine 1 [running]:\n{}", String::from_iter(frames));
+            let deaths = vec![Death { stderr, ..Death::default() }];
+            findings_of(&[(Default::default(), StepTrace { deaths, ..StepTrace::default() })]).remove(0)
+        };
+        let bug = Bug::of(&crash(&["google.flatten", "google.read"]), &Scenario::default());
+        assert!(bug.expect.is_finding(&crash(&["container.flatten"])));
+        assert!(!bug.expect.is_finding(&crash(&["google.flattenAll", "google.flatten"])));
     }
 }

@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::plugin::crash_start;
+use crate::base::profile;
+use crate::trace::crash_start;
 
 /// What the message contains, and the class of fault that it then is. The first match counts.
 const CLASSES: [(&str, &str); 11] = [
@@ -21,26 +22,9 @@ const CLASSES: [(&str, &str); 11] = [
     ("closed channel", "closed channel"),
 ];
 
-/// Parts of the names of functions that any resource passes through, and that say nothing of the bug.
-const PLUMBING: [&str; 17] = [
-    "/vendor/",
-    "/internal/errs",
-    "/internal/tfresource.",
-    "/internal/retry.",
-    "/internal/backoff.",
-    "/internal/slices.",
-    "/internal/maps.",
-    "/internal/smerr.",
-    "/internal/sdkv2.",
-    "/internal/provider/sdkv2.",
-    "/internal/provider/framework.",
-    "/internal/provider/interceptors.",
-    "/internal/provider.intercept",
-    "/internal/provider.(*wrapped",
-    "/internal/provider.New.",
-    "/transport.Retry",
-    "/tpgresource.RetryWhile",
-];
+/// The packages in which providers keep what their resources share, by any part of the import path.
+const HELPER_PACKAGES: [&str; 9] =
+    ["flex", "helper", "helpers", "util", "utils", "common", "convert", "conversion", "structure"];
 
 /// The libraries that carry every call, which stand in for a program's own code only when it shows none.
 const FRAMEWORKS: [&str; 3] =
@@ -73,11 +57,26 @@ impl Frame {
     }
 
     fn is_providers_own(&self) -> bool {
-        let is_plumbing = PLUMBING.iter().any(|part| self.function.contains(part));
+        let is_plumbing = self.function.contains("/vendor/")
+            || profile::all(|it| it.plumbing_frames).any(|part| self.function.contains(part));
         let is_entry = ["main.main", "main.realMain", "main.wrappedMain"].contains(&&*self.function);
         (self.function.contains("terraform-provider-") || self.function.starts_with("main."))
             && !is_plumbing
             && !is_entry
+    }
+
+    /// Whether many resources call it, so that a crash in it says little without its caller.
+    fn is_shared_helper(&self) -> bool {
+        static CONVERTER: LazyLock<Regex> = LazyLock::new(|| {
+            let pattern = r"(?i)\.(expand|flatten|convert)(string|int\d*|float\d*|bool)(value)?(list|slice|set|map|arr|array)$";
+            Regex::new(pattern).expect("valid")
+        });
+        let path = self.function.split(['(', '[']).next().unwrap_or_default();
+        // The first three parts of a path name the module, and what follows a dot is no package.
+        let mut packages = path.split('/').skip(3).filter_map(|part| part.split('.').next());
+        packages.any(|package| HELPER_PACKAGES.contains(&package))
+            || CONVERTER.is_match(&self.name())
+            || profile::all(|it| it.helper_frames).any(|part| self.function.contains(part))
     }
 }
 
@@ -140,7 +139,28 @@ impl Crash {
         each.max_by_key(Vec::len).unwrap_or_default()
     }
 
+    /// The innermost of its own frames that is no shared helper's, with its file and line. A stack may run out
+    /// on any line, so an overflow has none.
+    pub fn site(&self) -> Option<String> {
+        let frames = self.own_frames();
+        let frame = frames.iter().find(|frame| !frame.is_shared_helper()).or(frames.first())?;
+        (self.class != "stack overflow").then(|| format!("{} ({})", frame.name(), frame.place))
+    }
+
+    /// A crash's callers and package change from release to release, and the function that crashes seldom does.
+    pub fn lasting_pattern(&self) -> Option<String> {
+        let names = self.names();
+        let (_, function) = names.first()?.split_once('.')?;
+        Some(format!("^{} in [^ ]*[.]{}( |$)", regex::escape(&self.class), regex::escape(function)))
+    }
+
     pub fn signature(&self) -> String {
+        let names = self.names();
+        if names.is_empty() { self.class.clone() } else { format!("{} in {}", self.class, names.join(" < ")) }
+    }
+
+    /// The functions that its signature names.
+    fn names(&self) -> Vec<String> {
         let mut names: Vec<String> = self.own_frames().into_iter().map(Frame::name).collect();
         if self.class == "stack overflow" {
             // The stack may run out anywhere in the cycle, or in a leaf that the cycle calls.
@@ -150,7 +170,7 @@ impl Crash {
         }
         names.dedup();
         names.truncate(3);
-        if names.is_empty() { self.class.clone() } else { format!("{} in {}", self.class, names.join(" < ")) }
+        names
     }
 }
 
@@ -193,6 +213,25 @@ mod tests {
             let (signature, crash) = text.split_once('\n').unwrap();
             assert_eq!(Crash::parse(crash).unwrap().signature(), signature, "{}", file.display());
         }
+    }
+
+    #[test]
+    fn the_site_of_a_crash_in_a_shared_helper_is_its_caller() {
+        let site = |functions: &[&str]| {
+            let frame =
+                |(line, name)| format!("github.com/a/terraform-provider-{name}(...)\n\t/a.go:{line}\n");
+            let frames: String = (1..).zip(functions).map(frame).collect();
+            Crash::parse(&format!("panic: x\n\ngoroutine 1 [running]:\n{frames}")).unwrap().site().unwrap()
+        };
+        let flex = "aws/internal/framework/flex.Expand[...]";
+        assert_eq!(
+            site(&[flex, flex, "aws/internal/service/ram.(*share).Validate"]),
+            "ram.share.Validate (a.go:3)"
+        );
+        assert_eq!(site(&["x/v3/x/helper/filter.Build", "x/v3/x/lke.read"]), "lke.read (a.go:2)");
+        assert_eq!(site(&["x/x.expandStringList", "x/x.expandRule", "x/x.create"]), "x.expandRule (a.go:2)");
+        assert_eq!(site(&["x/x.helper", "x/x.create"]), "x.helper (a.go:1)");
+        assert_eq!(site(&["x/utils.Parse"]), "utils.Parse (a.go:1)");
     }
 
     #[test]

@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::misdirected;
 use super::verdict::StepVerdict;
-use crate::scenario::{Kind, Scenario};
+use crate::scenario::Scenario;
 
 const PROTECTED: &str = "(?i)deletion.?protection is|lifecycle.prevent_destroy";
 
@@ -81,9 +82,9 @@ fn stub(gap: &str) -> Option<String> {
 pub(crate) fn hints(scenario: &Scenario, verdict: &StepVerdict) -> Vec<String> {
     let mut hints: Vec<&str> =
         verdict.errors.iter().chain(&verdict.gaps).filter_map(|it| Some(row_for(it)?.1)).collect();
-    let mut misdirected = verdict.findings.iter().filter(|finding| finding.kind == Kind::Misdirected);
-    let at_localhost = misdirected.any(|finding| finding.signature.starts_with("localhost"));
-    hints.extend((at_localhost && scenario.cluster.is_none()).then_some(NO_KUBECONFIG));
+    if verdict.findings.iter().any(misdirected::is_at_localhost) && scenario.cluster.is_none() {
+        hints.push(NO_KUBECONFIG);
+    }
     hints.sort();
     hints.dedup();
     let stub = verdict

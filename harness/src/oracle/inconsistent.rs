@@ -4,10 +4,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Finding;
 use super::output::{errors_by_address, split_address};
+use super::{Driver, Evidence, Finding};
 use crate::scenario::Kind;
 use crate::trace::StepTrace;
+use crate::trace::method::APPLY;
 
 /// How the CLI's own complaints start.
 const SUMMARIES: [&str; 4] = [
@@ -17,9 +18,16 @@ const SUMMARIES: [&str; 4] = [
     "Provider returned invalid result object",
 ];
 
-pub(super) fn find(trace: &StepTrace) -> Vec<Finding> {
+pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
+    let trace = evidence.trace();
     let errors = errors_by_address(&trace.output);
-    let mut findings: Vec<Finding> = errors.iter().filter_map(|(_, error)| of_error(error)).collect();
+    // What the CLI rejects is for the CLI to say, where there is one.
+    let mut findings: Vec<Finding> = match evidence.driver {
+        Driver::Cli => errors.iter().filter_map(|(_, error)| of_error(error)).collect(),
+        // A changed reply is bound to depart from the plan.
+        Driver::Executor if !evidence.step().faults.is_empty() => return Vec::new(),
+        Driver::Executor => departures(trace),
+    };
     for call in &trace.calls {
         let resource_type = call.resource_type.as_ref().unwrap_or(&call.provider);
         findings.extend(call.errors.iter().filter_map(|error| of_admission(resource_type, error)));
@@ -27,6 +35,33 @@ pub(super) fn find(trace: &StepTrace) -> Vec<Finding> {
     // Without the tap there are no calls, and only the CLI tells what the provider said.
     for (address, error) in errors.iter().filter(|_| trace.calls.is_empty()) {
         findings.extend(address.and_then(|address| of_admission(&split_address(address).0, error)));
+    }
+    findings
+}
+
+fn finding(resource_type: &str, signature: String, evidence: Vec<String>) -> Finding {
+    Finding {
+        resource_type: Some(resource_type.into()),
+        ..Finding::new(Kind::Inconsistent, signature, evidence, None)
+    }
+}
+
+fn of_attribute(resource_type: &str, attribute: &str, evidence: Vec<String>) -> Finding {
+    if attribute.is_empty() {
+        return finding(resource_type, format!("{resource_type} (the whole resource)"), evidence);
+    }
+    let trigger = format!("{attribute} is not as planned");
+    Finding { trigger, ..finding(resource_type, format!("{resource_type}.{attribute}"), evidence) }
+}
+
+fn departures(trace: &StepTrace) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for call in &trace.calls {
+        if let (Some(resource_type), Some(transition)) = (&call.resource_type, call.transition_of(APPLY)) {
+            findings.extend(
+                transition.departures.iter().map(|it| of_attribute(resource_type, &it.path, Vec::new())),
+            );
+        }
     }
     findings
 }
@@ -41,7 +76,7 @@ fn of_admission(resource_type: &str, error: &str) -> Option<Finding> {
     });
     ADMISSION.find(error)?;
     let summary = error.split([':', '.', '\n']).next()?;
-    Some(Finding::new(Kind::Inconsistent, format!("{resource_type} ({summary})"), vec![error.into()], None))
+    Some(finding(resource_type, format!("{resource_type} ({summary})"), vec![error.into()]))
 }
 
 fn of_error(error: &str) -> Option<Finding> {
@@ -57,18 +92,14 @@ fn of_error(error: &str) -> Option<Finding> {
         ADDRESS.captures(error).map_or("unknown", |found| found.get(1).map_or("", |it| it.as_str()));
     let attribute = ATTRIBUTE.captures(error).map_or(String::new(), |found| found[1].into());
     let (resource_type, attribute) = split_address(&format!("{}{attribute}", address.trim_end_matches('.')));
-    let signature = match attribute.trim_end_matches('.') {
-        "" => format!("{resource_type} (the whole resource)"),
-        attribute => format!("{resource_type}.{attribute}"),
-    };
     let complaint = error.split(" This is a bug in the provider").next().unwrap_or(error);
-    Some(Finding::new(Kind::Inconsistent, signature, vec![complaint.into()], None))
+    Some(of_attribute(&resource_type, attribute.trim_end_matches('.'), vec![complaint.into()]))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::oracle::testing::{call, signatures, trace};
+    use crate::oracle::testing::{alone, call, signatures, trace};
     use crate::trace::Call;
 
     #[test]
@@ -110,7 +141,7 @@ mod tests {
         let output =
             format!("Error: {summary}\n\n  with module.m.a_b.c[0],\n  on main.tf line 1:\n\n{detail}\n");
         for trace in [tapped, StepTrace { output, ..StepTrace::default() }] {
-            assert_eq!(signatures(find(&trace)), ["a_b (Identity Is Missing)"]);
+            assert_eq!(signatures(alone(find, trace)), ["a_b (Identity Is Missing)"]);
         }
     }
 }

@@ -3,16 +3,19 @@
 pub(crate) mod belief;
 mod blame;
 pub(crate) mod bug;
+pub(crate) mod cause;
 pub(crate) mod crash;
 pub(crate) mod hints;
 mod inconsistent;
 mod misdirected;
 pub(crate) mod outcome;
 pub(crate) mod output;
-pub(crate) mod panic;
+mod panic;
 mod perpetual_diff;
+mod printed_plan;
+mod progress;
 mod slow_path;
-pub(crate) mod stall;
+mod stall;
 mod state_mismatch;
 #[cfg(test)]
 mod testing;
@@ -24,6 +27,18 @@ use serde::{Deserialize, Serialize};
 
 use crate::scenario::{Kind, Scenario, Step};
 use crate::trace::StepTrace;
+pub use cause::Likelihood;
+
+/// Every oracle. They judge a step of the CLI and an operation of the fuzzer's executor alike.
+const ORACLES: [fn(&Evidence) -> Vec<Finding>; 7] = [
+    panic::find,
+    stall::find,
+    slow_path::find,
+    misdirected::find,
+    perpetual_diff::find,
+    inconsistent::find,
+    state_mismatch::find,
+];
 
 /// One way in which a provider or the CLI misbehaved.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -38,6 +53,19 @@ pub struct Finding {
     /// For a panic, the file and line, which tell apart two crashes in one function of one build.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<String>,
+    /// Where the bug is: a function with its file and line, or a resource type and attribute. Findings of one kind
+    /// with one site are one bug.
+    #[serde(default)]
+    pub site: String,
+    /// What sets it off, in one line: an attribute or a reply's field, and what was done to it.
+    #[serde(default)]
+    pub trigger: String,
+    /// The type of the resource or data source, unless the finding is about none or it cannot be told which.
+    #[serde(default)]
+    pub resource_type: Option<String>,
+    /// How likely its trigger is.
+    #[serde(default)]
+    pub likelihood: Likelihood,
     /// What was seen, for a person to read. Its wording may change.
     #[serde(default)]
     pub evidence: Vec<String>,
@@ -47,47 +75,93 @@ pub struct Finding {
     /// The position of the exchange that shows it, among those of the step.
     #[serde(skip)]
     pub(crate) exchange: Option<usize>,
+    /// The position of the call that shows it, among those of the step.
+    #[serde(skip)]
+    pub(crate) call: Option<usize>,
+    /// A pattern for its signature that holds across releases, if the signature itself does not.
+    #[serde(skip)]
+    pub(crate) lasting_pattern: Option<String>,
 }
 
 impl Finding {
+    /// One whose site is its signature.
     pub(crate) fn new(kind: Kind, signature: String, evidence: Vec<String>, exchange: Option<usize>) -> Self {
-        Self { kind, step: String::new(), signature, location: None, evidence, excuse: None, exchange }
+        Self {
+            kind,
+            step: String::new(),
+            site: signature.clone(),
+            signature,
+            location: None,
+            trigger: String::new(),
+            resource_type: None,
+            likelihood: Likelihood::Certain,
+            evidence,
+            excuse: None,
+            exchange,
+            call: None,
+            lasting_pattern: None,
+        }
     }
 
     pub(crate) fn is_same_bug(&self, other: &Self) -> bool {
-        (self.kind, &self.signature, &self.location) == (other.kind, &other.signature, &other.location)
+        // Stored results may have no site.
+        if self.site.is_empty() || other.site.is_empty() {
+            return (self.kind, &self.signature, &self.location)
+                == (other.kind, &other.signature, &other.location);
+        }
+        (self.kind, &self.site) == (other.kind, &other.site)
     }
 }
 
-/// A step and its trace, with what came before.
-pub(crate) struct Evidence<'a> {
-    scenario: &'a Scenario,
-    step: &'a Step,
-    trace: &'a StepTrace,
-    previous: Option<(&'a Step, &'a StepTrace)>,
+/// Who has made the calls.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Driver {
+    Cli,
+    /// The fuzzer's executor. No person has vouched for its faults and configurations, so more is excused.
+    Executor,
 }
 
-/// The findings of the last step in `traces`, each once, in a fixed order.
-pub(crate) fn findings(scenario: &Scenario, traces: &[StepTrace]) -> Vec<Finding> {
-    let mut steps = scenario.steps.iter().zip(traces).rev();
-    let Some((step, trace)) = steps.next() else { return Vec::new() };
-    let evidence = Evidence { scenario, step, trace, previous: steps.next() };
-    let mut findings = [
-        panic::find(trace),
-        stall::find(trace).into_iter().map(|finding| blame::stand_in_for_request(finding, trace)).collect(),
-        slow_path::find(&evidence),
-        misdirected::find(trace),
-        perpetual_diff::find(&evidence),
-        inconsistent::find(trace),
-        state_mismatch::find(&evidence),
-    ]
-    .concat();
-    findings.iter_mut().for_each(|finding| finding.step.clone_from(&step.name));
-    // Of two that are the same bug, the one with no excuse stays.
-    findings
-        .sort_by_cached_key(|it| (it.kind, it.signature.clone(), it.location.clone(), it.excuse.is_some()));
-    findings.dedup_by(|a, b| a.is_same_bug(b));
-    findings
+/// The steps so far and their traces. The last is the one to judge.
+pub(crate) struct Evidence<'a> {
+    pub scenario: &'a Scenario,
+    pub driver: Driver,
+    pub steps: &'a [Step],
+    pub traces: &'a [StepTrace],
+}
+
+impl<'a> Evidence<'a> {
+    fn step(&self) -> &'a Step {
+        &self.steps[self.traces.len() - 1]
+    }
+
+    fn trace(&self) -> &'a StepTrace {
+        &self.traces[self.traces.len() - 1]
+    }
+
+    fn previous(&self) -> Option<(&'a Step, &'a StepTrace)> {
+        let at = self.traces.len().checked_sub(2)?;
+        Some((&self.steps[at], &self.traces[at]))
+    }
+}
+
+/// The findings of the last step, one for each site, in a fixed order. Of several signatures for one site, those
+/// that are expected stay, and otherwise the first without an excuse.
+pub(crate) fn findings(evidence: &Evidence, is_expected: impl Fn(&Finding) -> bool) -> Vec<Finding> {
+    let mut all: Vec<Finding> = ORACLES.iter().flat_map(|oracle| oracle(evidence)).collect();
+    all.sort_by_cached_key(|it| (!is_expected(it), it.excuse.is_some(), it.signature.clone()));
+    let mut kept: Vec<Finding> = Vec::new();
+    for mut finding in all {
+        let stands_for_it = |other: &Finding| {
+            other.is_same_bug(&finding) && (other.signature == finding.signature || !is_expected(&finding))
+        };
+        if !kept.iter().any(stands_for_it) {
+            finding.step.clone_from(&evidence.step().name);
+            cause::explain(&mut finding, evidence);
+            kept.push(finding);
+        }
+    }
+    kept.sort_by_cached_key(|it| (it.kind, it.signature.clone(), it.location.clone()));
+    kept
 }
 
 /// Such as `0.4s`, `73s` or `30m 2s`.

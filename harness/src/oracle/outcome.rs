@@ -5,9 +5,8 @@ use std::time::Duration;
 
 use crate::oracle::Finding;
 use crate::oracle::verdict::StepVerdict;
-use crate::plugin::protocol::{CALL_FUNCTION, is_validation};
-use crate::run::Options;
-use crate::scenario::{Scenario, Step};
+use crate::scenario::{Options, Scenario, Step};
+use crate::trace::method::{CALL_FUNCTION, is_validation};
 use crate::trace::{StepTrace, Trace};
 
 /// What a run of a scenario showed.

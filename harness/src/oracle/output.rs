@@ -34,6 +34,14 @@ pub(super) fn errors_by_address(output: &str) -> Vec<(Option<&str>, String)> {
     errors.into_iter().map(|(address, error)| (address, error.trim_end_matches(':').into())).collect()
 }
 
+/// The type of the resources that the errors are about, if they are all of one.
+pub(super) fn only_failing_type(output: &str) -> Option<String> {
+    let mut types =
+        errors_by_address(output).into_iter().filter_map(|(address, _)| Some(split_address(address?).0));
+    let first = types.next()?;
+    types.all(|other| other == first).then_some(first)
+}
+
 /// Whether a line shows where in the configuration an error is.
 fn is_excerpt(line: &str) -> bool {
     static EXCERPT: LazyLock<Regex> =

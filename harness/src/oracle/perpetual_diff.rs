@@ -1,140 +1,270 @@
 //! `perpetual-diff`: a plan straight after a good apply is not empty, with the same inputs and no fault.
 
+use std::collections::{BTreeSet, HashMap};
+
 use super::output::split_address;
-use super::{Evidence, Finding, blame};
+use super::{Driver, Evidence, Finding, blame};
 use crate::scenario::{Command, Kind};
+use crate::trace::method::{APPLY, PLAN};
+use crate::trace::transition::{AttributeChange, Transition, overlap};
 use crate::trace::{PlannedChange, StepTrace};
 
-const ASKED_FOR: &str = "the configuration asks for this change";
+/// A resource that the plan changes.
+struct Diff<'a> {
+    printed: &'a PlannedChange,
+    resource_type: String,
+    /// Its plan. Resources of one type that have no id cannot be told apart, so there may be several.
+    plans: Vec<&'a Transition>,
+    /// Its plans and applies in the step before.
+    applied: Vec<&'a Transition>,
+}
 
 pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
-    let (step, Some((apply, applied))) = (evidence.step, evidence.previous) else { return Vec::new() };
-    let earlier = evidence.scenario.steps.iter().take_while(|other| other.name != step.name);
-    let comparable = apply.command == Command::Apply
-        && applied.succeeded
-        && matches!(step.command, Command::Plan | Command::Apply | Command::Show)
-        && (&step.variables, &step.var_files, &step.env, &step.targets)
-            == (&apply.variables, &apply.var_files, &apply.env, &apply.targets)
-        && step
-            .config
-            .as_ref()
-            .is_none_or(|config| Some(config) == earlier.filter_map(|it| it.config.as_ref()).last())
-        && step.replace.is_empty()
-        && step.faults.is_empty()
-        && apply.faults.is_empty();
-    if !comparable {
+    let Some(applied) = comparable_apply(evidence) else { return Vec::new() };
+    let trace = evidence.trace();
+    if trace.plan.is_empty() {
         return Vec::new();
     }
-    let (plan, steps) = (&evidence.trace.plan, (applied, evidence.trace));
-    let mut findings: Vec<_> = plan.iter().map(|change| of_change(change, false, steps)).collect();
+    let (now, before) = (transitions(trace), transitions(applied));
+    let diff = |printed| Diff::new(printed, applied, &now, &before);
+    let diffs: Vec<Diff> = trace.plan.iter().map(diff).collect();
+    let mut findings: Vec<_> = diffs.iter().map(|diff| diff.findings(false, applied, evidence)).collect();
     // What is unknown until apply mostly follows from another change, in this resource or in another.
     if findings.iter().flatten().all(|finding| finding.excuse.is_some()) {
-        for (found, change) in findings.iter_mut().zip(plan).filter(|(found, _)| found.is_empty()) {
-            *found = of_change(change, true, steps);
+        for (found, diff) in findings.iter_mut().zip(&diffs).filter(|(found, _)| found.is_empty()) {
+            *found = diff.findings(true, applied, evidence);
         }
     }
     findings.concat()
 }
 
-fn of_change(change: &PlannedChange, unknowns_too: bool, steps: (&StepTrace, &StepTrace)) -> Vec<Finding> {
-    let (resource_type, _) = split_address(&change.address);
-    let heading = format!("{} {}", change.address, change.action);
-    let finding = |attribute: &str, evidence| {
-        let top = attribute.split('.').nth(1).unwrap_or_default();
-        let is_asked_for = change.action.contains("replace_triggered_by")
-            || blame::is_asked_for(&change.address, &resource_type, top, steps);
-        let excuse = if is_asked_for {
-            Some(ASKED_FOR.into())
-        } else {
-            blame::stand_in_for_type(&resource_type, steps.1)
-        };
-        Finding {
-            excuse,
-            ..Finding::new(Kind::PerpetualDiff, format!("{resource_type}{attribute}"), evidence, None)
+/// The step before, if it is a good apply with the same inputs, and neither has a fault.
+fn comparable_apply<'a>(evidence: &Evidence<'a>) -> Option<&'a StepTrace> {
+    let (step, (apply, applied)) = (evidence.step(), evidence.previous()?);
+    let earlier = &evidence.steps[..evidence.traces.len() - 1];
+    let config_before = earlier.iter().rev().find_map(|it| it.config.as_ref());
+    let is_comparable = apply.command == Command::Apply
+        && applied.succeeded
+        && matches!(step.command, Command::Plan | Command::Apply | Command::Show)
+        && (&step.variables, &step.var_files, &step.env, &step.targets)
+            == (&apply.variables, &apply.var_files, &apply.env, &apply.targets)
+        && step.config.as_ref().is_none_or(|config| Some(config) == config_before)
+        && step.replace.is_empty()
+        && step.faults.is_empty()
+        && apply.faults.is_empty();
+    is_comparable.then_some(applied)
+}
+
+/// The plans and applies of a step, by their resource's type and id.
+type Transitions<'a> = HashMap<(String, Option<String>), Vec<&'a Transition>>;
+
+fn transitions(trace: &StepTrace) -> Transitions<'_> {
+    let mut all = Transitions::new();
+    for call in &trace.calls {
+        if let Some(transition) = call.transition_of(PLAN).or(call.transition_of(APPLY)) {
+            all.entry((call.resource_type.clone().unwrap_or_default(), transition.id()))
+                .or_default()
+                .push(transition);
         }
-    };
-    if change.action.starts_with("will be created") || change.action.starts_with("will be destroyed") {
-        return vec![finding(" (the whole resource)", vec![heading])];
     }
-    let forces = |line: &str| line.ends_with("# forces replacement");
-    let any_forces = change.attributes.iter().any(|(_, line)| forces(line));
-    let follows = |path: &str| {
-        let lines = change.attributes.iter().filter(|(other, _)| other == path);
-        change.unknown.iter().any(|outer| path == outer || path.starts_with(&format!("{outer}.")))
-            || lines.into_iter().all(|(_, line)| {
-                // SDKv2 turns null into empty wherever a resource has some other change.
-                line.contains("(known after apply)") || line.ends_with("= {}") || line.ends_with("= []")
-            })
-    };
-    let causes = change
-        .attributes
-        .iter()
-        .filter(|(path, line)| (unknowns_too || !follows(path)) && (forces(line) || !any_forces));
-    let mut found: Vec<Finding> = causes
-        .map(|(path, line)| finding(&format!(".{path}"), vec![heading.clone(), line.clone()]))
-        .collect();
-    if found.is_empty() && unknowns_too {
-        found.push(finding(" (nothing that the plan shows)", vec![heading]));
+    all
+}
+
+impl<'a> Diff<'a> {
+    fn new(
+        printed: &'a PlannedChange,
+        applied: &StepTrace,
+        now: &Transitions<'a>,
+        before: &Transitions<'a>,
+    ) -> Self {
+        let (resource_type, _) = split_address(&printed.address);
+        // A provider hears of no address, and each workspace may hold a resource at this one.
+        let held = applied.state.iter().filter(|instance| instance.address == printed.address);
+        let mut keys = held.map(|it| (resource_type.clone(), it.attributes["id"].as_str().map(String::from)));
+        let key = keys.find(|key| now.contains_key(key));
+        let among =
+            |all: &Transitions<'a>| key.as_ref().and_then(|key| all.get(key)).cloned().unwrap_or_default();
+        Self { printed, plans: among(now), applied: among(before), resource_type }
     }
-    found
+
+    fn findings(&self, unknowns_too: bool, applied: &StepTrace, evidence: &Evidence) -> Vec<Finding> {
+        if self.printed.is_create_or_delete() {
+            return vec![self.of_whole("the whole resource", evidence)];
+        }
+        let is_shown = |change: &AttributeChange| {
+            evidence.driver == Driver::Executor
+                || self.printed.lines.iter().any(|(path, _)| overlap(path, &change.path))
+        };
+        let mut plans = self.plans.clone();
+        plans.retain(|plan| plan.changes.iter().any(is_shown));
+        let stand_in = self.printed.as_transition();
+        if plans.is_empty() {
+            plans.push(&stand_in);
+        }
+        let mut found = Vec::new();
+        for plan in plans {
+            let shown = Vec::from_iter(plan.changes.iter().filter(|change| is_shown(change)));
+            let forces = |change: &AttributeChange| {
+                // SDKv2 names `id` whenever it replaces.
+                change.path != "id" && plan.replacing.iter().any(|path| overlap(path, &change.path))
+            };
+            let any_forces = shown.iter().any(|change| forces(change));
+            for change in shown {
+                if (unknowns_too || !change.kind.follows_from_others()) && (forces(change) || !any_forces) {
+                    found.extend(self.of_attribute(change, plan, applied, evidence));
+                }
+            }
+        }
+        if found.is_empty() && unknowns_too {
+            found.push(self.of_whole("nothing that the plan shows", evidence));
+        }
+        found
+    }
+
+    fn finding(&self, signature: String, path: &str, evidence: &Evidence) -> Finding {
+        // No provider has a say in the CLI's own resources.
+        let is_asked_for = self.printed.is_triggered_by_another()
+            || self.resource_type.starts_with("terraform_")
+            || self.plans.iter().any(|plan| blame::is_asked_for(path, &self.applied, plan));
+        let excuse = match is_asked_for {
+            true => Some(blame::ASKED_FOR.into()),
+            false => blame::stand_in_for_type(&self.resource_type, evidence.trace()),
+        };
+        let heading = format!("{} {}", self.printed.address, self.printed.action);
+        let resource_type = Some(self.resource_type.clone());
+        Finding { excuse, resource_type, ..Finding::new(Kind::PerpetualDiff, signature, vec![heading], None) }
+    }
+
+    fn of_whole(&self, what: &str, evidence: &Evidence) -> Finding {
+        self.finding(format!("{} ({what})", self.resource_type), "", evidence)
+    }
+
+    /// A signature has the path that the CLI prints, which may go on into a string of JSON or stop at a block.
+    fn of_attribute(
+        &self,
+        change: &AttributeChange,
+        plan: &Transition,
+        applied: &StepTrace,
+        evidence: &Evidence,
+    ) -> Vec<Finding> {
+        let (resource_type, path) = (&self.resource_type, &change.path);
+        let mut finding = self.finding(format!("{resource_type}.{path}"), path, evidence);
+        let name = path.split('.').next().unwrap_or_default();
+        let is_left_out = !plan.config.is_null() && plan.config.decode()[name].is_null();
+        finding.trigger =
+            if is_left_out { format!("{name} is left out") } else { format!("{path}, as configured") };
+        if evidence.driver == Driver::Executor {
+            finding.excuse = finding
+                .excuse
+                .or_else(|| blame::default_that_a_mock_lacks(change, applied, evidence.trace()));
+            return vec![finding];
+        }
+        let printed_paths = self.printed.lines.iter().map(|(path, _)| path).filter(|it| overlap(it, path));
+        let as_printed = |printed: &String| Finding {
+            signature: format!("{resource_type}.{printed}"),
+            evidence: finding.evidence.iter().chain(self.printed.line_for(printed)).cloned().collect(),
+            ..finding.clone()
+        };
+        BTreeSet::from_iter(printed_paths).into_iter().map(as_printed).collect()
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value, json};
 
+    use super::blame::ASKED_FOR;
     use super::*;
-    use crate::oracle::findings;
-    use crate::oracle::testing::{call, exchange, trace};
-    use crate::plugin::protocol::PLAN;
-    use crate::scenario::{Scenario, Step};
-    use crate::trace::{Asked, Call, Exchange, Instance, Server};
+    use crate::oracle::testing::{call, exchange, findings_of, for_the_fuzzer, trace};
+    use crate::scenario::Step;
+    use crate::trace::transition::ChangeKind::{self, Order, Unknown};
+    use crate::trace::value::Packed;
+    use crate::trace::{Call, Exchange, Instance, Server};
 
-    /// A step in which the provider is asked for a resource `a_b.c` with these settings.
-    fn asking(settings: &[(&str, u64)]) -> StepTrace {
-        let settings = settings.iter().map(|(name, digest)| (name.to_string(), *digest)).collect();
-        let asked = Some(Asked { id: Some("1".into()), settings });
-        let attributes = json!({"id": "1"});
-        let state = vec![Instance { address: "a_b.c".into(), attributes, ..Instance::default() }];
+    const VALUE: ChangeKind = ChangeKind::Value;
+
+    /// A step in which the provider plans `a_b.c` with this configuration, and the CLI prints what it changes.
+    fn planning(config: Value, changes: &[(&str, ChangeKind)]) -> StepTrace {
+        let (attributes, value) = (json!({"id": "1"}), Packed::of(&json!("wanted")));
+        let change = |(path, kind): &(&str, _)| AttributeChange {
+            path: path.to_string(),
+            kind: *kind,
+            value: value.clone(),
+        };
+        let transition = Some(Transition {
+            config: Packed::of(&config),
+            prior: Packed::of(&attributes),
+            changes: changes.iter().map(change).collect(),
+            ..Transition::default()
+        });
+        let lines = changes.iter().map(|(path, _)| (path.to_string(), "~ it = 1 -> 2".into())).collect();
+        let printed = PlannedChange { address: "a_b.c".into(), lines, ..PlannedChange::default() };
         StepTrace {
             succeeded: true,
-            state,
-            ..trace(vec![Call { asked, ..call(PLAN, "a_b", 0, 1) }], Vec::new())
+            plan: if changes.is_empty() { Vec::new() } else { vec![printed] },
+            state: vec![Instance { address: "a_b.c".into(), attributes, ..Instance::default() }],
+            ..trace(vec![Call { transition, ..call(PLAN, "a_b", 0, 1) }], Vec::new())
         }
     }
 
-    fn changing(lines: &[(&str, &str)], trace: StepTrace) -> StepTrace {
-        let change = PlannedChange {
-            address: "a_b.c".into(),
-            action: "will be updated in-place".into(),
-            attributes: lines.iter().map(|(path, line)| (path.to_string(), line.to_string())).collect(),
-            unknown: vec!["meta".into()],
-        };
-        StepTrace { plan: vec![change], ..trace }
+    fn same() -> Value {
+        json!({"version": 1, "tags": 1})
+    }
+
+    fn steps(apply: Step, plan: Step, planned: StepTrace) -> [(Step, StepTrace); 2] {
+        [(apply, planning(same(), &[])), (Step { command: Command::Plan, ..plan }, planned)]
     }
 
     /// Each signature, and its excuse.
     fn found(apply: Step, plan: Step, planned: StepTrace) -> Vec<String> {
-        let steps = vec![apply, Step { name: "plan".into(), command: Command::Plan, ..plan }];
-        let traces = [asking(&[("version", 1), ("tags", 1)]), planned];
-        let found = findings(&Scenario { steps, ..Scenario::default() }, &traces).into_iter();
-        found
-            .map(|it| it.excuse.map_or(it.signature.clone(), |why| format!("{}: {why}", it.signature)))
-            .collect()
+        let show =
+            |it: Finding| it.excuse.map_or(it.signature.clone(), |why| format!("{}: {why}", it.signature));
+        findings_of(&steps(apply, plan, planned)).into_iter().map(show).collect()
+    }
+
+    fn found_in(planned: StepTrace) -> Vec<String> {
+        found(Step::default(), Step::default(), planned)
     }
 
     fn version_differs() -> StepTrace {
-        let lines = [
-            ("meta.x", "- x = 1"),
-            ("id", "~ id = \"1\" -> (known after apply)"),
-            ("version", "~ version = 1 -> 2"),
-        ];
-        changing(&lines, asking(&[("version", 1), ("tags", 1)]))
+        planning(same(), &[("id", Unknown), ("version", VALUE)])
     }
 
     #[test]
     fn the_attribute_that_causes_the_diff_is_named_and_those_that_follow_are_not() {
-        assert_eq!(found(Step::default(), Step::default(), version_differs()), ["a_b.version"]);
+        assert_eq!(found_in(version_differs()), ["a_b.version"]);
+        assert_eq!(found_in(planning(same(), &[("id", Unknown)])), ["a_b.id"]);
+        let mut replaced = planning(same(), &[("id", Unknown), ("tags", VALUE), ("version", VALUE)]);
+        replaced.calls[0].transition.as_mut().unwrap().replacing = vec!["id".into(), "tags".into()];
+        assert_eq!(found_in(replaced), ["a_b.tags"]);
+    }
+
+    #[test]
+    fn without_the_tap_the_printed_plan_tells_the_same() {
+        let mut plain = StepTrace { calls: Vec::new(), ..version_differs() };
+        plain.plan[0].lines[0].1 = "~ id = \"1\" -> (known after apply)".into();
+        plain.plan[0].lines.push(("meta.x".into(), "- x = 1".into()));
+        plain.plan[0].unknown.push("meta".into());
+        assert_eq!(found_in(plain), ["a_b.version"]);
+    }
+
+    #[test]
+    fn a_change_that_the_cli_ignores_is_none() {
+        let mut planned = planning(same(), &[("tags", VALUE), ("version", VALUE)]);
+        planned.plan[0].lines.remove(0);
+        assert_eq!(found_in(planned.clone()), ["a_b.version"]);
+        assert!(found_in(StepTrace { plan: Vec::new(), ..planned }).is_empty());
+    }
+
+    #[test]
+    fn two_changes_within_one_string_are_one_finding() {
+        let mut planned = planning(same(), &[("version", VALUE)]);
+        planned.plan[0].lines = ["version.a", "version.b"].map(|path| (path.into(), "~".into())).into();
+        let found = findings_of(&steps(Step::default(), Step::default(), planned));
+        assert_eq!(
+            Vec::from_iter(found.iter().map(|it| (&*it.site, &*it.signature))),
+            [("a_b.version", "a_b.version.a")]
+        );
     }
 
     #[test]
@@ -152,10 +282,9 @@ mod tests {
 
     #[test]
     fn a_setting_that_changes_excuses_itself_and_what_is_computed_but_no_other_setting() {
-        let lines = ["tags", "tags_all", "version"].map(|name| (name, "~ it = 1 -> 2"));
-        let planned = changing(&lines, asking(&[("version", 1), ("tags", 2)]));
+        let changes = ["tags", "tags_all", "version"].map(|name| (name, VALUE));
         assert_eq!(
-            found(Step::default(), Step::default(), planned),
+            found_in(planning(json!({"version": 1, "tags": 2}), &changes)),
             [&format!("a_b.tags: {ASKED_FOR}"), &format!("a_b.tags_all: {ASKED_FOR}"), "a_b.version"]
         );
     }
@@ -167,9 +296,18 @@ mod tests {
             .traffic
             .exchanges
             .push(Exchange { served_by: Server::Moto, ..exchange("GET", "ec2.Describe", 0) });
-        assert_eq!(
-            found(Step::default(), Step::default(), planned),
-            ["a_b.version: it rests on moto, which answered ec2.Describe"]
-        );
+        assert_eq!(found_in(planned), ["a_b.version: it rests on moto, which answered ec2.Describe"]);
+    }
+
+    #[test]
+    fn the_fuzzer_leaves_a_value_that_a_mock_did_not_give_back_but_takes_a_reordered_list() {
+        let taken = |kind, sent: &'static str| {
+            let mut steps = steps(Step::default(), Step::default(), planning(same(), &[("tags", kind)]));
+            let mut write = exchange("POST", "create", 0);
+            write.request.body = sent.into();
+            steps[0].1.traffic.exchanges.push(write);
+            for_the_fuzzer(&steps).len()
+        };
+        assert_eq!([taken(VALUE, "wanted"), taken(VALUE, "other"), taken(Order, "wanted")], [0, 1, 1]);
     }
 }

@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::{Evidence, Finding, show_time};
-use crate::gateway::fault::counting_key;
-use crate::plugin::protocol::{PLAN, READ, READ_DATA};
 use crate::scenario::Kind;
+use crate::trace::method::{PLAN, READ, READ_DATA};
 use crate::trace::{Call, Exchange, StepTrace};
 
 /// With fewer repeats or resources than these, a provider's fixed costs look the same.
@@ -13,10 +12,10 @@ const REPEATS: usize = 10;
 const RESOURCES: usize = 5;
 
 pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
-    if evidence.trace.stop.is_some() {
+    if evidence.trace().stop.is_some() {
         return Vec::new();
     }
-    repeated_reads(evidence.trace).into_iter().chain(over_budget(evidence)).collect()
+    repeated_reads(evidence.trace()).into_iter().chain(over_budget(evidence)).collect()
 }
 
 /// How many resources of each type the step refreshed or planned, but for those beside a data source's read.
@@ -54,8 +53,7 @@ fn repeated_reads(trace: &StepTrace) -> Vec<Finding> {
             && exchange.status() == Some(200)
             && !lookups.iter().any(|call| call.spans(exchange.start))
         {
-            let (count, bytes) =
-                runs.entry(counting_key(&exchange.request, &exchange.operation)).or_default();
+            let (count, bytes) = runs.entry(exchange.counting_key()).or_default();
             (*count, *bytes) = (*count + 1, *bytes + exchange.size);
             let most = worst.entry(&exchange.operation).or_default();
             *most = (*count, *bytes, index).max(*most);
@@ -67,12 +65,9 @@ fn repeated_reads(trace: &StepTrace) -> Vec<Finding> {
         let seen = format!(
             "GET {path} came {count} times for {resources} resources with no write between ({bytes} bytes)"
         );
-        Some(Finding::new(
-            Kind::SlowPath,
-            format!("{operation} repeats for each resource"),
-            vec![seen],
-            Some(index),
-        ))
+        let signature = format!("{operation} repeats for each resource");
+        let trigger = format!("{RESOURCES} or more resources of one type");
+        Some(Finding { trigger, ..Finding::new(Kind::SlowPath, signature, vec![seen], Some(index)) })
     };
     worst.into_iter().filter_map(found).collect()
 }
@@ -82,7 +77,7 @@ fn is_write(exchange: &Exchange) -> bool {
 }
 
 fn over_budget(evidence: &Evidence) -> Vec<Finding> {
-    let (budget, trace) = (&evidence.step.budget, evidence.trace);
+    let (budget, trace) = (&evidence.step().budget, evidence.trace());
     let exchanges = &trace.traffic.exchanges;
     let over = |what: &str, seen: String, weight: fn(&Exchange) -> usize| {
         let mut totals: BTreeMap<&str, usize> = BTreeMap::new();

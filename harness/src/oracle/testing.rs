@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::{Evidence, Finding};
-use crate::http::{Reply, Request};
+use super::{Driver, Evidence, Finding, findings};
+use crate::base::http::{Reply, Request};
 use crate::scenario::{Scenario, Step};
 use crate::trace::{Call, Exchange, Server, StepTrace, Traffic};
 
@@ -43,9 +43,29 @@ pub(super) fn signatures(findings: Vec<Finding>) -> Vec<String> {
     findings.into_iter().map(|finding| finding.signature).collect()
 }
 
+fn with_evidence<T>(driver: Driver, steps: &[(Step, StepTrace)], judge: impl Fn(&Evidence) -> T) -> T {
+    let (steps, traces): (Vec<Step>, Vec<StepTrace>) = steps.iter().cloned().unzip();
+    judge(&Evidence { scenario: &Scenario::default(), driver, steps: &steps, traces: &traces })
+}
+
 /// The signatures that an oracle finds in the last of some steps.
 pub(super) fn judge(oracle: fn(&Evidence) -> Vec<Finding>, steps: &[(Step, StepTrace)]) -> Vec<String> {
-    let mut steps = steps.iter().rev().map(|(step, trace)| (step, trace));
-    let (step, trace) = steps.next().expect("there is a step");
-    signatures(oracle(&Evidence { scenario: &Scenario::default(), step, trace, previous: steps.next() }))
+    signatures(with_evidence(Driver::Cli, steps, oracle))
+}
+
+/// What an oracle finds in a step that stands alone.
+pub(super) fn alone(oracle: fn(&Evidence) -> Vec<Finding>, trace: StepTrace) -> Vec<Finding> {
+    with_evidence(Driver::Cli, &[(Step::default(), trace)], oracle)
+}
+
+/// What all the oracles find in the last of some steps.
+pub(super) fn findings_of(steps: &[(Step, StepTrace)]) -> Vec<Finding> {
+    with_evidence(Driver::Cli, steps, |evidence| findings(evidence, |_| false))
+}
+
+/// The signatures that the fuzzer would take up from the last of some operations.
+pub(super) fn for_the_fuzzer(steps: &[(Step, StepTrace)]) -> Vec<String> {
+    let mut found = with_evidence(Driver::Executor, steps, |evidence| findings(evidence, |_| false));
+    found.retain(|finding| finding.excuse.is_none());
+    signatures(found)
 }

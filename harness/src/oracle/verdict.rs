@@ -4,12 +4,10 @@ use std::collections::BTreeSet;
 
 use regex::Regex;
 
-use super::{Finding, findings, output};
-use crate::gateway::recording::MISMATCH_HEADER;
-use crate::http::header;
-use crate::moto;
+use super::{Driver, Evidence, Finding, findings, output};
+use crate::base::http::header;
 use crate::scenario::{Expect, Kind, Scenario, Step};
-use crate::trace::{Call, Exchange, Server, StepTrace};
+use crate::trace::{Call, Exchange, MISMATCH_HEADER, Server, StepTrace};
 
 /// How the CLIs report a provider that has died, which is no ordinary diagnostic.
 const SIGNS_OF_DEATH: [&str; 4] = ["Plugin did not respond", "rpc error", "plugin crashed", "Plugin error"];
@@ -57,11 +55,15 @@ impl Expect {
 pub(crate) fn judge(scenario: &Scenario, traces: &[StepTrace], fixed: bool) -> StepVerdict {
     let (steps, trace) = (&scenario.steps[..traces.len()], &traces[traces.len() - 1]);
     let step = &steps[steps.len() - 1];
-    let mut unserved = trace.unserved();
+    let expected: Vec<&Expect> = match fixed {
+        true => scenario.steps.iter().flat_map(|step| &step.expects).collect(),
+        false => step.expects.iter().collect(),
+    };
+    let is_expected = |finding: &Finding| expected.iter().any(|expect| expect.is_finding(finding));
     let mut verdict = StepVerdict {
-        findings: findings(scenario, traces),
+        findings: findings(&Evidence { scenario, driver: Driver::Cli, steps, traces }, is_expected),
         errors: output::errors(&trace.output),
-        gaps: unserved.clone().map(gap).collect(),
+        gaps: trace.unserved().map(gap).collect(),
         ..StepVerdict::default()
     };
     if !trace.deaths.is_empty() {
@@ -72,11 +74,6 @@ pub(crate) fn judge(scenario: &Scenario, traces: &[StepTrace], fixed: bool) -> S
         scenario.steps.iter().flat_map(|step| &step.expects).all(|expect| expect.kind.is_none());
     let bug_is_due =
         steps.iter().flat_map(|step| &step.expects).any(|expect| expect.kind.is_some() || bug_is_error);
-    let expected: Vec<&Expect> = match fixed {
-        true => scenario.steps.iter().flat_map(|step| &step.expects).collect(),
-        false => step.expects.iter().collect(),
-    };
-    let is_expected = |finding: &Finding| expected.iter().any(|expect| expect.is_finding(finding));
     let expects_stall = step.expects.iter().any(|expect| expect.kind == Some(Kind::Stall));
     let blamed_on_gap = !trace.succeeded && needs_a_gap(traces);
 
@@ -109,18 +106,21 @@ pub(crate) fn judge(scenario: &Scenario, traces: &[StepTrace], fixed: bool) -> S
         let gaps = Vec::from_iter(verdict.gaps.iter().map(String::as_str)).join(", ");
         let mut problem =
             format!("needs what provoke does not serve (its own gap; a `stub` fills it): {gaps}");
-        if scenario.recording.is_none() && unserved.any(|exchange| moto::takes(&exchange.request)) {
-            problem += &format!(". For the aws provider's services other than EKS, {}", moto::HOW_TO_GET);
+        if let Some(remedy) = &trace.traffic.gap_remedy {
+            problem += &format!(". {remedy}");
         }
         verdict.problems.insert(0, problem);
     } else if !verdict.go_on && verdict.findings.is_empty() {
-        let problem = match trace.stop {
-            Some(_) => {
-                "ran out of time while it made progress: give it a `budget` with a later `stop_after_time` or `stop_after_real_time`"
+        let stall =
+            verdict.notes.iter().find(|note| note.kind == Kind::Stall).and_then(|note| note.excuse.as_ref());
+        let problem = match (&trace.stop, stall) {
+            (Some(_), Some(excuse)) => format!("was stopped in a stall that is no finding, because {excuse}"),
+            (Some(_), None) => {
+                "ran out of time while it made progress: give it a `budget` with a later `stop_after_time` or `stop_after_real_time`".into()
             }
-            None => "failed",
+            (None, _) => "failed".into(),
         };
-        verdict.problems.insert(0, problem.into());
+        verdict.problems.insert(0, problem);
     }
     verdict
 }
@@ -155,7 +155,7 @@ fn needs_a_gap(traces: &[StepTrace]) -> bool {
 }
 
 impl StepTrace {
-    fn unserved(&self) -> impl Iterator<Item = &Exchange> + Clone {
+    fn unserved(&self) -> impl Iterator<Item = &Exchange> {
         self.traffic.exchanges.iter().filter(|exchange| exchange.served_by == Server::Nobody)
     }
 }
@@ -180,7 +180,7 @@ mod tests {
     use super::*;
     use crate::oracle::testing::{call, exchange};
     use crate::scenario::parse_faults;
-    use crate::trace::{Death, Dial, Exchange, FaultUse, Limit, Place, Stop};
+    use crate::trace::{Death, Decoy, Dial, Exchange, FaultUse, Limit, Stop};
 
     fn expecting(kind: Option<Kind>, matches: &str) -> Scenario {
         let expects = vec![Expect { kind, matches: Some(matches.into()) }];
@@ -204,7 +204,7 @@ mod tests {
     fn a_step_whose_expect_matches_may_fail_and_its_other_findings_are_notes() {
         let mut trace = crashed();
         trace.traffic.dials.push(Dial {
-            place: Place::Localhost,
+            place: Decoy::Localhost,
             address: "a".into(),
             at: Default::default(),
         });

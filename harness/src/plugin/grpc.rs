@@ -42,12 +42,12 @@ pub(crate) fn unframe(body: &Bytes) -> Bytes {
 
 /// A whole response: framed messages, and the trailers that hold its status.
 #[derive(Clone)]
-pub(crate) struct Answer {
+pub(crate) struct Response {
     pub body: Bytes,
     trailers: HeaderMap,
 }
 
-impl Answer {
+impl Response {
     pub fn ok(message: &[u8]) -> Self {
         Self { body: frame(message), ..Self::status(0, "") }
     }
@@ -96,12 +96,12 @@ impl Client {
     }
 
     /// `None` if the connection broke.
-    pub async fn call(&self, path: &str, body: Bytes) -> Option<Answer> {
+    pub async fn call(&self, path: &str, body: Bytes) -> Option<Response> {
         let (head, body) = self.open(path, body).await?.into_parts();
         let collected = body.collect().await.ok()?;
         // A failure may come as headers alone.
         let mut trailers = collected.trailers().cloned().unwrap_or(head.headers);
         trailers.remove("content-type");
-        Some(Answer { body: collected.to_bytes(), trailers })
+        Some(Response { body: collected.to_bytes(), trailers })
     }
 }

@@ -1,13 +1,18 @@
-//! Provider processes, and the tap that sits between them and the CLI.
+//! Provider processes, their protocol and schemas, and the tap that sits between them and the CLI.
 
 pub(crate) mod coverage;
+mod difference;
 pub(crate) mod grpc;
 pub(crate) mod launcher;
-mod memory;
+pub(crate) mod oddities;
+pub(crate) mod plan;
 pub(crate) mod process;
 pub(crate) mod protocol;
+pub(crate) mod schema;
+mod schema_cache;
 mod stderr;
 pub(crate) mod tap;
+pub(crate) mod transition;
+pub(crate) mod value;
 
-pub(crate) use memory::{Memory, prime};
-pub(crate) use stderr::crash_start;
+pub(crate) use schema_cache::{SchemaCache, prime};

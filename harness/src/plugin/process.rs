@@ -14,10 +14,11 @@ use tokio::sync::{mpsc, oneshot, watch};
 
 use super::coverage::Coverage;
 use super::grpc::{self, Client};
-use super::stderr::{Tail, crash_start};
-use crate::error::{Context, Error};
+use super::stderr::Tail;
+use crate::base::error::{Context, Error};
 use crate::sandbox::clock::{Clock, Role};
 use crate::sandbox::processes::{private_memory, signal};
+use crate::trace::crash_start;
 
 /// Not a secret: it tells a provider that it was not started by hand.
 const MAGIC_COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
@@ -57,15 +58,15 @@ impl From<Error> for StartFailure {
 pub(crate) struct Process {
     pub protocol: u8,
     pub client: Client,
-    pub life: Life,
+    pub handle: Handle,
 }
 
-pub(crate) struct Life {
+pub(crate) struct Handle {
     pub pid: u32,
     ended: watch::Receiver<Option<Ended>>,
 }
 
-impl Life {
+impl Handle {
     pub fn has_ended(&self) -> bool {
         self.ended.borrow().is_some()
     }
@@ -91,7 +92,7 @@ impl Life {
     }
 }
 
-impl Drop for Life {
+impl Drop for Handle {
     fn drop(&mut self) {
         self.signal(Signal::SIGKILL);
     }
@@ -128,16 +129,16 @@ impl Process {
         let _starting = clock.hold();
         let name = launch.path.file_name().unwrap_or_default().display();
         let (attached, traced) = oneshot::channel();
-        let (life, stdout) = spawn(launch, log, attached).or_machine(format!("cannot start {name}"))?;
-        clock.watch(life.pid, Role::Provider);
+        let (handle, stdout) = spawn(launch, log, attached).or_machine(format!("cannot start {name}"))?;
+        clock.watch(handle.pid, Role::Provider);
         let (mut stdout, mut line) = (BufReader::new(stdout), String::new());
         let greeting =
             tokio::time::timeout(HANDSHAKE_TIMEOUT, (&mut stdout).take(4096).read_line(&mut line)).await;
         let Some((protocol, socket)) = parse_handshake(&line) else {
             if greeting.is_err() || !line.is_empty() {
-                life.signal(Signal::SIGKILL);
+                handle.signal(Signal::SIGKILL);
             }
-            let ended = life.await_end().await;
+            let ended = handle.await_end().await;
             if crash_start(ended.stderr.as_bytes()).is_some() {
                 return Err(StartFailure::Crashed(ended));
             }
@@ -155,12 +156,12 @@ impl Process {
         if let Some(coverage) = &launch.coverage
             && traced.await.is_ok()
         {
-            coverage.arm(life.pid);
+            coverage.arm(handle.pid);
         }
         let client = Client::connect(socket).await.or_machine(format!("cannot connect to {name}"))?;
         tokio::spawn(async move { tokio::io::copy(&mut stdout, &mut tokio::io::sink()).await });
         tokio::spawn(drain_stdio(client.clone()));
-        Ok(Self { protocol, client, life })
+        Ok(Self { protocol, client, handle })
     }
 }
 
@@ -186,7 +187,7 @@ fn spawn(
     launch: &Launch,
     log: Option<mpsc::Sender<Vec<u8>>>,
     attached: oneshot::Sender<()>,
-) -> std::io::Result<(Life, pipe::Receiver)> {
+) -> std::io::Result<(Handle, pipe::Receiver)> {
     let mut child = Command::new(&launch.path)
         .current_dir(&launch.dir)
         .env_clear()
@@ -210,7 +211,7 @@ fn spawn(
     });
     let (announce, ended) = watch::channel(None);
     tokio::spawn(async move { announce.send_replace(Some(follow(pid, stderr, exit, log).await)) });
-    Ok((Life { pid, ended }, stdout))
+    Ok((Handle { pid, ended }, stdout))
 }
 
 /// Reads standard error until the process has ended. A child of its own may hold the pipe open for longer.

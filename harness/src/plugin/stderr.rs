@@ -1,22 +1,11 @@
 //! Keeps the part of a provider's standard error that explains its death, however much it writes.
 
-use std::sync::LazyLock;
-
-use regex::bytes::Regex;
+use crate::trace::crash_start;
 
 /// At least this much of the end is kept, which is room for a dump of every goroutine.
 const KEPT: usize = 2 << 20;
 const LONGEST_CRASH: usize = 256 << 10;
 const LAST_LINES: usize = 2 << 10;
-
-/// Where the Go runtime's account of a crash starts.
-pub(crate) fn crash_start(text: &[u8]) -> Option<usize> {
-    static START: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^(panic: |fatal error: |runtime: goroutine stack exceeds|SIG[A-Z]+: )")
-            .expect("valid")
-    });
-    START.find(text).map(|found| found.start())
-}
 
 #[derive(Default)]
 pub(super) struct Tail {

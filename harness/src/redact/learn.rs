@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::encodings::{BASE64, decoded_text, gunzip, pattern};
 use super::names::{is_no_secret, is_reference, is_secret_name};
 use super::{DEEPEST, PRIVATE_KEY, Redactor, STAND_IN_KEY};
-use crate::http::{Headers, Reply, Request};
+use crate::base::http::{Headers, Reply, Request};
 
 /// Each has the name in its first group, and the value in its second.
 static FIELDS: LazyLock<[(Syntax, Regex); 6]> = LazyLock::new(|| {

@@ -20,7 +20,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use regex::bytes::{Captures, Regex};
 use serde::Serialize;
 
-use crate::http::{Headers, Reply, Request};
+use crate::base::http::{Headers, Reply, Request};
 use crate::trace::Exchange;
 use encodings::{BASE64, Packing, base64_cores, gunzip, gzip, pattern, spellings};
 pub(crate) use folder::{Files, leave_out_archives};

@@ -9,7 +9,8 @@ use serde_json::Value;
 
 use super::Redactor;
 use super::names::is_secret_name;
-use crate::plugin::protocol::{field, fields};
+use crate::plugin::protocol::messages::{SchemaResponse, read};
+use crate::plugin::schema::Node;
 use crate::scenario::{HclFile, constant};
 
 #[derive(Default)]
@@ -23,39 +24,19 @@ pub(crate) struct Sensitive {
 impl Sensitive {
     /// `schema` is a `GetProviderSchema` response, in protocol 5 or 6.
     pub fn add_schema(&mut self, provider: &str, schema: &Bytes) {
-        for entry in fields(schema) {
-            let (name, schema) = match entry.number {
-                1 => (provider.into(), Some(entry.contents)),
-                2 | 3 => (name_of(&entry.contents), field(&entry.contents, 2)),
-                _ => continue,
-            };
-            self.add_block(&name, &schema.and_then(|schema| field(&schema, 2)).unwrap_or_default());
+        let response: SchemaResponse = read(schema.clone());
+        self.add_node(provider, &Node::of(response.provider));
+        for entry in response.resources.into_iter().chain(response.data_sources) {
+            self.add_node(&entry.name, &Node::of(entry.schema));
         }
     }
 
-    fn add_block(&mut self, path: &str, block: &Bytes) {
-        for member in fields(block) {
-            match member.number {
-                2 => self.add_attribute(path, &member.contents),
-                3 => {
-                    let nested = field(&member.contents, 2).unwrap_or_default();
-                    self.add_block(&format!("{path}.{}", name_of(&member.contents)), &nested);
-                }
-                _ => {}
-            }
+    fn add_node(&mut self, path: &str, node: &Node) {
+        if node.sensitive || node.write_only {
+            self.attributes.insert(path.into());
         }
-    }
-
-    fn add_attribute(&mut self, parent: &str, attribute: &Bytes) {
-        let path = || format!("{parent}.{}", name_of(attribute));
-        for setting in fields(attribute) {
-            match setting.number {
-                7 if setting.encoded.last() == Some(&1) => drop(self.attributes.insert(path())),
-                10 => {
-                    fields(&setting.contents).for_each(|inner| self.add_attribute(&path(), &inner.contents))
-                }
-                _ => {}
-            }
+        for child in &node.children {
+            self.add_node(&format!("{path}.{}", child.name), child);
         }
     }
 
@@ -183,10 +164,6 @@ impl Sensitive {
 
 /// The functions whose result gives their argument away.
 const PASS_ON: [&str; 5] = ["base64encode", "jsonencode", "sensitive", "trimspace", "yamlencode"];
-
-fn name_of(message: &Bytes) -> String {
-    String::from_utf8_lossy(&field(message, 1).unwrap_or_default()).into()
-}
 
 #[cfg(test)]
 mod tests {

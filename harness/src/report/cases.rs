@@ -7,7 +7,7 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use super::markdown::{escape, fence};
 use super::terminal::{self, Verbosity};
 use super::text;
-use crate::error::{Context, Result};
+use crate::base::error::{Context, Result};
 use crate::oracle::outcome::Outcome;
 use crate::oracle::show_time;
 

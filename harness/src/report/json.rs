@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::oracle::outcome::Outcome;
-use crate::store::Binary;
+use crate::trace::Binary;
 
 pub(crate) fn scenario(outcome: &Outcome) -> Value {
     let steps = outcome.steps().map(|(step, trace, verdict)| {

@@ -1,6 +1,5 @@
 //! An outcome, in the forms that people and programs read.
 
-pub(crate) mod bundle;
 pub(crate) mod cases;
 pub(crate) mod json;
 pub(crate) mod markdown;
@@ -9,4 +8,4 @@ mod snapshot;
 pub(crate) mod snapshot_files;
 pub(crate) mod terminal;
 pub(crate) mod text;
-mod timeline;
+pub(crate) mod timeline;

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use similar::TextDiff;
 
-use crate::http::Reply;
+use crate::base::http::Reply;
 use crate::trace::Exchange;
 
 fn show(reply: &Reply) -> String {

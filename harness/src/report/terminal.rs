@@ -26,7 +26,7 @@ pub(crate) enum Verbosity {
     Everything,
 }
 
-/// The command that runs a scenario again, given [`Options::flags`](crate::run::Options::flags).
+/// The command that runs a scenario again, given [`Options::flags`](crate::scenario::Options::flags).
 pub(crate) fn command(path: &str, flags: &[String]) -> String {
     let words = flags.iter().map(|word| format!(" {}", shell_word(word)));
     format!("provoke run {}{}", shell_word(path), words.collect::<String>())
@@ -152,8 +152,24 @@ fn render_step(page: &mut Page, step: &Step, trace: &StepTrace, verdict: &StepVe
     }
 }
 
+/// A finding's site, trigger, resource type and likelihood. Results that were stored may have no site.
+pub(crate) fn cause(finding: &Finding) -> Vec<String> {
+    if finding.site.is_empty() {
+        return Vec::new();
+    }
+    let mut lines = vec![format!("site: {}", finding.site), format!("trigger: {}", finding.trigger)];
+    if let Some(resource_type) = &finding.resource_type {
+        lines.push(format!("resource type: {resource_type}"));
+    }
+    lines.push(format!("likelihood: {}", finding.likelihood));
+    lines
+}
+
 fn render_finding(page: &mut Page, finding: &Finding, trace: &StepTrace) {
     page.add(4, Style::new().magenta().bold(), &format!("{}: {}", finding.kind, finding.signature));
+    for text in cause(finding) {
+        page.plain(6, &text);
+    }
     if let Some(exchange) = finding.exchange.map(|index| &trace.traffic.exchanges[index]) {
         let status = exchange.status().map_or("no reply".into(), |status| status.to_string());
         page.plain(6, &format!("after: {} {} → {status}", exchange.request.method, exchange.request.url()));

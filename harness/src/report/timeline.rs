@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::{reply_diff, text};
 use crate::oracle::outcome::Outcome;
 use crate::oracle::{Finding, show_time};
+use crate::scenario::Kind;
 use crate::trace::StepTrace;
 
 const STYLE: &str = include_str!("timeline.css");
@@ -51,15 +52,14 @@ impl Chart {
 
     fn of_step(trace: &StepTrace, finding: Option<&Finding>) -> Self {
         let mut chart = Self::default();
-        let names = |part: &str| finding.is_some_and(|finding| finding.signature.contains(part));
-        for call in &trace.calls {
+        for (index, call) in trace.calls.iter().enumerate() {
             let (label, failed) = (call.label(), !call.answered || !call.errors.is_empty());
             // Schemas and validation would bury the calls that do the work.
             let is_chore =
                 label.starts_with(char::is_uppercase) && call.method != "ConfigureProvider" && !failed;
             let name = if is_chore { "other calls" } else { &label };
             let class = if failed { "refused" } else { "call" };
-            let blamed = names(&label) || (finding.is_some() && !call.answered && !is_chore);
+            let blamed = finding.is_some_and(|it| it.call == Some(index) || (!call.answered && !is_chore));
             chart.add(name, blamed, Mark { class, start: call.start, end: call.end, note: label.clone() });
         }
         for (index, exchange) in trace.traffic.exchanges.iter().enumerate() {
@@ -79,7 +79,8 @@ impl Chart {
         }
         for dial in &trace.traffic.dials {
             let mark = Mark { class: "refused", start: dial.at, end: dial.at, note: "no connection".into() };
-            chart.add(&format!("dial {}", dial.address), names("credentials"), mark);
+            let blamed = finding.is_some_and(|it| it.kind == Kind::Misdirected);
+            chart.add(&format!("dial {}", dial.address), blamed, mark);
         }
         for death in &trace.deaths {
             let name = format!("{} {}", death.provider, if death.stopped { "is stopped" } else { "dies" });

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::error::{Context, Result};
+use crate::base::error::{Context, Result};
+use crate::base::scratch::Scratch;
 use crate::scenario::{CliName, Config, Scenario, copy_folder};
-use crate::scratch::Scratch;
-use crate::store::{Binary, Store};
+use crate::store::Store;
+use crate::trace::Binary;
 
 /// A configuration folder, read.
 pub(super) struct Folder {

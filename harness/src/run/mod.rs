@@ -1,15 +1,17 @@
-//! Steps in, trace out.
+//! Runs a scenario: steps in, a judged trace out.
 
+pub(crate) mod api;
+pub(crate) mod drive;
 mod folder;
-mod options;
+#[cfg(test)]
+mod kept_requests;
 mod prepare;
 pub(crate) mod rig;
 mod wanted;
 
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::sandbox::{Inside, Sandbox, reply};
 use crate::trace::StepTrace;
-pub(crate) use options::{Choice, Options, Override};
 pub(crate) use prepare::{Job, Prepared};
 use rig::Rig;
 pub(crate) use wanted::Wanted;

@@ -6,15 +6,14 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::Options;
 use super::folder::{Folder, read_folders};
 use super::wanted::{Wanted, cli_name};
-use crate::error::Result;
-use crate::moto::Installation;
+use crate::base::error::Result;
+use crate::cloud::moto::Installation;
 use crate::sandbox::Layout;
-use crate::scenario::{Constraints, Scenario, Source, read_text};
-use crate::store::{Binary, Store, Tool};
-use crate::trace::Exchange;
+use crate::scenario::{Constraints, Options, Scenario, Source, read_text};
+use crate::store::{Store, Tool};
+use crate::trace::{Binary, Exchange};
 
 /// What the sandbox needs to know. Paths are relative to its root.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -68,7 +67,7 @@ pub(crate) struct Prepared {
 }
 
 fn read_recording(file: &Path) -> Result<Vec<Exchange>> {
-    let pages = crate::har::read(&file.display().to_string(), &read_text(file)?)?;
+    let pages = crate::trace::har::read(&file.display().to_string(), &read_text(file)?)?;
     Ok(pages.into_iter().flat_map(|page| page.exchanges.into_owned()).collect())
 }
 
@@ -115,7 +114,7 @@ impl Prepared {
             kubernetes = Some(server.version.clone());
             binaries.push(server);
         }
-        let moto = match wanted.uses(&["aws"]) {
+        let moto = match wanted.uses(|profile| profile.uses_moto) {
             Some(_) if scenario.recording.is_none() => Installation::find()?,
             _ => None,
         };

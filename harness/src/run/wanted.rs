@@ -1,21 +1,19 @@
 //! Which binaries a scenario runs on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use super::folder::{Folder, read_folders};
-use super::{Choice, Options};
-use crate::error::{Error, Result};
-use crate::sandbox::{self, HOW_TO_GET_NAMESPACES, Isolation};
-use crate::scenario::{CliName, Constraints, Scenario, Source};
-use crate::store::{Binary, Store, Tool};
+use crate::base::error::{Error, Result};
+use crate::base::profile::{self, KubernetesUse, Profile};
+use crate::sandbox::{self, HOW_TO_GET_NAMESPACES};
+use crate::scenario::{Choice, CliName, Constraints, Options, Scenario, Source};
+use crate::store::{Store, Tool};
+use crate::trace::{Binary, Isolation};
 
 const OPENTOFU: &str = "1.11.5";
 const KUBERNETES: &str = "1.34.3";
 const ETCD: &str = "3.4.16";
-
-/// The providers that dial localhost when their configuration is empty or unknown.
-const KUBERNETES_CLIENTS: [&str; 5] = ["kubernetes", "kubernetes-alpha", "helm", "kubectl", "kustomization"];
 
 /// The binaries that a scenario needs, before any is fetched.
 pub(crate) struct Wanted {
@@ -118,8 +116,7 @@ impl Wanted {
             providers: constraints.into_iter().map(select).collect(),
             servers: Vec::new(),
         };
-        // linode waits for a Ready node in the cluster that it has created.
-        let has_clients = wanted.uses(&KUBERNETES_CLIENTS).or(wanted.uses(&["linode"])).is_some();
+        let has_clients = wanted.uses(|profile| profile.kubernetes != KubernetesUse::None).is_some();
         if (scenario.cluster.is_some() || has_clients) && scenario.recording.is_none() {
             let version = scenario.cluster.as_ref().and_then(|cluster| cluster.version.as_deref());
             wanted.servers =
@@ -134,13 +131,14 @@ impl Wanted {
         Ok([fetch(Tool::Etcd, ETCD)?, fetch(Tool::ApiServer, KUBERNETES)?])
     }
 
-    pub(super) fn uses(&self, names: &[&str]) -> Option<&Source> {
-        self.providers.iter().map(|(source, _)| source).find(|source| names.contains(&source.name.as_str()))
+    /// The first provider whose profile is of this kind.
+    pub(super) fn uses(&self, is_of_kind: fn(&Profile) -> bool) -> Option<&Source> {
+        self.providers.iter().map(|(source, _)| source).find(|source| is_of_kind(profile::of(&source.name)))
     }
 
     pub(super) fn isolation(&self, scenario: &Scenario) -> Result<Isolation> {
         let Some(cause) = sandbox::namespaces_forbidden()? else { return Ok(Isolation::Namespaces) };
-        let needs = match self.uses(&KUBERNETES_CLIENTS) {
+        let needs = match self.uses(|profile| profile.kubernetes == KubernetesUse::Client) {
             Some(source) => format!("{source} may fall back to localhost, which no proxy contains"),
             None if scenario.localhost.or(scenario.pod).is_some() => {
                 "a decoy needs a network of its own".into()
@@ -164,5 +162,31 @@ impl Wanted {
             }
         }
         self.servers.iter().try_for_each(|(tool, selection)| selection.can_get(store, tool, None))
+    }
+}
+
+impl Options {
+    /// Refuses options that would do nothing for any of the scenarios.
+    pub fn check(&self, scenarios: &[Scenario]) -> Result<()> {
+        if self.fixed && !scenarios.iter().any(|scenario| self.has_fix_for(scenario)) {
+            return Err(Error::input("--fixed has no fixed release to run").remedy(
+                "give a provider block `fixed_in`, or name a build with --provider NAME=VERSION|PATH",
+            ));
+        }
+        let wanted =
+            scenarios.iter().map(|scenario| Wanted::of(scenario, self)).collect::<Result<Vec<_>>>()?;
+        let used: BTreeSet<&Source> =
+            wanted.iter().flat_map(|it| &it.providers).map(|(source, _)| source).collect();
+        match self.providers.iter().find(|given| !used.iter().any(|source| given.names(source))) {
+            Some(unused) => {
+                let names: Vec<&str> = used.iter().map(|source| source.name.as_str()).collect();
+                Err(Error::input(format!(
+                    "--provider names {:?}, which no configuration here uses",
+                    unused.name
+                ))
+                .remedy(format!("the providers in use are: {}", names.join(", "))))
+            }
+            None => Ok(()),
+        }
     }
 }

@@ -14,9 +14,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::mpsc;
 
-use super::{Isolation, Layout, mounts, processes};
-use crate::error::{Context, Error, Result};
+use super::{Layout, mounts, processes};
+use crate::base::error::{Context, Error, Result};
 use crate::scenario::copy_folder;
+use crate::trace::Isolation;
 
 /// A Unix socket's path holds 107 bytes, and providers put theirs under the sandbox's root.
 const LONGEST_TMPDIR: usize = 50;

@@ -17,7 +17,8 @@ use std::sync::OnceLock;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Context, Error, Result};
+use crate::base::error::{Context, Error, Result};
+use crate::trace::Isolation;
 pub(crate) use enter::{Inside, enter, reply};
 pub(crate) use mounts::MOST_BYTES;
 
@@ -29,15 +30,6 @@ pub(crate) const PROBE: &str = "probe";
 pub(crate) const HOW_TO_GET_NAMESPACES: &str = "to get the sandbox, run `sudo sysctl \
     kernel.apparmor_restrict_unprivileged_userns=0` on Ubuntu, or start Docker with `--security-opt \
     seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined`";
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Isolation {
-    #[default]
-    Namespaces,
-    /// Only `HTTPS_PROXY` steers requests to the gateway.
-    Proxy,
-}
 
 /// What the sandbox holds when it starts. Destinations are relative to its root.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -10,7 +10,7 @@ use nix::sys::statvfs::statvfs;
 use nix::unistd::{chdir, pivot_root};
 
 use super::Layout;
-use crate::error::{Context, Result};
+use crate::base::error::{Context, Result};
 use crate::scenario::copy_folder;
 
 pub(super) const USER_ID: u32 = 1000;

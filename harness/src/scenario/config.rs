@@ -7,7 +7,7 @@ use super::declarations::{Declaration, Module, Setting};
 use super::names::nearest_file;
 use super::syntax::File;
 use super::{CliName, Constraints, LOCK_FILE, Source};
-use crate::error::{Context, Result};
+use crate::base::error::{Context, Result};
 
 /// A root module and every module under it that is on disk.
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -14,7 +14,7 @@ use super::CliName;
 use super::constant::{constant, key};
 use super::files::entries;
 use super::syntax::{File, span};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// The blocks that matter here, and how many labels each has.
 const BLOCKS: [(&str, usize); 6] =

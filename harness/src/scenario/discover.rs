@@ -8,7 +8,7 @@ use super::declarations::has_configuration;
 use super::files::entries;
 use super::load::is_scenario;
 use super::names::nearest_file;
-use crate::error::{Context, Error, Result};
+use crate::base::error::{Context, Error, Result};
 
 /// The scenario folders at or under `paths`, sorted, each once. A plain folder counts only if it is named.
 pub(crate) fn discover(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {

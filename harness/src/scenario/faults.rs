@@ -10,8 +10,8 @@ use super::names::suggestion;
 use super::syntax::File;
 use super::table::{Field, Table};
 use super::{Change, Edit, Effect, Fault, Stub, Target};
+use crate::base::error::Result;
 use crate::cloud::APIS;
-use crate::error::Result;
 
 const METHODS: [&str; 8] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "*"];
 const EDITS: [&str; 4] = ["null", "remove", "empty", "set"];

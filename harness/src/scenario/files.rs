@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 use super::LOCK_FILE;
 use super::load::is_scenario;
 use super::text::{MIB, decode};
-use crate::error::{Context, Error, Result};
+use crate::base::error::{Context, Error, Result};
 
 const MAX_BYTES: u64 = 1024 * MIB;
 const MAX_ENTRIES: usize = 100_000;

@@ -12,7 +12,7 @@ use super::syntax::File;
 use super::table::{Field, Table};
 use super::text::read_text;
 use super::{Cli, CliName, Cluster, Command, FILE_NAME, Provider, Scale, Scenario, Source, Step, faults};
-use crate::error::{Context, Error, Result};
+use crate::base::error::{Context, Error, Result};
 
 /// The newest version of `scenario.hcl` that this build reads.
 const FORMAT: u64 = 1;

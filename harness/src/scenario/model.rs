@@ -22,8 +22,8 @@ pub(crate) struct Scenario {
     /// The `provider` blocks. The configuration may need further providers.
     pub providers: Vec<Provider>,
     pub cluster: Option<Cluster>,
-    pub localhost: Option<Answer>,
-    pub pod: Option<Answer>,
+    pub localhost: Option<DecoyMode>,
+    pub pod: Option<DecoyMode>,
     /// A state file to start from.
     pub state: Option<PathBuf>,
     /// A HAR file whose exchanges are replayed in place of the built-in clouds.
@@ -79,7 +79,7 @@ pub(crate) struct Cluster {
 
 /// How a decoy answers.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Answer {
+pub(crate) enum DecoyMode {
     #[default]
     Refuse,
     NotFound,

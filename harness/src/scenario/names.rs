@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 
-use super::{Answer, CliName, Command, Source, Target};
+use super::{CliName, Command, DecoyMode, Source, Target};
 
 pub(super) const COMMANDS: [(&str, Command); 6] = [
     ("apply", Command::Apply),
@@ -15,11 +15,11 @@ pub(super) const COMMANDS: [(&str, Command); 6] = [
     ("show", Command::Show),
 ];
 
-pub(super) const ANSWERS: [(&str, Answer); 4] = [
-    ("refuse", Answer::Refuse),
-    ("not-found", Answer::NotFound),
-    ("redirect", Answer::Redirect),
-    ("cluster", Answer::Cluster),
+pub(super) const ANSWERS: [(&str, DecoyMode); 4] = [
+    ("refuse", DecoyMode::Refuse),
+    ("not-found", DecoyMode::NotFound),
+    ("redirect", DecoyMode::Redirect),
+    ("cluster", DecoyMode::Cluster),
 ];
 
 pub(super) const CLIS: [(&str, CliName); 3] =
@@ -31,7 +31,7 @@ impl fmt::Display for Command {
     }
 }
 
-impl fmt::Display for Answer {
+impl fmt::Display for DecoyMode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(ANSWERS[*self as usize].0)
     }

@@ -8,7 +8,7 @@ use super::config::local_module;
 use super::declarations::Module;
 use super::files::{copy_file, copy_folder, copy_into, create_folder};
 use super::{CliName, FILE_NAME, LOCK_FILE, Scenario, hcl_value, read_text};
-use crate::error::{Context, Result};
+use crate::base::error::{Context, Result};
 
 /// Where a saved scenario keeps the local modules that lay outside the original.
 const OUTSIDE: &str = "outside-modules";

@@ -10,7 +10,7 @@ use super::declarations::{Module, has_configuration};
 use super::names::{COMMANDS, nearest_file, suggestion};
 use super::table::{Field, Table};
 use super::{Budget, CliName, Command, Expect, Kind, Step, faults};
-use crate::error::Result;
+use crate::base::error::Result;
 
 const COMMON: [&str; 5] = ["command", "variables", "var_files", "env", "config"];
 /// The options that only some commands take.

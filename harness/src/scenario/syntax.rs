@@ -10,7 +10,7 @@ use hcl_edit::structure::Body;
 use serde_json::Value;
 
 use super::text::{MIB, read_text_within};
-use crate::error::{Context, Error, Result};
+use crate::base::error::{Context, Error, Result};
 
 const MAX_FILE: u64 = 16 * MIB;
 /// The parser refuses more than 64 levels of nesting. Unoptimised, those need more than a thread's usual stack.

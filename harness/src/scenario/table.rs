@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::constant::{constant, key};
 use super::names::suggestion;
 use super::syntax::{File, span};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 const MAX_DURATION: Duration = Duration::from_hours(365 * 24);
 

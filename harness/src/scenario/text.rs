@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::error::{Context, Error, Result};
+use crate::base::error::{Context, Error, Result};
 
 pub(super) const MIB: u64 = 1 << 20;
 const MAX_TEXT: u64 = 256 * MIB;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::Scenario;
 use super::files::entries;
 use super::syntax::File;
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// The CLI reads these without being told to.
 fn is_automatic(name: &str) -> bool {

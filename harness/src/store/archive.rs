@@ -7,7 +7,8 @@ use indicatif::ProgressBar;
 
 use super::cache::{self, Label, Unnamed};
 use super::search::Failure;
-use super::{Binary, Store, Tool, local};
+use super::{Store, Tool, local};
+use crate::trace::Binary;
 
 /// An archive that a place lists.
 pub(super) struct Download<'a> {

@@ -12,8 +12,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::claim::{self, Claim};
-use super::{Binary, Tool, digest, local, version};
-use crate::error::{Error, Result};
+use super::{Tool, digest, local, version};
+use crate::base::error::{Error, Result};
+use crate::trace::Binary;
 
 /// The file in an entry that describes its executable. Its modification time is the entry's last use.
 const RECORD: &str = "binary.json";

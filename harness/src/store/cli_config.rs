@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::hcl1::{self, Value};
 use super::settings::Settings;
 use super::{cache, local};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::scenario::{CliName, read_text};
 
 /// Each file's contents, in the order in which `cli` reads them.

@@ -6,8 +6,9 @@ use super::archive::Download;
 use super::cache::{self, Label};
 use super::index::Release;
 use super::search::Failure;
-use super::{Binary, Store, Tool, version};
+use super::{Store, Tool, version};
 use crate::scenario::Constraints;
+use crate::trace::Binary;
 
 pub(super) const ORIGIN: &str = "conda-forge";
 

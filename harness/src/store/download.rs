@@ -140,7 +140,7 @@ impl Client {
             let roots: Vec<_> = system.iter().map(|der| Certificate::from_der(der).to_owned()).collect();
             let tls = TlsConfig::builder()
                 .root_certs(RootCerts::new_with_certs(&roots))
-                .unversioned_rustls_crypto_provider(crate::http::tls_crypto());
+                .unversioned_rustls_crypto_provider(crate::base::http::tls_crypto());
             Agent::config_builder()
                 .tls_config(tls.build())
                 .user_agent(concat!("provoke/", env!("CARGO_PKG_VERSION")))

@@ -11,7 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use super::search::Failure;
 use super::{Store, cache, digest, version};
-use crate::error::Error;
+use crate::base::error::Error;
 
 const INDEX: &str = "repodata.json.zst";
 /// An index of this age is fetched again before it is used.

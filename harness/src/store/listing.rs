@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::routes::{Lookup, Route};
 use super::{Store, cache, local, version};
-use crate::error::Result;
+use crate::base::error::Result;
 
 impl Store {
     /// The versions that the reachable routes offer for this machine.

@@ -8,8 +8,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Binary, Store, Tool, cache, command, digest, version};
-use crate::error::{Context, Error, Result};
+use super::{Store, Tool, cache, command, digest, version};
+use crate::base::error::{Context, Error, Result};
+use crate::trace::Binary;
 
 const UNKNOWN_VERSION: &str = "0.0.0-local";
 const VERSION_PATIENCE: Duration = Duration::from_secs(30);

@@ -26,11 +26,8 @@ mod site;
 mod tests;
 mod version;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
-
-use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use self::cache::Cache;
 pub(crate) use self::cache::Cached;
@@ -38,7 +35,7 @@ use self::download::Client;
 use self::index::Indexer;
 use self::progress::Progress;
 use self::settings::Settings;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::scenario::{CliName, Source};
 
 /// A program that provoke can fetch.
@@ -48,26 +45,6 @@ pub(crate) enum Tool {
     Provider(Source),
     Etcd,
     ApiServer,
-}
-
-/// An executable on this machine, and where it came from.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Binary {
-    /// `opentofu`, `terraform`, `etcd`, `kube-apiserver`, or a provider's type such as `aws`.
-    pub name: String,
-    pub version: String,
-    pub path: PathBuf,
-    /// `path`, `plugin directory`, `registry`, `conda-forge` or `release site`.
-    pub origin: String,
-    pub sha256: String,
-}
-
-impl Binary {
-    /// What results say of the binaries that ran. A path would mean nothing on another machine.
-    pub(crate) fn in_results(binaries: &[Self]) -> serde_json::Value {
-        let one = |it: &Self| json!({"name": it.name, "version": it.version, "origin": it.origin, "sha256": it.sha256});
-        binaries.iter().map(one).collect()
-    }
 }
 
 /// The places that binaries come from. Threads may share one, and processes may share its cache.

@@ -7,8 +7,9 @@ use std::time::Duration;
 
 use walkdir::WalkDir;
 
-use super::{Binary, Store, cache, command, digest, local};
-use crate::error::{Context, Error, Result};
+use super::{Store, cache, command, digest, local};
+use crate::base::error::{Context, Error, Result};
+use crate::trace::Binary;
 
 const PATIENCE: Duration = Duration::from_secs(10 * 60);
 

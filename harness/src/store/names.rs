@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use super::{Binary, Tool};
-use crate::error::{Error, Result};
+use super::Tool;
+use crate::base::error::{Error, Result};
 use crate::scenario::{CliName, Source};
+use crate::trace::Binary;
 
 pub(super) const PROVIDER_PREFIX: &str = "terraform-provider-";
 
@@ -35,7 +36,7 @@ const HASHICORP_PROVIDERS: &[&str] = &[
 const HASHICORP_NAMESPACES: &[&str] = &["hashicorp", "opentofu", "terraform-providers", "-"];
 
 impl Tool {
-    /// The name in [`super::Binary::name`].
+    /// The name in [`Binary::name`].
     pub(super) fn name(&self) -> &str {
         match self {
             Self::Cli(CliName::OpenTofu) => "opentofu",

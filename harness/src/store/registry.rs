@@ -12,9 +12,10 @@ use super::command::{self, Ended};
 use super::patience::{self, Standstill};
 use super::routes::Lookup;
 use super::search::Failure;
-use super::{Binary, Store, Tool, download, local, names, version};
-use crate::error::Result;
+use super::{Store, Tool, download, local, names, version};
+use crate::base::error::Result;
 use crate::scenario::{Constraints, Source};
+use crate::trace::Binary;
 
 pub(super) const ORIGIN: &str = "registry";
 

@@ -8,8 +8,9 @@ use super::cache::{self, Label};
 use super::download::Setback;
 use super::search::Failure;
 use super::site::{self, Site};
-use super::{Binary, Store, Tool, version};
+use super::{Store, Tool, version};
 use crate::scenario::{CliName, Constraints};
+use crate::trace::Binary;
 
 pub(super) const ORIGIN: &str = "release site";
 

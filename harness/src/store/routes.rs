@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use super::hcl1::Value;
 use super::settings::Settings;
-use super::{Binary, cli_config, names};
-use crate::error::Result;
+use super::{cli_config, names};
+use crate::base::error::Result;
 use crate::scenario::{CliName, Source};
+use crate::trace::Binary;
 
 /// A provider, and the places where one CLI looks for it.
 pub(super) struct Lookup {

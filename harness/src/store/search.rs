@@ -4,9 +4,10 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use super::site::Site;
-use super::{Binary, Cached, Store, Tool, cache, conda, local, registry, releases, version};
-use crate::error::{Error, Result};
+use super::{Cached, Store, Tool, cache, conda, local, registry, releases, version};
+use crate::base::error::{Error, Result};
 use crate::scenario::Constraints;
+use crate::trace::Binary;
 
 const PLUGIN_DIRECTORY: &str = "plugin directory";
 
@@ -34,13 +35,13 @@ impl From<Error> for Failure {
 }
 
 /// A place's name, and how to ask it.
-type Place<'a, T> = (&'static str, &'a dyn Fn() -> Result<T, Failure>);
+type Origin<'a, T> = (&'static str, &'a dyn Fn() -> Result<T, Failure>);
 
 impl Store {
     /// The newest version that `wanted` allows, from the first place that has one. Without a `cli`, the
     /// provider registry is not asked.
     pub(crate) fn get(&self, tool: &Tool, wanted: &Constraints, cli: Option<&Binary>) -> Result<Binary> {
-        let places: [Place<Binary>; _] = [
+        let places: [Origin<Binary>; _] = [
             (PLUGIN_DIRECTORY, &|| Ok(self.local(tool, &self.plugin(tool, wanted)?, PLUGIN_DIRECTORY)?)),
             ("cache", &|| self.cached(tool, wanted, cli).map(cache::used)),
             (registry::ORIGIN, &|| self.registry_binary(tool, wanted, cli)),
@@ -52,7 +53,7 @@ impl Store {
 
     /// Whether [`Store::get`] would succeed. A provider that only a registry may have is fetched to find out.
     pub(crate) fn can_get(&self, tool: &Tool, wanted: &Constraints, cli: Option<&Binary>) -> Result<()> {
-        let places: [Place<()>; _] = [
+        let places: [Origin<()>; _] = [
             (PLUGIN_DIRECTORY, &|| Ok(local::executable(tool, &self.plugin(tool, wanted)?).map(drop)?)),
             ("cache", &|| self.cached(tool, wanted, cli).map(drop)),
             (conda::ORIGIN, &|| self.conda_release(tool, wanted).map(drop)),
@@ -105,7 +106,7 @@ impl Store {
         tool.shelves(cli).iter().flat_map(|shelf| self.cache.shelf(shelf)).collect()
     }
 
-    fn first<T>(&self, tool: &Tool, wanted: &Constraints, places: &[Place<T>]) -> Result<T> {
+    fn first<T>(&self, tool: &Tool, wanted: &Constraints, places: &[Origin<T>]) -> Result<T> {
         tool.check()?;
         let mut message = format!("cannot get {tool} ({wanted})");
         let mut has_others = false;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use rattler_conda_types::{Channel, ChannelConfig};
 
 use super::site::Site;
-use crate::error::{Context, Error, Result};
+use crate::base::error::{Context, Error, Result};
 use crate::scenario::CliName;
 
 #[derive(Debug, Clone)]

@@ -1,8 +1,8 @@
 //! The STS and EC2 calls by which a client gets credentials, and learns whose they are. They answer in XML.
 
 use super::protocol::{ACCOUNT, CALLER, REQUEST_ID};
+use crate::base::http::{Reply, Request};
 use crate::cloud::route::{Route, route};
-use crate::http::{Reply, Request};
 
 pub(super) const ROUTES: &[Route] = &[
     route("sts.GetCallerIdentity", "Action=GetCallerIdentity", |_, _| Ok(caller_identity())),

@@ -6,9 +6,9 @@ use super::cluster::CLUSTER;
 use super::kind::{Kind, dated};
 use super::protocol::{body, invalid, items, only, required, text, without};
 use super::{catalogue, pod_identity, update};
+use crate::base::http::Reply;
 use crate::cloud::records::Records;
 use crate::cloud::route::{Answer, Call, Route, route};
-use crate::http::Reply;
 
 pub(super) static ADDON: Kind = Kind {
     noun: "addon",

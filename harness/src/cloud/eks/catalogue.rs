@@ -5,9 +5,9 @@ use std::ops::RangeInclusive;
 use serde_json::{Value, json};
 
 use super::protocol::{invalid, ok, page};
+use crate::base::http::Reply;
 use crate::cloud::records::Records;
 use crate::cloud::route::{Answer, Call, Route, route};
-use crate::http::Reply;
 
 pub(super) const ROUTES: &[Route] = &[
     route("eks.DescribeClusterVersions", "GET /cluster-versions", cluster_versions),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::protocol::{invalid, items};
-use crate::http::Reply;
+use crate::base::http::Reply;
 
 const MIN_PORT: &str = "/kubeApiServerConfig/serviceNodePortRange/minPort";
 const MAX_PORT: &str = "/kubeApiServerConfig/serviceNodePortRange/maxPort";

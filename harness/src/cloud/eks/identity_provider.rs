@@ -6,9 +6,9 @@ use super::cluster::CLUSTER;
 use super::kind::Kind;
 use super::protocol::{body, invalid, ok, only, page, required, text};
 use super::update;
+use crate::base::http::Reply;
 use crate::cloud::records::{Outcome, Records, with_defaults};
 use crate::cloud::route::{Answer, Call, Route, route};
-use crate::http::Reply;
 
 pub(super) static CONFIG: Kind = Kind {
     noun: "identity provider config",

@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::cluster::CLUSTER;
 use super::fargate::PROFILE;
 use super::protocol::{self, TIMESTAMP, in_use, invalid_request, not_found, ok, page, region, text, without};
-use crate::cloud::Object;
+use crate::base::http::Reply;
 use crate::cloud::records::{Id, Outcome, Records, with_defaults};
 use crate::cloud::route::{Answer, Call};
-use crate::http::Reply;
+use crate::trace::Object;
 
 /// A kind of thing that EKS holds.
 pub(super) struct Kind {

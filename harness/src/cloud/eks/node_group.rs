@@ -6,9 +6,9 @@ use super::cluster::CLUSTER;
 use super::kind::{Kind, dated};
 use super::protocol::{body, invalid, items, only, required, text};
 use super::update;
+use crate::base::http::Reply;
 use crate::cloud::records::{Id, Records, with_defaults};
 use crate::cloud::route::{Answer, Call, Route, route};
-use crate::http::Reply;
 
 pub(super) static NODE_GROUP: Kind = Kind {
     noun: "node group",

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::cluster::CLUSTER;
 use super::kind::{Kind, dated};
 use super::protocol::{ACCOUNT, arn, body, in_use, ok, only, page, region, required, text};
+use crate::base::http::Reply;
 use crate::cloud::records::{Records, with_defaults};
 use crate::cloud::route::{Answer, Call, Route, route};
-use crate::http::Reply;
 
 pub(super) static ASSOCIATION: Kind = Kind {
     noun: "association",

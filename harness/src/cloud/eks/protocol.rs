@@ -4,9 +4,9 @@ use base64::prelude::*;
 use serde_json::{Value, json};
 
 use super::account;
+use crate::base::http::{Reply, Request};
+pub(super) use crate::base::json::{items, text};
 use crate::cloud::route::{Answer, Call};
-use crate::http::{Reply, Request};
-pub(super) use crate::json::{items, text};
 
 pub(super) const ACCOUNT: &str = "123456789012";
 /// The IAM user that every request is from.

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::KINDS;
 use super::protocol::{body, error, ok};
+use crate::base::http::Reply;
 use crate::cloud::records::Records;
 use crate::cloud::route::{Answer, Call, Route, route};
-use crate::http::Reply;
 
 pub(super) const ROUTES: &[Route] = &[
     route("eks.ListTagsForResource", "GET /tags/{resourceArn}", |records, call| {

@@ -4,9 +4,9 @@ use serde_json::Value::Null;
 use serde_json::{Value, json};
 
 use super::API;
+use crate::base::http::{Request, header};
 use crate::cloud::checked_client::{Client, json_of};
 use crate::cloud::{description, pki};
-use crate::http::{Request, header};
 
 const ROLE: &str = "arn:aws:iam::123456789012:role/r";
 const POLICY: &str = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy";

@@ -8,9 +8,9 @@ use super::cluster::CLUSTER;
 use super::kind::Kind;
 use super::node_group::NODE_GROUP;
 use super::protocol::{TIMESTAMP, in_use, not_found, ok, page, text};
+use crate::base::http::Reply;
 use crate::cloud::records::{Outcome, Records, with_defaults};
 use crate::cloud::route::{Answer, Call, Route, route};
-use crate::http::Reply;
 
 pub(super) const ROUTES: &[Route] = &[
     route("eks.ListUpdates", "GET /clusters/{name}/updates", list),

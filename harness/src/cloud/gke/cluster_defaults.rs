@@ -6,13 +6,13 @@ use serde_json::{Value, json};
 
 use super::cluster_network;
 use super::errors::invalid;
-use super::locations::Place;
+use super::locations::Location;
 use super::message::{at, fields, fill, items, pruned, text};
 use super::node_pools::DEFAULT_SCOPES;
 use super::versions::{DEFAULT_IMAGE, minor};
+use crate::base::http::Reply;
 use crate::cloud::pki;
 use crate::cloud::records::Id;
-use crate::http::Reply;
 
 /// Messages that a client empties in order to remove them.
 const ABSENT_WHEN_EMPTY: [(&str, &str); 8] = [
@@ -41,7 +41,7 @@ const MONITORED: [&str; 11] = [
 ];
 
 /// Checks a cluster and fills in what it lacks. Doing so twice changes nothing.
-pub(super) fn complete(cluster: Value, place: Place) -> Result<Value, Reply> {
+pub(super) fn complete(cluster: Value, place: Location) -> Result<Value, Reply> {
     let mut cluster = pruned(cluster);
     check(&cluster, place)?;
     for (parent, name) in ABSENT_WHEN_EMPTY {
@@ -72,7 +72,7 @@ pub(super) fn complete(cluster: Value, place: Place) -> Result<Value, Reply> {
     Ok(pruned(cluster))
 }
 
-fn check(cluster: &Value, place: Place) -> Result<(), Reply> {
+fn check(cluster: &Value, place: Location) -> Result<(), Reply> {
     place.check_zones(&cluster["locations"])?;
     if place.region() != place.location && !items(&cluster["locations"]).contains(&json!(place.location)) {
         return Err(invalid("Cluster.locations must include the cluster's primary zone."));
@@ -88,7 +88,7 @@ fn check(cluster: &Value, place: Place) -> Result<(), Reply> {
     Ok(())
 }
 
-fn autopilot(cluster: &mut Value, place: Place) {
+fn autopilot(cluster: &mut Value, place: Location) {
     let defaults = json!({
         "workloadIdentityConfig": {"workloadPool": format!("{}.svc.id.goog", place.project)},
         "verticalPodAutoscaling": {"enabled": true},

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::locations::Place;
+use super::locations::Location;
 use super::message::{at, fill, overlay, short_name, text};
 use super::versions::minor;
 use crate::cloud::records::Id;
@@ -26,12 +26,12 @@ pub(super) fn adopt_older_fields(cluster: &mut Value) {
     fill(at(cluster, "networkConfig"), json!({"defaultEnablePrivateNodes": private["enablePrivateNodes"]}));
 }
 
-pub(super) fn complete(cluster: &mut Value, place: Place) {
+pub(super) fn complete(cluster: &mut Value, place: Location) {
     network(cluster, place);
     control_plane(cluster, place);
 }
 
-fn network(cluster: &mut Value, place: Place) {
+fn network(cluster: &mut Value, place: Location) {
     let (project, region) = (place.project, place.region());
     let network = cluster["network"].as_str().unwrap_or("default").to_owned();
     let subnetwork = cluster["subnetwork"].as_str().unwrap_or(short_name(&network)).to_owned();
@@ -92,7 +92,7 @@ fn range(asked: &Value, start: &str, size: &str) -> String {
 }
 
 /// Describes the endpoints in both the current fields and the older ones.
-fn control_plane(cluster: &mut Value, place: Place) {
+fn control_plane(cluster: &mut Value, place: Location) {
     let address = cluster["endpoint"].clone();
     let (label, project_number) = (Id::of(text(&cluster["id"])).hex(36), Id::of(place.project).number(12));
     let dns = at(cluster, "controlPlaneEndpointsConfig.dnsEndpointConfig");

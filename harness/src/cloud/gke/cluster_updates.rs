@@ -5,12 +5,12 @@ use serde_json::{Value, json};
 use super::cluster_defaults::complete;
 use super::cluster_network::IP_ENDPOINTS;
 use super::errors::{failed_precondition, invalid, not_found};
-use super::locations::{Place, child, cluster_key};
+use super::locations::{Location, child, cluster_key};
 use super::message::{at, body, items, overlay, required, text};
 use super::{node_pool_updates, node_pools, operations, versions};
+use crate::base::http::Reply;
 use crate::cloud::records::{Id, Records};
 use crate::cloud::route::{Answer, Call};
-use crate::http::Reply;
 
 /// Where a `desiredThing` goes, when that is not the cluster's own `thing`. A path that ends in a dot names
 /// the message that has `thing`.
@@ -59,7 +59,7 @@ fn change(
     let before = operations::idle(records, &key)?;
     let mut cluster = before.clone();
     edit(&mut cluster, &body(call)?)?;
-    let cluster = complete(cluster, Place::of(call))?;
+    let cluster = complete(cluster, Location::of(call))?;
     if cluster["locations"] != before["locations"] {
         for (pool_key, mut pool) in node_pools::in_order(records, &key) {
             pool["locations"] = cluster["locations"].clone();

@@ -5,7 +5,7 @@ use std::net::Ipv4Addr;
 use serde_json::{Value, json};
 
 use super::errors::{already_exists, invalid, not_found};
-use super::locations::{Place, api_version, child, cluster_key, self_link};
+use super::locations::{Location, api_version, child, cluster_key, self_link};
 use super::message::{
     TIME, at, body, checked_name, fields, fill, items, ok, overlay, pruned, required, shown,
 };
@@ -13,15 +13,15 @@ use super::{
     all, client_library, cluster_defaults, cluster_network, instance_groups, node_pools, operations,
     recent_defaults, versions,
 };
+use crate::base::http::Reply;
 use crate::cloud::records::{Id, Records};
 use crate::cloud::route::{Answer, Call};
-use crate::http::Reply;
 
 /// From this minor version on, a cluster has routes only if its client says `useRoutes`.
 const FIRST_VPC_NATIVE: u32 = 21;
 
 pub(super) fn create(records: &mut Records, call: &Call) -> Answer {
-    let place = Place::of(call).check()?;
+    let place = Location::of(call).check()?;
     let sent = required(&body(call)?, "cluster")?;
     let key = child(&place.key(), "clusters", checked_name(&sent, "cluster")?);
     if records.get(&key).is_some() {
@@ -122,7 +122,7 @@ pub(super) fn get(records: &mut Records, call: &Call) -> Answer {
 }
 
 pub(super) fn list(records: &mut Records, call: &Call) -> Answer {
-    let found = Place::of(call).list(records, "clusters").into_iter();
+    let found = Location::of(call).list(records, "clusters").into_iter();
     ok(json!({"clusters": found.map(|(key, cluster)| view(records, call, key, cluster)).collect::<Vec<_>>()}))
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::http::{Reply, Request};
+use crate::base::http::{Reply, Request};
 
 fn error(code: u16, status: &str, reason: &str, message: &str) -> Reply {
     let errors = [json!({"message": message, "domain": "global", "reason": reason})];

@@ -7,9 +7,9 @@ use super::all;
 use super::errors::{invalid, not_found};
 use super::locations::region_of;
 use super::message::{TIME, items, text};
+use crate::base::http::Reply;
 use crate::cloud::records::{Id, Records};
 use crate::cloud::route::{Answer, Call, Route, route};
-use crate::http::Reply;
 
 const GET: &str = "compute.instanceGroupManagers.get";
 const LIST: &str = "compute.instanceGroupManagers.list";

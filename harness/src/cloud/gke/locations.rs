@@ -5,18 +5,18 @@ use serde_json::Value;
 use super::all;
 use super::errors::invalid;
 use super::message::{items, text};
+use crate::base::http::Reply;
 use crate::cloud::records::Records;
 use crate::cloud::route::Call;
-use crate::http::Reply;
 
 /// The project and the location that a request is about.
 #[derive(Clone, Copy)]
-pub(super) struct Place<'a> {
+pub(super) struct Location<'a> {
     pub project: &'a str,
     pub location: &'a str,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Location<'a> {
     pub fn of(call: &'a Call) -> Self {
         Self { project: call.segment("project"), location: call.segment("location") }
     }
@@ -79,7 +79,7 @@ pub(super) fn child(parent: &str, collection: &str, name: &str) -> String {
 }
 
 pub(super) fn cluster_key(call: &Call) -> String {
-    child(&Place::of(call).key(), "clusters", call.segment("cluster"))
+    child(&Location::of(call).key(), "clusters", call.segment("cluster"))
 }
 
 pub(super) fn pool_key(call: &Call) -> String {

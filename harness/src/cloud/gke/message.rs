@@ -3,10 +3,10 @@
 use serde_json::{Map, Value, json};
 
 use super::errors::invalid;
+use crate::base::http::Reply;
+pub(super) use crate::base::json::{items, text};
 use crate::cloud::records::Id;
 use crate::cloud::route::{Answer, Call};
-use crate::http::Reply;
-pub(super) use crate::json::{items, text};
 
 /// The time of everything that happens, so that replies are the same on every run.
 pub(super) const TIME: &str = "2026-01-01T00:00:00+00:00";

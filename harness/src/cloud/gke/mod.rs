@@ -24,7 +24,8 @@ use serde_json::Value;
 
 use super::records::Records;
 use super::route::{Route, route};
-use super::{Api, ClusterEndpoint, Object};
+use super::{Api, ClusterEndpoint};
+use crate::trace::Object;
 use message::text;
 
 pub(super) static API: Api = Api {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::cluster_updates::changes;
 use super::errors::invalid;
-use super::locations::{Place, cluster_key, pool_key};
+use super::locations::{Location, cluster_key, pool_key};
 use super::message::{at, body, overlay, required, text};
 use super::{node_pools, operations, versions};
 use crate::cloud::records::Records;
@@ -29,7 +29,7 @@ pub(super) fn apply(records: &mut Records, call: &Call, kind: &str, key: &str, r
             _ => configure(at(&mut pool, "config"), name, value),
         }
     }
-    let pool = node_pools::complete(pool, Place::of(call), &cluster)?;
+    let pool = node_pools::complete(pool, Location::of(call), &cluster)?;
     operations::start(records, call, kind, key, pool)
 }
 

@@ -3,12 +3,12 @@
 use serde_json::{Value, json};
 
 use super::errors::{already_exists, invalid, not_found};
-use super::locations::{Place, child, cluster_key, pool_key, self_link};
+use super::locations::{Location, child, cluster_key, pool_key, self_link};
 use super::message::{at, body, checked_name, fill, integer, ok, overlay, pruned, required, shown, text};
 use super::{client_library, instance_groups, operations, recent_defaults, versions};
+use crate::base::http::Reply;
 use crate::cloud::records::Records;
 use crate::cloud::route::{Answer, Call};
-use crate::http::Reply;
 
 pub(super) const DEFAULT_SCOPES: [&str; 6] = [
     "https://www.googleapis.com/auth/devstorage.read_only",
@@ -23,7 +23,7 @@ const MOST_NODES_IN_A_ZONE: i64 = 1000;
 /// The key and the record of a pool that a client asks for.
 pub(super) fn new(
     records: &mut Records,
-    place: Place,
+    place: Location,
     cluster_key: &str,
     cluster: &Value,
     sent: Value,
@@ -55,7 +55,7 @@ pub(super) fn node_count(sent: &Value) -> Result<Value, Reply> {
 }
 
 /// Checks a pool and fills in what it lacks. Doing so twice changes nothing.
-pub(super) fn complete(pool: Value, place: Place, cluster: &Value) -> Result<Value, Reply> {
+pub(super) fn complete(pool: Value, place: Location, cluster: &Value) -> Result<Value, Reply> {
     let mut pool = pruned(pool);
     place.check_zones(&pool["locations"])?;
     let defaults = json!({
@@ -140,7 +140,7 @@ pub(super) fn create(records: &mut Records, call: &Call) -> Answer {
     let cluster_key = cluster_key(call);
     let cluster = operations::idle(records, &cluster_key)?;
     let sent = required(&body(call)?, "nodePool")?;
-    let (key, pool) = new(records, Place::of(call), &cluster_key, &cluster, sent)?;
+    let (key, pool) = new(records, Location::of(call), &cluster_key, &cluster, sent)?;
     operations::start(records, call, "CREATE_NODE_POOL", &key, pool)
 }
 

@@ -4,9 +4,9 @@ use base64::prelude::*;
 use serde_json::{Value, json};
 
 use super::errors::oauth;
+use crate::base::http::Reply;
 use crate::cloud::records::{Id, Records};
 use crate::cloud::route::{Answer, Call, Route, route};
-use crate::http::Reply;
 
 pub(super) const ROUTES: &[Route] = &[
     route("oauth2.token", "POST /token", token),

@@ -4,11 +4,11 @@ use serde_json::{Value, json};
 
 use super::errors::{failed_precondition, not_found};
 use super::instance_groups;
-use super::locations::{Place, child, self_link};
+use super::locations::{Location, child, self_link};
 use super::message::{TIME, ok, text};
+use crate::base::http::Reply;
 use crate::cloud::records::{Outcome, Records};
 use crate::cloud::route::{Answer, Call};
-use crate::http::Reply;
 
 /// The cluster or node pool at `key`, if it exists and no operation is under way on it. A refusal counts
 /// as a poll, so that a client which retries gets through.
@@ -23,7 +23,7 @@ pub(super) fn idle(records: &mut Records, key: &str) -> Result<Value, Reply> {
 
 /// Stores `record` at `key`, and starts an operation of the type `kind` that makes it run or removes it.
 pub(super) fn start(records: &mut Records, call: &Call, kind: &str, key: &str, mut record: Value) -> Answer {
-    let place = Place::of(call);
+    let place = Location::of(call);
     let id = records.next_id(&format!("{key}:{kind}"));
     let name = format!("operation-1767225600000-{}", id.uuid());
     let operation_key = child(&place.key(), "operations", &name);
@@ -87,11 +87,11 @@ fn final_progress(kind: &str, key: &str, record: &Value) -> Option<Value> {
 }
 
 pub(super) fn get(records: &mut Records, call: &Call) -> Answer {
-    let key = child(&Place::of(call).key(), "operations", call.segment("operation"));
+    let key = child(&Location::of(call).key(), "operations", call.segment("operation"));
     ok(records.poll(&key).ok_or_else(|| not_found(&key))?.clone())
 }
 
 pub(super) fn list(records: &mut Records, call: &Call) -> Answer {
-    let found = Place::of(call).list(records, "operations");
+    let found = Location::of(call).list(records, "operations");
     ok(json!({"operations": found.into_iter().map(|(_, operation)| operation).collect::<Vec<_>>()}))
 }

@@ -3,10 +3,10 @@ mod real_replies;
 use base64::prelude::*;
 use serde_json::{Value, json};
 
+use crate::base::http::Request;
 use crate::cloud::checked_client::{Client, json_of};
 use crate::cloud::description::request_shape;
 use crate::cloud::pki;
-use crate::http::Request;
 
 const GROUPS: &str =
     "https://compute.googleapis.com/compute/v1/projects/p/zones/us-east1-b/instanceGroupManagers";

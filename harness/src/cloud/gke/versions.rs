@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::errors::invalid;
-use super::locations::Place;
+use super::locations::Location;
 use super::message::{ok, text};
+use crate::base::http::Reply;
 use crate::cloud::records::Records;
 use crate::cloud::route::{Answer, Call};
-use crate::http::Reply;
 
 /// Newest first.
 const VERSIONS: [&str; 6] = [
@@ -47,7 +47,7 @@ pub(super) fn minor(version: &Value) -> u32 {
 }
 
 pub(super) fn server_config(_: &mut Records, call: &Call) -> Answer {
-    Place::of(call).check()?;
+    Location::of(call).check()?;
     let channels = [("RAPID", 0), ("REGULAR", 2), ("STABLE", 4), ("EXTENDED", 2)].map(|(channel, newest)| {
         json!({
             "channel": channel,

@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::protocol::{TIMESTAMP, collection, depth, error_for_status, href, passes_filters};
+use crate::base::http::Reply;
+use crate::base::json::text;
 use crate::cloud::records::{Id, Records, merge};
 use crate::cloud::route::{Answer, Call, Route, route};
-use crate::http::Reply;
-use crate::json::text;
 
 pub(super) const ROUTES: &[Route] = &[
     route("ionos.LocationsGet", "GET /cloudapi/v6/locations", |_, call| {

@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::kind::{Kind, States};
 use super::node_pool::{NODE, POOL};
 use super::protocol::{error, invalid, properties};
+use crate::base::http::Reply;
 use crate::cloud::records::{Id, Records, with_defaults};
 use crate::cloud::route::{Answer, Call, Route, route};
 use crate::cloud::{ClusterEndpoint, pki};
-use crate::http::Reply;
 
 pub(super) const STATES: States =
     States { creating: "DEPLOYING", updating: "UPDATING", deleting: "DESTROYING", ready: "ACTIVE" };

@@ -6,9 +6,9 @@ use super::catalogue;
 use super::kind::{Kind, States};
 use super::node_pool::POOL;
 use super::protocol::{error, id_in, invalid, page, properties};
+use crate::base::http::Reply;
 use crate::cloud::records::{Id, Records, with_defaults};
 use crate::cloud::route::{Answer, Call, Route, route};
-use crate::http::Reply;
 
 pub(super) const STATES: States =
     States { creating: "BUSY", updating: "BUSY", deleting: "BUSY", ready: "AVAILABLE" };

@@ -8,10 +8,10 @@ use super::protocol::{
     TIMESTAMP, USER, collection, depth, error, error_for_status, id_in, page, passes_filters, reference,
 };
 use super::{KINDS, request};
-use crate::cloud::Object;
+use crate::base::http::Reply;
 use crate::cloud::records::{Id, Outcome, Records, with_defaults};
 use crate::cloud::route::{Answer, Call};
-use crate::http::Reply;
+use crate::trace::Object;
 
 /// A kind of thing that IONOS holds.
 pub(super) struct Kind {

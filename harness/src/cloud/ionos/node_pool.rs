@@ -6,9 +6,9 @@ use super::cluster::{self, CLUSTER};
 use super::datacenter::DATACENTER;
 use super::kind::{Kind, States, state};
 use super::protocol::{TIMESTAMP, invalid, properties};
+use crate::base::http::Reply;
 use crate::cloud::records::{Outcome, Records, with_defaults};
 use crate::cloud::route::{Answer, Call, Route, route};
-use crate::http::Reply;
 
 pub(super) static POOL: Kind = Kind {
     name: "nodepool",

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::base::http::Reply;
 use crate::cloud::route::Call;
-use crate::http::Reply;
 
 /// Every timestamp: replies must be the same on every run.
 pub(super) const TIMESTAMP: &str = "2026-01-01T00:00:00Z";

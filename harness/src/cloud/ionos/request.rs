@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::protocol::{TIMESTAMP, USER, depth, error_for_status, href, id_in, page, reference};
+use crate::base::http::Reply;
 use crate::cloud::records::{Id, Outcome, Records, with_defaults};
 use crate::cloud::route::{Answer, Call, Route, route};
-use crate::http::Reply;
 
 pub(super) const ROUTES: &[Route] = &[
     route("ionos.RequestsGet", "GET /cloudapi/v6/requests", list),

@@ -2,9 +2,9 @@ use serde_json::Value::Null;
 use serde_json::{Value, json};
 
 use super::API;
+use crate::base::http::{Request, header};
 use crate::cloud::checked_client::{Client, json_of};
 use crate::cloud::description;
-use crate::http::{Request, header};
 
 const BASE: &str = "https://api.ionos.com/cloudapi/v6";
 const STATE: &str = "/metadata/state";

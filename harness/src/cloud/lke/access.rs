@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 use super::clusters::find;
 use super::errors::{body, done, ensure, error, not_found};
 use super::listing::page;
+use crate::base::http::Reply;
+use crate::base::json::text;
 use crate::cloud::records::{Id, Records};
 use crate::cloud::route::{Answer, Call};
 use crate::cloud::{CLUSTER_PORTS, pki};
-use crate::http::Reply;
-use crate::json::text;
 
 pub(super) fn host(cluster: &Value) -> String {
     format!("{}.{}.linodelke.net", text(&cluster["mock"]["uuid"]), text(&cluster["region"]))

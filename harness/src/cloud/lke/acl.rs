@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use super::clusters::find;
 use super::errors::{body, done, ensure, invalid};
+use crate::base::http::Reply;
 use crate::cloud::records::{Id, Records, with_defaults};
 use crate::cloud::route::{Answer, Call};
-use crate::http::Reply;
 
 pub(super) fn key(cluster: &Value) -> String {
     format!("acls/{}", cluster["id"])

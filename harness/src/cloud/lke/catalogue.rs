@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 use super::TIME;
 use super::errors::not_found;
 use super::listing::page;
+use crate::base::http::Reply;
 use crate::cloud::records::Records;
 use crate::cloud::route::{Answer, Call};
-use crate::http::Reply;
 
 static TYPES: LazyLock<Vec<Value>> = LazyLock::new(|| read_table(include_str!("types.tsv"), machine_type));
 static REGIONS: LazyLock<Vec<Value>> = LazyLock::new(|| read_table(include_str!("regions.tsv"), region));

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::errors::{body, done, ensure, ensure_strings, not_found};
 use super::listing::page;
 use super::{TIME, acl, catalogue, ensure_enterprise, nodes, pools, shown};
+use crate::base::http::Reply;
 use crate::cloud::records::{Outcome, Records, with_defaults};
 use crate::cloud::route::{Answer, Call};
-use crate::http::Reply;
 
 const ENTERPRISE: [&str; 4] = ["/vpc_id", "/subnet_id", "/stack_type", "/control_plane/audit_logs_enabled"];
 const BETA: [&str; 6] =

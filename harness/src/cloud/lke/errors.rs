@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use crate::base::http::{Reply, Request};
 use crate::cloud::route::{Answer, Call};
-use crate::http::{Reply, Request};
 
 pub(super) fn error(status: u16, reason: &str) -> Reply {
     Reply::json(status, &json!({"errors": [{"reason": reason}]}))

@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::errors::not_found;
 use super::listing::page;
 use super::{TIME, catalogue, nodes, pools};
+use crate::base::http::Reply;
+use crate::base::json::text;
 use crate::cloud::records::{Id, Records};
 use crate::cloud::route::{Answer, Call};
-use crate::http::Reply;
-use crate::json::text;
 
 fn instance(cluster: &Value, pool: &Value, node: &Value) -> Value {
     let machine = catalogue::node_type(text(&pool["type"])).unwrap_or_default();

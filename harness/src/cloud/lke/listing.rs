@@ -5,8 +5,8 @@ use std::cmp::Ordering;
 use serde_json::{Value, json};
 
 use super::errors::{ensure, invalid};
+use crate::base::http::Reply;
 use crate::cloud::route::{Answer, Call};
-use crate::http::Reply;
 
 pub(super) fn page(call: &Call, all: impl IntoIterator<Item = Value>) -> Answer {
     let number = |name, default: usize| match call.request.param(name) {

@@ -18,8 +18,9 @@ use serde_json::{Value, json};
 
 use super::records::Records;
 use super::route::{Call, Route, route};
-use super::{Api, ClusterEndpoint, Object};
-use crate::http::{Reply, Request};
+use super::{Api, ClusterEndpoint};
+use crate::base::http::{Reply, Request};
+use crate::trace::Object;
 
 /// The time of everything that happens, so that replies are the same on every run.
 const TIME: &str = "2026-01-01T00:00:00";

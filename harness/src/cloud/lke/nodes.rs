@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::errors::{done, ensure, not_found};
 use super::listing::page;
 use super::{TIME, clusters, pools};
+use crate::base::http::Reply;
+use crate::base::json::items;
 use crate::cloud::records::{Outcome, Records};
 use crate::cloud::route::{Answer, Call};
-use crate::http::Reply;
-use crate::json::items;
 
 pub(super) fn of(pool: &Value) -> &[Value] {
     items(&pool["nodes"])

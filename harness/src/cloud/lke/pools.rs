@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::errors::{body, done, ensure, ensure_strings, not_found};
 use super::listing::page;
 use super::{catalogue, clusters, ensure_enterprise, nodes, shown};
+use crate::base::http::Reply;
+use crate::base::json::text;
 use crate::cloud::records::{Records, merge, with_defaults};
 use crate::cloud::route::{Answer, Call};
-use crate::http::Reply;
-use crate::json::text;
 
 const WRITABLE: [&str; 9] = [
     "count",

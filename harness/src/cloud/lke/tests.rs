@@ -1,9 +1,9 @@
 use base64::prelude::*;
 use serde_json::{Value, json};
 
+use crate::base::http::Request;
 use crate::cloud::checked_client::{Client, json_of};
 use crate::cloud::{description, gap, pki};
-use crate::http::Request;
 
 const STABLE: &str = "https://api.linode.com/v4";
 const BETA: &str = "https://api.linode.com/v4beta";

@@ -9,12 +9,13 @@ use serde_json::Value;
 
 use super::guesses::Guesses;
 use super::repair::{Attempt, gist};
-use super::schema::Node;
 use super::tree::{get, merge, with};
 use super::variants::{edges, others};
-use crate::fuzz::case::{Case, Reach};
-use crate::fuzz::search::{Halt, Try};
+use crate::fuzz::case::{Case, Verb};
+use crate::fuzz::case_result::Reach;
+use crate::fuzz::search::{Evaluator, Halt};
 use crate::fuzz::survey::Subject;
+use crate::plugin::schema::Node;
 
 /// What the search for one working configuration may cost. Validation is cheaper than the rest.
 const BUDGET: usize = 48;
@@ -93,13 +94,11 @@ impl Explorer {
     }
 
     pub fn case(&self, create: &Value, update: Option<&Value>) -> Case {
-        Case {
-            aim: self.subject.name.clone(),
-            create: Some(create.clone()),
-            update: update.cloned(),
-            replan: update.is_some(),
-            ..Case::default()
+        let mut verbs = vec![Verb::Create(create.clone())];
+        if let Some(update) = update {
+            verbs.extend([Verb::Update(update.clone()), Verb::Plan]);
         }
+        Case::new(&self.subject.name, verbs)
     }
 
     /// How many of the schema's attributes have been applied, and the names of the rest.
@@ -135,7 +134,7 @@ impl Explorer {
         Some(config)
     }
 
-    fn context(&self, at: usize, runner: &mut dyn Try) -> Result<Option<Value>, Halt> {
+    fn context(&self, at: usize, evaluator: &mut dyn Evaluator) -> Result<Option<Value>, Halt> {
         let (path, base) = (&self.paths[at], &self.subject.config);
         if get(self.schema(), base, path).is_some() {
             return Ok(Some(base.clone()));
@@ -143,13 +142,13 @@ impl Explorer {
         self.contexts[at].get(|| {
             let (mut start, mut budget) = (base.clone(), BUDGET);
             if let Some(parent) = self.parent(at) {
-                match self.context(parent, runner)? {
+                match self.context(parent, evaluator)? {
                     Some(context) => start = context,
                     None => budget /= 4,
                 }
             }
             let Some(start) = self.with_guess(start, path) else { return Ok(None) };
-            self.repair(start, path, budget, runner)
+            self.repair(start, path, budget, evaluator)
         })
     }
 
@@ -159,7 +158,7 @@ impl Explorer {
         start: Value,
         focus: &[String],
         mut budget: usize,
-        runner: &mut dyn Try,
+        evaluator: &mut dyn Evaluator,
     ) -> Result<Option<Value>, Halt> {
         let attempt =
             Attempt { schema: self.schema(), guesses: &self.guesses, base: &self.subject.config, focus };
@@ -169,17 +168,17 @@ impl Explorer {
             if !tried.insert(config.to_string()) {
                 continue;
             }
-            let ran = runner.try_case(&self.case(&config, None))?;
-            if ran.reach == Reach::Done {
+            let result = evaluator.evaluate(&self.case(&config, None))?;
+            if result.reach == Reach::Done {
                 return Ok(Some(config));
             }
-            budget = budget.saturating_sub(if ran.reach == Reach::Validation { 1 } else { APPLY_COST });
-            let gist = gist(&ran.refusals);
-            let progress = (ran.reach, Reverse(gist.matches(": ").count()));
+            budget = budget.saturating_sub(if result.reach == Reach::Validation { 1 } else { APPLY_COST });
+            let gist = gist(&result.errors);
+            let progress = (result.reach, Reverse(gist.matches(": ").count()));
             if gists.insert(gist) {
                 // A step back is worth a short look, since what was added may only need another value.
                 let width = if progress >= before { BUDGET } else { 2 };
-                let moves = attempt.moves(&config, &ran.refusals).into_iter().take(width);
+                let moves = attempt.moves(&config, &result.errors).into_iter().take(width);
                 moves.rev().for_each(|it| pending.push_front((it, progress.max(before))));
             }
         }
@@ -187,17 +186,18 @@ impl Explorer {
     }
 
     /// As many of the working configurations together as still work.
-    fn full(&self, runner: &mut dyn Try) -> Result<Value, Halt> {
+    fn full(&self, evaluator: &mut dyn Evaluator) -> Result<Value, Halt> {
         self.full.get(|| {
             let mut contexts = Vec::new();
             for at in 0..self.paths.len() {
-                contexts.extend(self.context(at, runner)?.filter(|context| *context != self.subject.config));
+                contexts
+                    .extend(self.context(at, evaluator)?.filter(|context| *context != self.subject.config));
             }
             let mut full = self.subject.config.clone();
             let mut pending: Vec<&[Value]> = contexts.chunks(8).rev().collect();
             while let Some(some) = pending.pop() {
                 let merged = some.iter().fold(full.clone(), |all, context| self.merge(&all, context));
-                if merged == full || runner.try_case(&self.case(&merged, None))?.reach == Reach::Done {
+                if merged == full || evaluator.evaluate(&self.case(&merged, None))?.reach == Reach::Done {
                     full = merged;
                 } else if some.len() > 1 {
                     let (first, second) = some.split_at(some.len() / 2);
@@ -213,10 +213,10 @@ impl Explorer {
     }
 
     /// A configuration that sets an attribute for which no value has worked. An empty one may still get through.
-    fn guess(&self, at: usize, runner: &mut dyn Try) -> Result<Option<Value>, Halt> {
+    fn guess(&self, at: usize, evaluator: &mut dyn Evaluator) -> Result<Option<Value>, Halt> {
         let path = &self.paths[at];
         let around = match self.parent(at) {
-            Some(parent) => self.context(parent, runner)?,
+            Some(parent) => self.context(parent, evaluator)?,
             None => Some(self.subject.config.clone()),
         };
         let value = self.guesses.values(self.node(at), parent_name(path), "").into_iter().next();
@@ -224,11 +224,12 @@ impl Explorer {
     }
 
     /// Runs the single changes to one path.
-    pub fn sweep(&self, stage: Stage, at: usize, runner: &mut dyn Try) -> Result<(), Halt> {
+    pub fn sweep(&self, stage: Stage, at: usize, evaluator: &mut dyn Evaluator) -> Result<(), Halt> {
         let (path, node, base) = (&self.paths[at], self.node(at), &self.subject.config);
-        let context = if stage == Stage::Full { Some(self.full(runner)?) } else { self.context(at, runner)? };
+        let context =
+            if stage == Stage::Full { Some(self.full(evaluator)?) } else { self.context(at, evaluator)? };
         let context = match context {
-            None if stage == Stage::Create => self.guess(at, runner)?,
+            None if stage == Stage::Create => self.guess(at, evaluator)?,
             context => context,
         };
         let Some((context, value)) =
@@ -245,14 +246,15 @@ impl Explorer {
         varied
             .extend((!node.required && (stage != Stage::Create || context == base)).then(|| without.clone()));
         if stage != Stage::Update {
-            varied.iter().try_for_each(|config| runner.try_case(&self.case(config, None)).map(drop))?;
+            varied.iter().try_for_each(|config| evaluator.evaluate(&self.case(config, None)).map(drop))?;
         }
         if stage == Stage::Create {
             return Ok(());
         }
         let mut updates: Vec<(&Value, &Value)> = varied.iter().map(|config| (context, config)).collect();
         if stage == Stage::Update && context != base {
-            runner.try_case(&Case { replan: true, ..self.case(context, None) })?;
+            evaluator
+                .evaluate(&Case::new(&self.subject.name, [Verb::Create(context.clone()), Verb::Plan]))?;
             updates.extend([(context, base), (base, context)]);
             updates.extend(varied.iter().filter(|_| node.leaf.is_none()).map(|config| (base, config)));
         }
@@ -262,28 +264,30 @@ impl Explorer {
         );
         updates
             .into_iter()
-            .try_for_each(|(from, to)| runner.try_case(&self.case(from, Some(to))).map(drop))?;
-        self.change_value(context, at, runner)?;
+            .try_for_each(|(from, to)| evaluator.evaluate(&self.case(from, Some(to))).map(drop))?;
+        self.change_value(context, at, evaluator)?;
         if stage == Stage::Update && node.leaf.is_none() {
-            runner.try_case(&Case { import: true, destroy: true, ..self.case(context, None) })?;
+            let verbs =
+                [Verb::Create(context.clone()), Verb::Import, Verb::Update(context.clone()), Verb::Destroy];
+            evaluator.evaluate(&Case::new(&self.subject.name, verbs))?;
             let is_own = |at: &usize| self.paths[*at].len() == 1 && base.get(&self.paths[*at][0]).is_some();
             let mut own = (0..self.paths.len())
                 .filter(is_own)
                 .filter(|_| path.len() == 1 && context != base)
                 .take(BYSTANDERS);
-            own.try_for_each(|other| self.change_value(context, other, runner))?;
+            own.try_for_each(|other| self.change_value(context, other, evaluator))?;
         }
         Ok(())
     }
 
     /// Updates one attribute to another value that is accepted.
-    fn change_value(&self, config: &Value, at: usize, runner: &mut dyn Try) -> Result<(), Halt> {
+    fn change_value(&self, config: &Value, at: usize, evaluator: &mut dyn Evaluator) -> Result<(), Halt> {
         let (path, node) = (&self.paths[at], self.node(at));
         let held = get(self.schema(), config, path).into_iter();
         for other in held.flat_map(|value| others(node, value, &self.guesses, parent_name(path))) {
-            let ran =
-                runner.try_case(&self.case(config, Some(&with(self.schema(), config, path, Some(other)))))?;
-            if ran.reach >= Reach::Unapplied || ran.symptom.is_some() {
+            let result = evaluator
+                .evaluate(&self.case(config, Some(&with(self.schema(), config, path, Some(other)))))?;
+            if result.reach >= Reach::Unapplied || !result.symptoms.is_empty() {
                 break;
             }
         }
@@ -335,7 +339,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::fuzz::config::schema::example;
+    use crate::plugin::schema::example;
 
     fn unswept() -> Explorer {
         Explorer::new(Subject { schema: example(), config: json!({"name": "a"}), ..Subject::default() })

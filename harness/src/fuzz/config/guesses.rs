@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::schema::Node;
 use crate::cloud::description::{Shape, request_shape};
+use crate::plugin::schema::Node;
 
 /// A word in an attribute's name, and the strings that such an attribute usually holds.
 const BY_NAME: [(&[&str], &[&str]); 20] = [

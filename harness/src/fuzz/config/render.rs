@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::schema::{Nesting, Node};
-use super::value::{has_unknown, later, untyped};
+use crate::plugin::schema::{Nesting, Node};
 use crate::scenario::hcl_value;
+use crate::trace::value::{has_unknown, later, untyped};
 
 /// The variable that is false for the first apply and true for the second.
 pub(crate) const VARIABLE: &str = "changed";
@@ -94,8 +94,8 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::fuzz::config::schema::example;
-    use crate::fuzz::config::value::unknown;
+    use crate::plugin::schema::example;
+    use crate::trace::value::unknown;
 
     #[test]
     fn only_what_changes_mentions_the_variable() {

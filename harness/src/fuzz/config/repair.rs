@@ -8,9 +8,9 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::guesses::{Guesses, stem};
-use super::schema::Node;
 use super::tree::{get, with};
-use crate::fuzz::case::Refusal;
+use crate::fuzz::case_result::ProviderError;
+use crate::plugin::schema::Node;
 
 /// How many values are tried for an attribute that is blamed, and for one that is added.
 const BLAMED_VALUES: usize = 6;
@@ -33,24 +33,25 @@ fn without_documents(text: &str) -> Cow<'_, str> {
 }
 
 /// A refusal without the values in it, so that two of the same kind are equal.
-pub(super) fn gist(refusals: &[Refusal]) -> String {
+pub(super) fn gist(errors: &[ProviderError]) -> String {
     static VALUES: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#""[^"]*"|(?:got:? |\()\S+|\d+"#).expect("valid"));
-    let plain = |refusal: &Refusal| VALUES.replace_all(&without_documents(&refusal.text), "").into_owned();
-    Vec::from_iter(refusals.iter().map(plain).collect::<BTreeSet<_>>()).concat()
+    let plain =
+        |refusal: &ProviderError| VALUES.replace_all(&without_documents(&refusal.text), "").into_owned();
+    Vec::from_iter(errors.iter().map(plain).collect::<BTreeSet<_>>()).concat()
 }
 
-/// What the refusals say from where they first name an attribute, or all of it if they do not.
+/// What the errors say from where they first name an attribute, or all of it if they do not.
 fn about<'a>(name: &str, text: &'a str) -> &'a str {
     let word = name.rsplit('_').next().unwrap_or(name);
     let start = text.to_ascii_lowercase().find(&format!("{word}:")).unwrap_or(0);
     &text[start..]
 }
 
-/// The stems of the words in the refusals, and of each two in a row.
-fn mentions(refusals: &[Refusal]) -> BTreeSet<String> {
+/// The stems of the words in the errors, and of each two in a row.
+fn mentions(errors: &[ProviderError]) -> BTreeSet<String> {
     let mut stems = BTreeSet::new();
-    for refusal in refusals {
+    for refusal in errors {
         let text = without_documents(&refusal.text);
         let words: Vec<&str> =
             text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|it| !it.is_empty()).collect();
@@ -86,12 +87,12 @@ impl Attempt<'_> {
     }
 
     /// The next configurations to try, likeliest first.
-    pub fn moves(&self, config: &Value, refusals: &[Refusal]) -> Vec<Value> {
+    pub fn moves(&self, config: &Value, errors: &[ProviderError]) -> Vec<Value> {
         static CONFLICT: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"(?i)conflict|only one|more than|can ?not|can't|may not|must not|forbidden|not allowed|exclusive|both").expect("valid")
         });
-        let text = refusals.iter().map(|refusal| refusal.text.as_str()).collect::<Vec<_>>().join("\n");
-        let (mentioned, conflicts) = (mentions(refusals), CONFLICT.is_match(&text));
+        let text = errors.iter().map(|refusal| refusal.text.as_str()).collect::<Vec<_>>().join("\n");
+        let (mentioned, conflicts) = (mentions(errors), CONFLICT.is_match(&text));
         let mut ranked: Vec<(usize, Value)> = Vec::new();
         // A server lists all that is missing, and wants all of it.
         let (mut completed, mut added) = (config.clone(), BTreeSet::new());
@@ -160,13 +161,13 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::fuzz::config::schema::example;
+    use crate::plugin::schema::example;
 
     fn first_move(config: Value, text: &str) -> Value {
         let (base, focus) = (json!({"name": "a", "tags": ["t"]}), ["rule".into()]);
         let attempt =
             Attempt { schema: &example(), guesses: &Guesses::default(), base: &base, focus: &focus };
-        attempt.moves(&config, &[Refusal { text: text.into(), attribute: Vec::new() }]).remove(0)
+        attempt.moves(&config, &[ProviderError { text: text.into(), attribute: Vec::new() }]).remove(0)
     }
 
     #[test]

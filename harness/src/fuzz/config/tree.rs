@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use super::schema::{Nesting, Node};
+use crate::plugin::schema::{Nesting, Node};
 
 pub(crate) fn get<'a>(schema: &Node, config: &'a Value, path: &[String]) -> Option<&'a Value> {
     let (name, rest) = path.split_first()?;
@@ -64,7 +64,7 @@ pub(crate) fn pointers(value: &Value) -> Vec<String> {
     let mut next = 0;
     while let Some((pointer, value)) = found.get(next).cloned() {
         match value {
-            _ if super::value::is_unknown(value) => {}
+            _ if crate::trace::value::is_unknown(value) => {}
             Value::Object(fields) => {
                 let escaped = |name: &str| name.replace('~', "~0").replace('/', "~1");
                 found.extend(fields.iter().map(|(name, it)| (format!("{pointer}/{}", escaped(name)), it)));
@@ -82,7 +82,7 @@ pub(crate) fn pointers(value: &Value) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::fuzz::config::schema::example;
+    use crate::plugin::schema::example;
 
     #[test]
     fn a_path_means_the_first_block_and_adds_one_if_there_is_none() {

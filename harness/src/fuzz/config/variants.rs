@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::guesses::Guesses;
-use super::schema::{Nesting, Node};
-use super::value::unknown;
 use crate::gateway::edit::emptied;
+use crate::plugin::schema::{Nesting, Node};
+use crate::trace::value::unknown;
 
 const MOST_CHOICES: usize = 4;
 
@@ -66,7 +66,7 @@ pub(super) fn others(node: &Node, value: &Value, guesses: &Guesses, parent: &str
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::fuzz::config::schema::example;
+    use crate::plugin::schema::example;
 
     #[test]
     fn a_collection_is_emptied_and_hollowed_and_a_block_is_bared_and_repeated() {

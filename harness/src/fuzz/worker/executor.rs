@@ -1,6 +1,7 @@
-//! Makes calls to long-lived providers, as the CLI would, and watches each for a crash or a stall.
+//! Makes calls to long-lived providers, as the CLI would, and records each as the tap would.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,16 +12,16 @@ use nix::unistd::Pid;
 use super::Covering;
 use super::blocks::AllBlocks;
 use super::healthy::Healthy;
-use crate::error::{Error, Result};
-use crate::fuzz::case::{RESTART_COST, Refusal};
+use crate::base::error::{Error, Result};
+use crate::fuzz::case_result::{ProviderError, RESTART_COST};
 use crate::gateway::Alarm;
-use crate::oracle::{Finding, panic, stall};
-use crate::plugin::process::{Process, StartFailure};
-use crate::plugin::protocol::{self, CONFIGURE};
-use crate::plugin::{grpc, prime};
+use crate::plugin::process::{Ended, Process, StartFailure};
+use crate::plugin::protocol::messages::Diagnostic;
+use crate::plugin::{grpc, prime, protocol, transition};
 use crate::run::rig::{REPEATS, Rig, VIRTUAL_TIME};
 use crate::scenario::{Fault, Step};
-use crate::trace::{Call, Death, Limit, StepTrace, Stop, Traffic};
+use crate::trace::method::CONFIGURE;
+use crate::trace::{Death, Limit, StepTrace, Stop, Traffic};
 
 /// A healthy call takes milliseconds, so one that takes this long will not end.
 pub(crate) const REAL_TIME: Duration = Duration::from_secs(30);
@@ -33,14 +34,14 @@ const TIMEOUT: Duration = Duration::from_secs(59);
 
 /// A provider with its configuration.
 #[derive(Clone)]
-pub(super) struct Instance {
+pub(super) struct ConfiguredProvider {
     pub plugin: usize,
     pub configure: Bytes,
     /// The step whose environment it has.
     pub step: usize,
 }
 
-impl Instance {
+impl ConfiguredProvider {
     fn is_like(&self, other: &Self, steps: &[Step]) -> bool {
         self.plugin == other.plugin
             && self.configure == other.configure
@@ -50,7 +51,8 @@ impl Instance {
 
 /// What ends a case early.
 pub(super) enum Interrupt {
-    Found(Box<Finding>),
+    /// The provider has died or been stopped, as the trace says.
+    Ended,
     Failed(Error),
 }
 
@@ -62,22 +64,22 @@ impl From<Error> for Interrupt {
 
 pub(super) struct Response {
     pub message: Bytes,
-    pub refusals: Vec<Refusal>,
-    /// Whether the call was cut short, so that nothing is known of its result.
-    pub given_up: bool,
+    pub errors: Vec<ProviderError>,
+    /// The positions of its exchanges in the trace.
+    pub exchanges: Range<usize>,
 }
 
 pub(super) struct Executor {
     pub rig: Rig,
     pub blocks: AllBlocks,
-    /// That of the last call.
-    pub traffic: Traffic,
+    /// That of the operation under way.
+    pub trace: StepTrace,
     /// Whether some call of this case has had faults, each of which changed a reply.
     pub faults_took_effect: bool,
     /// Whether some call of this case was cut short.
     pub has_given_up: bool,
     /// The least recently used comes first.
-    processes: Vec<(Instance, Arc<Process>)>,
+    processes: Vec<(ConfiguredProvider, Arc<Process>)>,
     /// The labels of the calls that have been seen to time out.
     timing_out: BTreeSet<String>,
     cost: u64,
@@ -95,7 +97,7 @@ impl Executor {
     pub fn new(rig: Rig, healthy: &Healthy, covering: Covering) -> Self {
         let plugins = rig.plugins(&Step::default());
         let mut types = vec![Vec::new(); plugins.len()];
-        healthy.targets.iter().for_each(|it| types[it.instance.plugin].extend(it.call.resource_type.clone()));
+        healthy.targets.iter().for_each(|it| types[it.provider.plugin].extend(it.call.resource_type.clone()));
         for types in &mut types {
             types.sort();
             types.dedup();
@@ -103,7 +105,7 @@ impl Executor {
         Self {
             blocks: AllBlocks::new(&plugins, &types, covering),
             rig,
-            traffic: Traffic::default(),
+            trace: StepTrace::default(),
             faults_took_effect: false,
             has_given_up: false,
             processes: Vec::new(),
@@ -125,60 +127,79 @@ impl Executor {
     }
 
     pub fn live_cpu_time(&self) -> Duration {
-        let cpu_time =
-            |process: &Process| nix::time::clock_getcpuclockid(Pid::from_raw(process.life.pid as i32))?.now();
+        let cpu_time = |process: &Process| {
+            nix::time::clock_getcpuclockid(Pid::from_raw(process.handle.pid as i32))?.now()
+        };
         self.processes.iter().filter_map(|(_, process)| cpu_time(process).ok()).map(Duration::from).sum()
     }
 
-    /// The crash of a process that has died since it last answered, which is then out of use.
-    pub async fn take_late_crash(&mut self) -> Option<Finding> {
-        let at = self.processes.iter().position(|(_, process)| process.life.has_ended())?;
-        let (instance, process) = self.processes.remove(at);
+    /// Ends the operation under way.
+    pub fn take_trace(&mut self, succeeded: bool) -> StepTrace {
+        StepTrace { succeeded, ..std::mem::take(&mut self.trace) }
+    }
+
+    fn name(&self, provider: &ConfiguredProvider) -> &str {
+        &self.rig.job.providers[provider.plugin].source.name
+    }
+
+    fn death(&self, provider: &ConfiguredProvider, Ended { status, stderr }: Ended) -> Death {
+        Death {
+            provider: self.name(provider).into(),
+            at: self.rig.clock.now(),
+            status,
+            stderr,
+            ..Death::default()
+        }
+    }
+
+    /// The end of a process that has died since it last answered, which is then out of use.
+    pub async fn take_late_death(&mut self) -> Option<Death> {
+        let at = self.processes.iter().position(|(_, process)| process.handle.has_ended())?;
+        let (provider, process) = self.processes.remove(at);
         self.cost += RESTART_COST;
-        let ended = process.life.ended().await;
-        Some(panic::of_death(
-            &self.rig.job.providers[instance.plugin].source.name,
-            &ended.status,
-            &ended.stderr,
-        ))
+        Some(self.death(&provider, process.handle.ended().await))
     }
 
-    /// Takes an instance's process out of use, so that its next call starts a new one.
-    pub fn set_aside(&mut self, instance: &Instance) -> Option<(Instance, Arc<Process>)> {
-        self.position(instance).map(|at| self.processes.remove(at))
+    /// Takes a provider's process out of use, so that its next call starts a new one.
+    pub fn set_aside(&mut self, provider: &ConfiguredProvider) -> Option<(ConfiguredProvider, Arc<Process>)> {
+        self.position(provider).map(|at| self.processes.remove(at))
     }
 
-    pub fn take_back(&mut self, process: Option<(Instance, Arc<Process>)>) {
+    pub fn take_back(&mut self, process: Option<(ConfiguredProvider, Arc<Process>)>) {
         self.processes.extend(process);
     }
 
-    /// Ends an instance's process, so that its next call starts a new one.
-    pub async fn retire(&mut self, instance: &Instance) {
-        if let Some((_, process)) = self.set_aside(instance) {
+    /// Ends a provider's process, so that its next call starts a new one.
+    pub async fn retire(&mut self, provider: &ConfiguredProvider) {
+        if let Some((_, process)) = self.set_aside(provider) {
             self.cost += RESTART_COST;
-            process.life.signal(Signal::SIGKILL);
-            process.life.ended().await;
+            process.handle.signal(Signal::SIGKILL);
+            process.handle.ended().await;
         }
     }
 
     /// A process that the sandbox's end takes with it is left out of the CPU time that `time` shows.
     pub async fn retire_all(&mut self) {
-        while let Some((instance, _)) = self.processes.last().cloned() {
-            self.retire(&instance).await;
+        while let Some((provider, _)) = self.processes.last().cloned() {
+            self.retire(&provider).await;
         }
     }
 
-    fn position(&self, instance: &Instance) -> Option<usize> {
-        self.processes.iter().position(|(other, _)| other.is_like(instance, &self.rig.job.scenario.steps))
+    pub fn is_running(&self, provider: &ConfiguredProvider) -> bool {
+        self.position(provider).is_some()
     }
 
-    async fn start(&mut self, instance: &Instance) -> Result<Arc<Process>, Interrupt> {
+    fn position(&self, provider: &ConfiguredProvider) -> Option<usize> {
+        self.processes.iter().position(|(other, _)| other.is_like(provider, &self.rig.job.scenario.steps))
+    }
+
+    async fn start(&mut self, provider: &ConfiguredProvider) -> Result<Arc<Process>, Interrupt> {
         let mut plugin =
-            self.rig.plugins(&self.rig.job.scenario.steps[instance.step]).swap_remove(instance.plugin);
+            self.rig.plugins(&self.rig.job.scenario.steps[provider.step]).swap_remove(provider.plugin);
         plugin.launch.env.extend(quiet_logs(&plugin.name));
         // A case makes garbage and keeps nothing, so a larger heap buys speed.
         plugin.launch.env.push(("GOGC".into(), "400".into()));
-        plugin.launch.coverage = self.blocks.of_plugin(instance.plugin);
+        plugin.launch.coverage = self.blocks.of_plugin(provider.plugin);
         // Go preempts with signals, and each one stops a traced thread until the tracer has passed it on.
         plugin.launch.env.push(("GODEBUG".into(), "asyncpreemptoff=1".into()));
         let process =
@@ -188,61 +209,56 @@ impl Executor {
                 }
                 StartFailure::Unusable(error) => error,
             })?;
-        prime(&process, &plugin.memory).await;
+        prime(&process, &plugin.schema_cache).await;
         if self.processes.len() >= MOST_PROCESSES {
             self.processes.remove(0);
         }
         let process = Arc::new(process);
-        self.processes.push((instance.clone(), process.clone()));
+        self.processes.push((provider.clone(), process.clone()));
         Ok(process)
     }
 
     /// Calls a configured provider, with `faults` in force. `ConfigureProvider` itself takes a new process.
     pub async fn call(
         &mut self,
-        instance: &Instance,
+        provider: &ConfiguredProvider,
         method: &str,
         request: &Bytes,
         faults: &[Fault],
     ) -> Result<Response, Interrupt> {
-        if let Some(crash) = self.take_late_crash().await {
-            return Err(Interrupt::Found(crash.into()));
+        if let Some(death) = self.take_late_death().await {
+            self.trace.deaths.push(death);
+            return Err(Interrupt::Ended);
         }
         if method == CONFIGURE {
-            self.retire(instance).await;
+            self.retire(provider).await;
         }
-        let process = match self.position(instance) {
+        let process = match self.position(provider) {
             Some(at) => {
                 self.processes[at..].rotate_left(1);
                 self.processes[self.processes.len() - 1].1.clone()
             }
             None => {
-                let process = self.start(instance).await?;
+                let process = self.start(provider).await?;
                 if method != CONFIGURE {
-                    self.watch(instance, &process, CONFIGURE, &instance.configure, &[]).await?;
+                    self.watch(provider, &process, CONFIGURE, &provider.configure, &[]).await?;
                 }
                 process
             }
         };
-        self.watch(instance, &process, method, request, faults).await
+        self.watch(provider, &process, method, request, faults).await
     }
 
     async fn watch(
         &mut self,
-        instance: &Instance,
+        provider: &ConfiguredProvider,
         process: &Process,
         method: &str,
         request: &Bytes,
         faults: &[Fault],
     ) -> Result<Response, Interrupt> {
         let (clock, gateway) = (self.rig.clock.clone(), self.rig.gateway.clone());
-        let call = Call {
-            provider: self.rig.job.providers[instance.plugin].source.name.clone(),
-            method: method.into(),
-            resource_type: protocol::resource_type(method, request),
-            action: protocol::action(method, request),
-            ..Call::default()
-        };
+        let mut call = transition::begin(self.name(provider), method, request);
         // An error status is the usual cause of a loop that no timeout ends.
         let is_patient = !self.timing_out.contains(&call.label()) || faults.iter().any(Fault::refuses);
         gateway.begin(faults, if is_patient { REPEATS } else { LONG_WAIT });
@@ -258,55 +274,64 @@ impl Executor {
             },
         };
         drop(in_flight);
-        let end = clock.now();
-        self.traffic = gateway.end();
-        self.faults_took_effect |= !faults.is_empty()
-            && self.traffic.faults.iter().all(|used| used.fired > 0 && used.idle_paths.is_empty());
-        let requests = self.traffic.exchanges.len() as u64;
+        (call.start, call.end) = (start, clock.now());
+        let exchanges = self.record_traffic(gateway.end());
+        let requests = exchanges.len() as u64;
         self.cost += requests / 2;
-        let finding = match ended {
-            Ok(Some(answer)) => {
-                self.timing_out.extend((requests > LONG_WAIT && end - start > TIMEOUT).then(|| call.label()));
-                let message = answer.message();
-                let refusal = |error: protocol::Diagnostic| Refusal {
-                    text: error.text(),
-                    attribute: error
-                        .attribute
-                        .into_iter()
-                        .flat_map(|path| path.steps)
-                        .filter_map(|step| step.attribute)
-                        .collect(),
-                };
-                let mut refusals: Vec<Refusal> =
-                    protocol::errors(method, &message).into_iter().map(refusal).collect();
-                if answer.code() != Some(0) {
-                    refusals.push(Refusal { text: "the call failed".into(), attribute: Vec::new() });
+        let outcome = match ended {
+            Ok(Some(response)) => {
+                if requests > LONG_WAIT && call.end - start > TIMEOUT {
+                    self.timing_out.insert(call.label());
                 }
-                return Ok(Response { message, refusals, given_up: false });
+                let message = response.message();
+                transition::answer(&mut call, &message);
+                let mut errors =
+                    if call.errors.is_empty() { Vec::new() } else { errors_in(method, &message) };
+                if response.code() != Some(0) {
+                    errors.push(ProviderError { text: "the call failed".into(), attribute: Vec::new() });
+                }
+                self.trace.calls.push(call);
+                return Ok(Response { message, errors, exchanges });
             }
             Ok(None) => {
-                let ended = process.life.await_end().await;
-                Some(panic::of_death(&call.provider, &ended.status, &ended.stderr))
+                let death = self.death(provider, process.handle.await_end().await);
+                self.trace.deaths.push(death);
+                Err(Interrupt::Ended)
             }
             Err(Limit::Repeats(_)) if !is_patient => {
                 self.has_given_up = true;
-                self.retire(instance).await;
-                let refusal = Refusal { text: "it waits for its timeout".into(), attribute: Vec::new() };
-                return Ok(Response { message: Bytes::new(), refusals: vec![refusal], given_up: true });
+                let error = ProviderError { text: "it waits for its timeout".into(), attribute: Vec::new() };
+                Ok(Response { message: Bytes::new(), errors: vec![error], exchanges })
             }
             Err(limit) => {
-                let call = Call { start, end, ..call };
-                let stop = Some(Stop { limit, at: end, cli_dump: None });
-                let (deaths, traffic) =
-                    (vec![Death { stopped: true, ..Death::default() }], self.traffic.clone());
-                stall::find(&StepTrace { stop, calls: vec![call], deaths, traffic, ..StepTrace::default() })
-                    .pop()
+                self.trace.stop = Some(Stop { limit, at: call.end, cli_dump: None });
+                Err(Interrupt::Ended)
             }
         };
-        self.retire(instance).await;
-        Err(finding.map_or_else(
-            || Error::internal("a stopped call gave no stall").into(),
-            |it| Interrupt::Found(it.into()),
-        ))
+        self.trace.calls.push(call);
+        self.retire(provider).await;
+        outcome
     }
+
+    /// Adds a call's traffic to the trace, and gives the positions of its exchanges.
+    fn record_traffic(&mut self, mut traffic: Traffic) -> Range<usize> {
+        let all = &mut self.trace.traffic;
+        let first = all.exchanges.len();
+        all.exchanges.append(&mut traffic.exchanges);
+        all.dials.append(&mut traffic.dials);
+        if !traffic.faults.is_empty() {
+            self.faults_took_effect |=
+                traffic.faults.iter().all(|used| used.fired > 0 && used.idle_paths.is_empty());
+            all.faults = traffic.faults;
+        }
+        first..all.exchanges.len()
+    }
+}
+
+fn errors_in(method: &str, response: &Bytes) -> Vec<ProviderError> {
+    let error = |diagnostic: Diagnostic| ProviderError {
+        text: diagnostic.text(),
+        attribute: diagnostic.attribute.unwrap_or_default().names(),
+    };
+    protocol::errors(method, response).into_iter().map(error).collect()
 }

@@ -6,29 +6,27 @@ use std::sync::{Arc, Mutex};
 use bytes::Bytes;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use prost::Message;
 
-use super::executor::Instance;
-use super::messages::{self, ApplyRequest, ApplyResponse, DataRequest};
-use crate::error::{Error, ErrorKind, Result};
-use crate::fuzz::config::schema::Node;
-use crate::fuzz::config::value::sparse;
-use crate::fuzz::survey::{Seen, Subject, Survey, Target};
+use super::executor::ConfiguredProvider;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::fuzz::survey::{RecordedExchange, Subject, Survey, Target};
 use crate::gateway::{Gateway, SavedPoint};
 use crate::oracle::hints::{hints, is_protection};
 use crate::oracle::output;
 use crate::oracle::verdict::judge;
-use crate::plugin::protocol::{self, CONFIGURE, READ_DATA, SCHEMA};
+use crate::plugin::schema::Node;
 use crate::plugin::tap::Observer;
+use crate::plugin::value::sparse;
 use crate::run::rig::Rig;
 use crate::scenario::{Command, Kind, Scenario, Step};
+use crate::trace::method::{CONFIGURE, READ, READ_DATA, SCHEMA};
 use crate::trace::{Action, Call, Server, StepTrace};
 
 /// A call as the CLI made it, and the world just before.
 #[derive(Clone)]
 pub(super) struct Recorded {
     pub call: Call,
-    pub instance: Instance,
+    pub provider: ConfiguredProvider,
     pub request: Bytes,
     pub point: SavedPoint,
     /// Whether a real API server, and no mock, answered it.
@@ -44,7 +42,7 @@ pub(super) struct Healthy {
     pub subjects: Vec<Recorded>,
 }
 
-struct Note {
+struct Observed {
     plugin: usize,
     request: Bytes,
     response: Bytes,
@@ -53,13 +51,13 @@ struct Note {
 
 struct Recorder {
     gateway: Arc<Gateway>,
-    notes: Mutex<BTreeMap<usize, Note>>,
+    notes: Mutex<BTreeMap<usize, Observed>>,
 }
 
 impl Observer for Recorder {
     fn before(&self, call: usize, plugin: usize, request: Bytes) -> BoxFuture<'_, ()> {
         let saving =
-            self.gateway.save().map(move |point| Note { plugin, request, response: Bytes::new(), point });
+            self.gateway.save().map(move |point| Observed { plugin, request, response: Bytes::new(), point });
         saving.map(move |note| drop(self.notes.lock().map(|mut notes| notes.insert(call, note)))).boxed()
     }
 
@@ -202,7 +200,7 @@ impl Healthy {
         }
         let notes = std::mem::take(&mut *recorder.notes.lock().expect("the step has ended"));
         // The CLI's order of independent resources varies. The order of their requests' bytes does not.
-        let mut noted: Vec<(&Call, &Note)> =
+        let mut noted: Vec<(&Call, &Observed)> =
             notes.iter().map(|(at, note)| (&trace.calls[*at], note)).collect();
         noted.sort_by_cached_key(|(call, note)| (call.label(), note.request.clone()));
         let exchanges = &trace.traffic.exchanges;
@@ -219,18 +217,22 @@ impl Healthy {
             let own = &exchanges[first..exchanges.partition_point(|exchange| exchange.start <= call.end)];
             let recorded = Recorded {
                 call: (*call).clone(),
-                instance: Instance { plugin: note.plugin, configure: configure.request.clone(), step: index },
+                provider: ConfiguredProvider {
+                    plugin: note.plugin,
+                    configure: configure.request.clone(),
+                    step: index,
+                },
                 request: note.request.clone(),
                 point: note.point.clone()?,
                 on_real_server: own.iter().all(|exchange| exchange.served_by == Server::Cluster),
             };
-            let seen = Seen::list(own, &exchanges[..first]);
+            let seen = RecordedExchange::list(own, &exchanges[..first]);
             let schema = &schemas[note.plugin];
             let label = format!("{}: {}", step.name, call.label());
             let alike = self
                 .targets
                 .iter()
-                .filter(|it| it.instance.step == index && it.call.label() == call.label())
+                .filter(|it| it.provider.step == index && it.call.label() == call.label())
                 .count();
             let name = if alike == 0 { label } else { format!("{label} #{}", alike + 1) };
             let prefix = if call.method == READ_DATA { "data." } else { "" };
@@ -238,7 +240,7 @@ impl Healthy {
             let resource_type = call.resource_type.as_ref().filter(|_| !call.method.contains("Ephemeral"));
             let reference = resource_type.map(|resource_type| format!("{prefix}{resource_type}"));
             let target = Target { name, step: index, reference, exchanges: seen };
-            self.add_subject(&recorded, note, schema, &target, &trace);
+            self.add_subject(&recorded, schema, &target, &trace);
             // A call that makes no request has no reply to change, but may have a configuration.
             if !target.exchanges.is_empty() {
                 self.survey.targets.push(target);
@@ -252,7 +254,6 @@ impl Healthy {
     fn add_subject(
         &mut self,
         recorded: &Recorded,
-        note: &Note,
         schema: &Bytes,
         target: &Target,
         trace: &StepTrace,
@@ -265,16 +266,19 @@ impl Healthy {
         {
             return None;
         }
-        let (name, config) = if is_data {
-            (format!("data.{resource_type}"), DataRequest::decode(note.request.clone()).ok()?.config)
+        let transition = recorded.call.transition.as_ref()?;
+        let name = if is_data {
+            format!("data.{resource_type}")
         } else {
-            let created = messages::value(&ApplyResponse::decode(note.response.clone()).ok()?.state);
-            let of_type = trace.state.iter().filter(|instance| instance.resource_type == resource_type);
-            let instance = of_type.min_by_key(|instance| instance.attributes["id"] != created["id"])?;
-            (instance.address.clone(), ApplyRequest::decode(note.request.clone()).ok()?.config)
+            let (id, of_type) =
+                (transition.id(), trace.state.iter().filter(|it| it.resource_type == resource_type));
+            of_type
+                .min_by_key(|instance| instance.attributes["id"].as_str() != id.as_deref())?
+                .address
+                .clone()
         };
         let schema = Node::of_type(schema, &resource_type, is_data)?;
-        let config = sparse(&schema, &messages::value(&config));
+        let config = sparse(&schema, &transition.config.decode());
         let operations = target
             .exchanges
             .iter()
@@ -303,11 +307,10 @@ impl Healthy {
         all.sort_by_key(|(target, _)| steps[target.step].command != Command::Plan);
         let mut forms = BTreeSet::new();
         all.retain(|(target, recorded)| {
-            let form = |seen: &Seen| {
+            let form = |seen: &RecordedExchange| {
                 (seen.operation.clone(), seen.document.as_ref().map(crate::fuzz::replies::form))
             };
-            let after_import =
-                steps[target.step].command == Command::Import && recorded.call.method == protocol::READ;
+            let after_import = steps[target.step].command == Command::Import && recorded.call.method == READ;
             forms.insert((
                 recorded.call.label(),
                 after_import,

@@ -3,9 +3,10 @@
 mod blocks;
 mod executor;
 mod healthy;
-mod life;
-mod messages;
+mod history;
+mod lifecycle;
 mod replay;
+mod resource;
 mod restarting;
 
 use std::time::Duration;
@@ -13,17 +14,21 @@ use std::time::Duration;
 use nix::sys::resource::UsageWho;
 use serde::{Deserialize, Serialize};
 
-use super::case::{Case, Ran, Symptom};
+use super::case::Case;
+use super::case_result::CaseResult;
+use super::claims::Candidate;
 use super::survey::Survey;
-use crate::error::Result;
-use crate::oracle::belief::Belief;
+use crate::base::error::Result;
 use crate::run::Prepared;
 use crate::run::rig::Rig;
 use crate::sandbox::processes::cpu_time;
 use crate::sandbox::{Inside, Sandbox, reply};
+use crate::scenario::Step;
+use crate::trace::StepTrace;
 use executor::Executor;
 pub(super) use executor::REAL_TIME;
 use healthy::Healthy;
+use history::History;
 pub(super) use replay::SLOW_FACTOR;
 pub(super) use restarting::RestartingWorker;
 
@@ -66,7 +71,7 @@ impl Worker {
         Ok((Self(sandbox), survey))
     }
 
-    pub fn run(&mut self, case: &Case, reached: Vec<u32>) -> Result<Ran> {
+    pub fn run(&mut self, case: &Case, reached: Vec<u32>) -> Result<CaseResult> {
         self.0.ask(&Request::Run { case, reached })
     }
 
@@ -76,11 +81,13 @@ impl Worker {
 }
 
 /// A provider's goroutine may crash it after its answer. The case that it last ran is the likeliest cause.
-async fn late_crashes(executor: &mut Executor, previous: &Case) -> Vec<(Case, Symptom)> {
+async fn late_crashes(executor: &mut Executor, case: &Case, history: &mut History) -> Vec<Candidate> {
     let mut crashes = Vec::new();
-    while let Some(finding) = executor.take_late_crash().await {
-        let belief = Belief::of(&executor.traffic.exchanges);
-        crashes.push((previous.clone(), Symptom { finding, belief, phase: previous.last_phase() }));
+    while let Some(death) = executor.take_late_death().await {
+        history.steps.push(Step::default());
+        history.traces.push(StepTrace { deaths: vec![death], ..StepTrace::default() });
+        let symptoms = history.judge(&executor.rig.job.scenario, case.program.len().saturating_sub(1));
+        crashes.extend(symptoms.into_iter().map(|symptom| Candidate { case: case.clone(), symptom }));
     }
     crashes
 }
@@ -102,25 +109,29 @@ pub(crate) async fn serve(mut inside: Inside) -> Result<()> {
     };
     let before = usage(&executor);
     executor.take_cost();
-    let mut lives = life::Lives::new(&healthy.survey);
-    let mut previous = Case::default();
+    let mut lifecycles = lifecycle::Lifecycles::new(&healthy.survey);
+    let (mut previous, mut history) = (Case::default(), History::default());
     loop {
         match inside.request::<Request<Case>>().await? {
             Request::Run { case, reached } => {
                 executor.blocks.mark_reached(&reached);
-                let late_crashes = late_crashes(&mut executor, &previous).await;
+                let late_crashes = late_crashes(&mut executor, &previous, &mut history).await;
+                history = History::default();
                 (executor.faults_took_effect, executor.has_given_up) = (false, false);
-                let ran = match &case.create {
-                    Some(config) => lives.run(&mut executor, &healthy, &case, config).await,
-                    None => replay::run(&mut executor, &healthy, &case).await,
+                let result = match case.create() {
+                    Some(_) => lifecycles.run(&mut executor, &healthy, &case, &mut history).await,
+                    None => replay::run(&mut executor, &healthy, &case, &mut history).await,
                 };
-                let has_idle_fault = !case.faults.is_empty() && !executor.faults_took_effect;
-                reply(&ran.map(|ran| Ran {
-                    is_incomplete: ran.is_incomplete || has_idle_fault || executor.has_given_up,
-                    new_blocks: executor.blocks.take_new(),
-                    cost: executor.take_cost(),
-                    late_crashes,
-                    ..ran
+                let has_idle_fault = !case.faults().is_empty() && !executor.faults_took_effect;
+                reply(&result.map(|mut result| {
+                    // What the start shows without any change, every case would show.
+                    let start = &healthy.survey.start.findings;
+                    result
+                        .symptoms
+                        .retain(|it| it.is_fatal() || !start.iter().any(|own| own.is_same_bug(&it.finding)));
+                    result.is_incomplete |= has_idle_fault || executor.has_given_up;
+                    (result.new_blocks, result.cost) = (executor.blocks.take_new(), executor.take_cost());
+                    CaseResult { late_crashes, ..result }
                 }));
                 previous = case;
             }

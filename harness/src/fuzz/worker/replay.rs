@@ -1,25 +1,37 @@
 //! A case that makes one recorded call again, with changed replies.
 
-use prost::Message;
-
 use super::executor::{Executor, Interrupt, Response};
 use super::healthy::{Healthy, Recorded};
-use super::messages::{ReadResponse, is_null};
-use crate::error::Result;
-use crate::fuzz::case::{Case, Phase, Ran, Reach, Symptom};
-use crate::fuzz::survey::Target;
-use crate::oracle::Finding;
-use crate::oracle::belief::Belief;
-use crate::plugin::protocol::{CONFIGURE, READ};
-use crate::scenario::{Change, Fault, Kind, Target as About};
-use crate::trace::{Action, Exchange};
+use super::history::History;
+use crate::base::error::Result;
+use crate::cloud::home_of;
+use crate::fuzz::case::Case;
+use crate::fuzz::case_result::{CaseResult, Reach};
+use crate::fuzz::survey::RecordedExchange;
+use crate::scenario::{Fault, Step};
+use crate::trace::method::{CONFIGURE, READ};
+use crate::trace::value::as_stored;
+use crate::trace::{Action, Call, Instance, StepTrace};
 
 /// A refresh that makes this many times its healthy requests is a finding.
 pub(crate) const SLOW_FACTOR: usize = 10;
 
 async fn call(executor: &mut Executor, recorded: &Recorded, faults: &[Fault]) -> Result<Response, Interrupt> {
     executor.rig.gateway.restore(&recorded.point).await?;
-    executor.call(&recorded.instance, &recorded.call.method, &recorded.request, faults).await
+    executor.call(&recorded.provider, &recorded.call.method, &recorded.request, faults).await
+}
+
+/// A new process makes requests that a warm one skips, which would pass for a slow path.
+async fn call_when_warm(
+    executor: &mut Executor,
+    recorded: &Recorded,
+    faults: &[Fault],
+) -> Result<Response, Interrupt> {
+    if !executor.is_running(&recorded.provider) {
+        call(executor, recorded, &[]).await?;
+        executor.take_trace(true);
+    }
+    call(executor, recorded, faults).await
 }
 
 /// Drops the targets that do not work without the CLI, and marks the exchanges that a warm process skips.
@@ -28,15 +40,16 @@ pub(super) async fn calibrate(executor: &mut Executor, healthy: &mut Healthy) ->
     for (mut target, recorded) in healthy.survey.targets.drain(..).zip(healthy.targets.drain(..)) {
         let mut works = true;
         for _ in 0..2 {
+            executor.take_trace(true);
             works &= match call(executor, &recorded, &[]).await {
-                Ok(response) => response.refusals.is_empty(),
-                Err(Interrupt::Found(_)) => false,
+                Ok(response) => response.errors.is_empty(),
+                Err(Interrupt::Ended) => false,
                 Err(Interrupt::Failed(error)) => return Err(error),
             };
         }
-        let is_warm = |operation: &str| {
-            executor.traffic.exchanges.iter().any(|exchange| exchange.operation == operation)
-        };
+        let last = executor.take_trace(works);
+        let is_warm =
+            |operation: &str| last.traffic.exchanges.iter().any(|exchange| exchange.operation == operation);
         for seen in &mut target.exchanges {
             seen.cold = recorded.call.method == CONFIGURE || !is_warm(&seen.operation);
         }
@@ -52,101 +65,86 @@ pub(super) async fn calibrate(executor: &mut Executor, healthy: &mut Healthy) ->
     Ok(())
 }
 
-pub(super) async fn run(executor: &mut Executor, healthy: &Healthy, case: &Case) -> Result<Ran> {
+pub(super) async fn run(
+    executor: &mut Executor,
+    healthy: &Healthy,
+    case: &Case,
+    history: &mut History,
+) -> Result<CaseResult> {
     let Some(at) = healthy.survey.targets.iter().position(|target| target.name == case.aim) else {
-        return Ok(Ran::default());
+        return Ok(CaseResult::default());
     };
     let (target, recorded) = (&healthy.survey.targets[at], &healthy.targets[at]);
-    let is_about =
-        |fault: &Fault, name: &str| matches!(&fault.target, About::Operation(operation) if operation == name);
-    let cold = target
-        .exchanges
-        .iter()
-        .any(|seen| seen.cold && case.faults.iter().any(|it| is_about(it, &seen.operation)));
-    let warm = if cold { executor.set_aside(&recorded.instance) } else { None };
-    let (reach, finding) = match call(executor, recorded, &case.faults).await {
-        Ok(response) if response.given_up => (Reach::Apply, None),
-        Ok(response) => {
-            let reach = if response.refusals.is_empty() { Reach::Done } else { Reach::Apply };
-            let slow = is_slow(target, recorded, &response, &executor.traffic.exchanges);
-            (reach, lost(executor, recorded, case, &response).await?.or(slow))
-        }
-        Err(Interrupt::Found(finding)) => (Reach::Apply, Some(*finding)),
+    let is_faulted =
+        |exchange: &RecordedExchange| case.faults().iter().any(|fault| fault.target == exchange.target());
+    let cold = target.exchanges.iter().any(|exchange| exchange.cold && is_faulted(exchange));
+    let warm = if cold { executor.set_aside(&recorded.provider) } else { None };
+    let response = match cold {
+        true => call(executor, recorded, case.faults()).await,
+        false => call_when_warm(executor, recorded, case.faults()).await,
+    };
+    let reach = match response {
+        Ok(response) if response.errors.is_empty() => Reach::Done,
+        Ok(_) | Err(Interrupt::Ended) => Reach::Apply,
         Err(Interrupt::Failed(error)) => return Err(error),
     };
-    let symptom = finding.map(|finding| Symptom {
-        finding,
-        belief: Belief::of(&executor.traffic.exchanges),
-        phase: Phase::Create,
-    });
+    let mut trace = executor.take_trace(reach == Reach::Done);
     // A process that has kept a changed reply, or that fails before it gets to one, would spoil later cases.
-    let spoilt =
-        reach != Reach::Done && executor.traffic.exchanges.iter().all(|exchange| exchange.faults.is_empty());
-    if cold || spoilt {
-        executor.retire(&recorded.instance).await;
+    let is_spoilt = reach != Reach::Done && trace.traffic.exchanges.iter().all(|it| it.faults.is_empty());
+    let has_ended = !trace.deaths.is_empty() || trace.stop.is_some();
+    if trace.calls.last().is_some_and(leaves_no_state) {
+        let before = look_at_objects(executor, recorded, &mut trace).await?;
+        history.steps.push(Step::default());
+        history.traces.push(before);
+    }
+    history.add(&case.program[0], trace);
+    if let Some(step) =
+        history.steps.last_mut().filter(|_| recorded.call.method == READ && reach == Reach::Done && !cold)
+    {
+        step.budget.requests = Some((SLOW_FACTOR * target.exchanges.len() - 1) as u64);
+    }
+    let symptoms = history.judge(&executor.rig.job.scenario, 0);
+    if cold || is_spoilt {
+        executor.retire(&recorded.provider).await;
     }
     executor.take_back(warm);
-    Ok(Ran { reach, symptom, ..Ran::default() })
-}
-
-fn is_slow(
-    target: &Target,
-    recorded: &Recorded,
-    response: &Response,
-    exchanges: &[Exchange],
-) -> Option<Finding> {
-    let slow = recorded.call.method == READ && response.refusals.is_empty();
-    (slow && exchanges.len() >= SLOW_FACTOR * target.exchanges.len()).then(|| {
-        Finding::new(
-            Kind::SlowPath,
-            format!("{} multiplies its requests", recorded.call.label()),
-            Vec::new(),
-            None,
-        )
+    Ok(CaseResult {
+        reach,
+        is_incomplete: has_ended && symptoms.is_empty(),
+        symptoms,
+        ..CaseResult::default()
     })
 }
 
-/// Whether the changed replies say that the object is gone or going, or hide that it was ever made.
-fn excuses_loss(case: &Case, exchanges: &[Exchange]) -> bool {
-    let sets_text = |fault: &Fault| {
-        fault.effect.edits.iter().any(|edit| matches!(&edit.change, Change::Set(to) if to.is_string()))
-    };
-    let excuses = |exchange: &Exchange| match exchange.status() {
-        Some(404 | 410) => true,
-        Some(400..) => false,
-        _ => !exchange.is_read() || exchange.operation.to_lowercase().contains("list"),
-    };
-    case.faults.iter().any(sets_text)
-        || exchanges.iter().any(|exchange| !exchange.faults.is_empty() && excuses(exchange))
+/// Whether state holds no resource after the call. After any error but a create's, the CLI keeps what it had.
+fn leaves_no_state(call: &Call) -> bool {
+    (call.method == READ || call.action.is_some())
+        && call.answered
+        && call.transition.as_ref().is_some_and(|transition| transition.new.is_null())
+        && (call.errors.is_empty() || call.action == Some(Action::Create))
 }
 
-/// A live object that the call drops from state.
-async fn lost(
-    executor: &mut Executor,
+/// Adds the objects after the call to its trace, and gives state and the objects as they were before it.
+async fn look_at_objects(
+    executor: &Executor,
     recorded: &Recorded,
-    case: &Case,
-    response: &Response,
-) -> Result<Option<Finding>> {
-    let (call, gateway) = (&recorded.call, &executor.rig.gateway);
-    // An apply's new state has the same field number as a read's.
-    let dropped = (call.method == READ || call.action.is_some())
-        && ReadResponse::decode(crate::plugin::protocol::only(&response.message, 1))
-            .is_ok_and(|it| is_null(&it.state))
-        && (response.refusals.is_empty() || call.action == Some(Action::Create));
-    let (true, Some(resource_type)) =
-        (dropped && !excuses_loss(case, &executor.traffic.exchanges), &call.resource_type)
-    else {
-        return Ok(None);
-    };
-    let count =
-        async || gateway.objects().await.iter().filter(|it| it.resource_type == *resource_type).count();
+    trace: &mut StepTrace,
+) -> Result<StepTrace> {
+    let (gateway, call) = (&executor.rig.gateway, &recorded.call);
     gateway.settle_clouds();
-    let after = count().await;
+    trace.objects = Some(gateway.objects().await);
     gateway.restore(&recorded.point).await?;
-    let before = count().await;
-    let is_lost =
-        if call.action == Some(Action::Create) { after > before } else { after == before && after > 0 };
-    Ok(is_lost.then(|| {
-        Finding::new(Kind::StateMismatch, format!("{resource_type} lost from state"), Vec::new(), None)
-    }))
+    let mut before = StepTrace { objects: Some(gateway.objects().await), ..StepTrace::default() };
+    if let (Some(resource_type), Some(transition)) = (&call.resource_type, &call.transition)
+        && !transition.prior.is_null()
+    {
+        before.state.push(Instance {
+            address: resource_type.clone(),
+            resource_type: resource_type.clone(),
+            attributes: as_stored(&transition.prior.decode()),
+            tainted: false,
+            home: home_of(resource_type),
+        });
+    }
+    Ok(before)
 }

@@ -1,9 +1,10 @@
 //! A worker that is started again when it fails, so that one bad case or one lost sandbox ends no campaign.
 
 use super::{Covering, Usage, Worker};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::fuzz::campaign::Watcher;
-use crate::fuzz::case::{Case, Ran};
+use crate::fuzz::case::Case;
+use crate::fuzz::case_result::CaseResult;
 use crate::run::Prepared;
 
 /// A case that fails a new worker too is the cause, and is left out.
@@ -34,14 +35,14 @@ impl<'a> RestartingWorker<'a> {
     }
 
     /// `None` if the case is left out. After an error the worker is of no more use.
-    pub fn run(&mut self, case: &Case) -> Result<Option<Ran>> {
+    pub fn run(&mut self, case: &Case) -> Result<Option<CaseResult>> {
         for _ in 0..TRIES_FOR_A_CASE {
             let news = self.reached[self.told..].to_vec();
             self.told = self.reached.len();
             let error = match self.worker.run(case, news) {
-                Ok(ran) => {
+                Ok(result) => {
                     self.failures_in_a_row = 0;
-                    return Ok(Some(ran));
+                    return Ok(Some(result));
                 }
                 Err(error) => error,
             };

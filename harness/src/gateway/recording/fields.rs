@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
+use crate::base::http::Request;
 use crate::gateway::edit;
-use crate::http::Request;
 
 /// By query or form name, or by JSON pointer.
 pub(crate) type Fields = BTreeMap<String, String>;

@@ -17,16 +17,12 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::{ADDRESS, CLUSTER_HOST};
-use crate::cloud::APIS;
-use crate::http::{Reply, Request};
-use crate::kube;
-use crate::trace::Exchange;
+use crate::base::http::{Reply, Request};
+use crate::cloud::{APIS, kube};
+use crate::trace::{Exchange, MISMATCH_HEADER};
 use names::Names;
 pub(crate) use tape::is_with_cluster;
 use tape::{Key, Tape, authority};
-
-/// In the reply to a request that the recording lacks, says what was asked and what comes nearest.
-pub(crate) const MISMATCH_HEADER: &str = "x-provoke-mismatch";
 
 /// A recording and the place that its replay has reached. A clone shares the exchanges.
 #[derive(Clone)]

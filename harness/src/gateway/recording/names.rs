@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use crate::http::{Reply, Request};
+use crate::base::http::{Reply, Request};
 
 /// A shorter value is too likely to stand somewhere else with another meaning.
 const SHORTEST: usize = 6;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::fields::{self, Fields};
-use crate::http::{Reply, Request};
+use crate::base::http::{Reply, Request};
 use crate::trace::Exchange;
 
 /// What a request must share with a recorded one to be the same request.
@@ -64,7 +64,7 @@ pub(super) struct Tape {
 pub(crate) fn is_with_cluster(exchange: &Exchange) -> bool {
     let is_object = |reply: &Reply| {
         let head = String::from_utf8_lossy(&reply.body[..reply.body.len().min(200)]);
-        crate::http::header(&reply.headers, "audit-id").is_some() || head.contains("\"apiVersion\"")
+        crate::base::http::header(&reply.headers, "audit-id").is_some() || head.contains("\"apiVersion\"")
     };
     matches!(exchange.request.path.split('/').nth(1), Some("api" | "apis" | "version" | "openapi"))
         && exchange.reply.as_ref().is_some_and(is_object)

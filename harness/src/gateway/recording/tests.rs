@@ -98,7 +98,7 @@ fn an_unmatched_request_is_shown_beside_its_nearest_match() {
     let other = request("GET /things/worker-2?a=1&b=2");
     assert!(!recording.has(&other));
     assert_eq!(
-        crate::http::header(&recording.mismatch(&other).headers, MISMATCH_HEADER).unwrap(),
+        crate::base::http::header(&recording.mismatch(&other).headers, MISMATCH_HEADER).unwrap(),
         "GET api.test/things/worker-2?a=1&b=2 is not in the recording, whose nearest is GET api.test/things/worker-1?a=1&b=2"
     );
 }

@@ -61,12 +61,12 @@ async fn processes_share_what_is_reached_and_a_rearmed_block_is_reached_again() 
     coverage.mark_reached(&[again[0], u32::MAX]);
     assert_eq!(new_blocks(&other).await, again[1..]);
 
-    one.life.signal(Signal::SIGQUIT);
-    let ended = one.life.ended().await;
+    one.handle.signal(Signal::SIGQUIT);
+    let ended = one.handle.ended().await;
     assert_eq!(ended.status, "exit status 2");
     assert!(ended.stderr.contains("SIGQUIT") && ended.stderr.contains("goroutine 1 "), "{}", ended.stderr);
-    other.life.signal(Signal::SIGKILL);
-    assert_eq!(other.life.ended().await.status, "SIGKILL");
+    other.handle.signal(Signal::SIGKILL);
+    assert_eq!(other.handle.ended().await.status, "SIGKILL");
 
     coverage.rearm(&first);
     assert_eq!(new_blocks(&start().await).await, first);

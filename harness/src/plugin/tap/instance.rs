@@ -17,14 +17,15 @@ use tokio::net::UnixStream;
 use tokio::sync::{Notify, OnceCell, mpsc};
 use tokio::task::JoinHandle;
 
-use super::{IN_FLIGHT, Plugin, Tap, asked, bind, give};
-use crate::error::Result;
-use crate::plugin::grpc::{self, Answer};
+use super::{IN_FLIGHT, Plugin, Tap, bind, give};
+use crate::base::error::Result;
+use crate::plugin::grpc::{self, Response};
 use crate::plugin::launcher::Order;
-use crate::plugin::memory::{self, Memory};
 use crate::plugin::process::{Process, StartFailure};
-use crate::plugin::protocol;
+use crate::plugin::schema_cache::{SchemaCache, prime};
+use crate::plugin::{protocol, transition};
 use crate::trace::Call;
+use crate::trace::method::{IDENTITY_SCHEMAS, SCHEMA, STOP, is_validation};
 
 struct Instance {
     tap: Arc<Tap>,
@@ -49,7 +50,7 @@ pub(super) async fn host(
     let (log, mut logged) = mpsc::channel(16);
     let (process, closing) = (OnceCell::new(), OnceCell::new());
     let instance = Arc::new(Instance { tap, plugin, number, process, log, shutdown: Notify::new(), closing });
-    let protocol = match instance.plugin().memory.protocol() {
+    let protocol = match instance.plugin().schema_cache.protocol() {
         Some(protocol) => protocol,
         None => {
             // What it logs before the CLI has been told of it has nowhere to go.
@@ -59,7 +60,7 @@ pub(super) async fn host(
                 () = discarding => None,
             };
             let Some(process) = started else { return Ok(()) };
-            instance.plugin().memory.set_protocol(process.protocol);
+            instance.plugin().schema_cache.set_protocol(process.protocol);
             process.protocol
         }
     };
@@ -87,8 +88,8 @@ pub(super) async fn host(
     Ok(())
 }
 
-fn gone() -> Answer {
-    Answer::status(grpc::UNAVAILABLE, "the provider's process has ended")
+fn gone() -> Response {
+    Response::status(grpc::UNAVAILABLE, "the provider's process has ended")
 }
 
 impl Instance {
@@ -111,7 +112,7 @@ impl Instance {
             spare = starting.await.ok().flatten().map(Arc::new);
         }
         if let Some(spare) = spare {
-            self.tap.record().pids[self.number] = Some(spare.life.pid);
+            self.tap.record().pids[self.number] = Some(spare.handle.pid);
             return Some(spare);
         }
         let log = self.tap.settings.logs.then(|| self.log.clone());
@@ -125,8 +126,8 @@ impl Instance {
                 return None;
             }
         };
-        self.tap.record().pids[self.number] = Some(process.life.pid);
-        memory::prime(&process, &self.plugin().memory).await;
+        self.tap.record().pids[self.number] = Some(process.handle.pid);
+        prime(&process, &self.plugin().schema_cache).await;
         Some(Arc::new(process))
     }
 
@@ -140,11 +141,11 @@ impl Instance {
         let (plugin, clock) = (self.plugin().clone(), self.tap.clock.clone());
         let start = async move {
             let process = Process::start(&plugin.launch, &clock, None).await.ok()?;
-            memory::prime(&process, &plugin.memory).await;
+            prime(&process, &plugin.schema_cache).await;
             Some(process)
         };
-        // Without the schema in memory it could not be primed.
-        let wanted = settings.applies && !settings.logs && self.plugin().memory.protocol().is_some();
+        // Without the schema in the cache it could not be primed.
+        let wanted = settings.applies && !settings.logs && self.plugin().schema_cache.protocol().is_some();
         record.ahead.insert(self.plugin, wanted.then(|| tokio::spawn(start)));
         None
     }
@@ -152,12 +153,11 @@ impl Instance {
     /// Leaves the process for the next instance, if it is fit for that.
     fn hand_on(&self, process: &Arc<Process>) -> bool {
         let mut record = self.tap.record();
-        let is_stateless = |call: &Call| {
-            call.answered && (protocol::is_validation(&call.method) || call.method.starts_with("Get"))
-        };
+        let is_stateless =
+            |call: &Call| call.answered && (is_validation(&call.method) || call.method.starts_with("Get"));
         // A process's log leads to the launcher of the instance that started it.
         let fit = !self.tap.settings.logs
-            && !process.life.has_ended()
+            && !process.handle.has_ended()
             && !record.spares.contains_key(&self.plugin)
             && record.calls.iter().filter(|call| call.instance == self.number).all(is_stateless);
         if fit {
@@ -172,89 +172,91 @@ impl Instance {
         if self.hand_on(process) {
             return;
         }
-        let died_between_calls = process.life.has_ended();
+        let died_between_calls = process.handle.has_ended();
         let _ = self.closing.set(());
-        process.life.signal(Signal::SIGKILL);
-        let ended = process.life.ended().await;
+        process.handle.signal(Signal::SIGKILL);
+        let ended = process.handle.ended().await;
         self.tap.record().pids[self.number] = None;
         if died_between_calls || ended.status != "SIGKILL" {
             self.tap.died(self.plugin, self.number, ended);
         }
     }
 
-    async fn answer(self: Arc<Self>, request: http::Request<Incoming>) -> Answer {
+    async fn answer(self: Arc<Self>, request: http::Request<Incoming>) -> Response {
         let path = request.uri().path().to_string();
         let Some(method) = protocol::method(&path) else {
             if path != "/plugin.GRPCController/Shutdown" {
-                return Answer::status(grpc::UNIMPLEMENTED, "");
+                return Response::status(grpc::UNIMPLEMENTED, "");
             }
             self.shutdown.notify_one();
-            return Answer::ok(&[]);
+            return Response::ok(&[]);
         };
         let Ok(body) = request.into_body().collect().await.map(|body| body.to_bytes()) else { return gone() };
         let (message, tap) = (grpc::unframe(&body), &self.tap);
-        let call = Call {
-            provider: self.plugin().name.clone(),
+        let mut call = Call {
             instance: self.number,
-            method: method.into(),
-            resource_type: protocol::resource_type(method, &message),
-            action: protocol::action(method, &message),
             start: tap.clock.now(),
             end: IN_FLIGHT,
-            ..Call::default()
+            ..transition::begin(&self.plugin().name, method, &message)
         };
         let index = {
             let calls = &mut tap.record().calls;
-            calls.push(call);
+            calls.push(call.clone());
             calls.len() - 1
         };
         if let Some(observer) = &tap.settings.observer {
             observer.before(index, self.plugin, message.clone()).await;
         }
-        let answer = match Memory::key(method, &message, &self.plugin().launch.env) {
+        let answer = match SchemaCache::key(method, &message, &self.plugin().launch.env) {
             Some(key) => self.recall(&key, method, &path, body).await,
-            None if method == protocol::STOP && !self.process.initialized() => Some(Answer::ok(&[])),
+            None if method == STOP && !self.process.initialized() => Some(Response::ok(&[])),
             None => self.forward(&path, body).await,
         };
-        let response = answer.as_ref().map(Answer::message).unwrap_or_default();
-        let errors = protocol::errors(method, &response).iter().map(protocol::Diagnostic::text).collect();
-        let asked = asked::of(method, &message, &response);
+        let response = answer.as_ref().map(Response::message).unwrap_or_default();
+        if answer.is_some() {
+            transition::answer(&mut call, &response);
+        }
+        let resource_type = call.resource_type.clone().unwrap_or_default();
+        transition::interpret(&mut call, || tap.schemas().of(self.plugin, &resource_type, method));
         if let Some(observer) = &tap.settings.observer {
             observer.after(index, response);
         }
-        let now = tap.clock.now();
-        let call = &mut tap.record().calls[index];
-        (call.end, call.answered, call.errors, call.asked) = (now, answer.is_some(), errors, asked);
+        call.end = tap.clock.now();
+        tap.record().calls[index] = call;
         answer.unwrap_or_else(gone)
     }
 
-    async fn recall(&self, key: &str, method: &str, path: &str, body: Bytes) -> Option<Answer> {
-        let memory = &self.plugin().memory;
-        let message = match memory.answer(key, method) {
+    async fn recall(&self, key: &str, method: &str, path: &str, body: Bytes) -> Option<Response> {
+        let cache = &self.plugin().schema_cache;
+        let message = match cache.answer(key, method) {
             Some(message) => message,
             None => {
                 let answer = self.forward(path, body).await?;
                 let message = match answer.code() {
                     Some(0) if protocol::errors(method, &answer.message()).is_empty() => answer.message(),
                     // To the CLI, a provider that predates identities is one that has none.
-                    Some(grpc::UNIMPLEMENTED) if method == protocol::IDENTITY_SCHEMAS => Bytes::new(),
+                    Some(grpc::UNIMPLEMENTED) if method == IDENTITY_SCHEMAS => Bytes::new(),
                     _ => return Some(answer),
                 };
-                memory.put(key, &message);
+                cache.put(key, &message);
                 message
             }
         };
-        Some(Answer::ok(&memory::trim(method, &message, &self.tap.settings.words)))
+        let trimmed = Bytes::from(protocol::trim(method, &message, &self.tap.settings.words));
+        if method == SCHEMA {
+            self.tap.schemas().add(self.plugin, trimmed.clone());
+        }
+        Some(Response::ok(&trimmed))
     }
 
-    async fn forward(&self, path: &str, body: Bytes) -> Option<Answer> {
+    async fn forward(&self, path: &str, body: Bytes) -> Option<Response> {
         let process = self.process().await?;
         let in_flight = self.tap.clock.call();
         let answer = process.client.call(path, body).await;
         drop(in_flight);
         if answer.is_none() && !self.closing.initialized() {
             let _real_wait = self.tap.clock.hold();
-            let ended = process.life.await_end().await;
+            let ended = process.handle.await_end().await;
             self.tap.died(self.plugin, self.number, ended);
         }
         answer

@@ -1,8 +1,8 @@
 //! Sits on the plugin protocol for the length of one step, and records the calls and the deaths.
 
-mod asked;
 mod instance;
 mod plain;
+mod schemas;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -17,20 +17,21 @@ use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::Notify;
 use tokio::task::{JoinHandle, JoinSet};
 
-use super::Memory;
+use super::SchemaCache;
 use super::launcher::Order;
 use super::process::{Ended, Launch, Process};
-use crate::error::{Context, Error, Result};
+use crate::base::error::{Context, Error, Result};
 use crate::sandbox::clock::{Clock, Role};
 use crate::sandbox::processes::{MORE_FILES, parent, signal};
 use crate::trace::{Call, Death};
+use schemas::Schemas;
 
 /// A provider, as the tap starts it.
 #[derive(Clone)]
 pub(crate) struct Plugin {
     pub name: String,
     pub launch: Launch,
-    pub memory: Memory,
+    pub schema_cache: SchemaCache,
 }
 
 /// Sees the bytes of each call. Calls are numbered as in the step's trace.
@@ -58,6 +59,7 @@ pub(crate) struct Tap {
     settings: Settings,
     clock: Clock,
     record: Mutex<Record>,
+    schemas: Mutex<Schemas>,
     failed: Notify,
 }
 
@@ -81,11 +83,21 @@ const IN_FLIGHT: Duration = Duration::MAX;
 
 impl Tap {
     pub fn new(settings: Settings, clock: Clock) -> Arc<Self> {
-        Arc::new(Self { settings, clock, record: Mutex::default(), failed: Notify::new() })
+        Arc::new(Self {
+            settings,
+            clock,
+            record: Mutex::default(),
+            schemas: Mutex::default(),
+            failed: Notify::new(),
+        })
     }
 
     fn record(&self) -> MutexGuard<'_, Record> {
         self.record.lock().expect("nothing panics while it holds the tap")
+    }
+
+    fn schemas(&self) -> MutexGuard<'_, Schemas> {
+        self.schemas.lock().expect("nothing panics while it holds the schemas")
     }
 
     /// Takes launchers until [`Self::close`].
@@ -182,8 +194,8 @@ impl Tap {
             .for_each(|starting| starting.abort());
         let spares = std::mem::take(&mut self.record().spares);
         for spare in spares.values() {
-            spare.life.signal(Signal::SIGKILL);
-            spare.life.ended().await;
+            spare.handle.signal(Signal::SIGKILL);
+            spare.handle.ended().await;
         }
         let now = self.clock.now();
         let mut record = self.record();

@@ -11,8 +11,8 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use super::environment::write;
-use crate::cloud::CREDENTIALS;
-use crate::json::items;
+use crate::base::json::items;
+use crate::base::profile;
 use crate::scenario::{Expect, Kind};
 
 /// The quoted words of `texts`, if one of them has one of the `settings`.
@@ -49,7 +49,7 @@ fn add_profiles(file: &Path, names: BTreeSet<&str>) -> std::io::Result<()> {
     if names.is_empty() {
         return Ok(());
     }
-    let keys = CREDENTIALS.iter().filter(|(name, _)| name.contains("ACCESS_KEY"));
+    let keys = profile::all(|it| it.credentials).filter(|(name, _)| name.contains("ACCESS_KEY"));
     let keys: String = keys.map(|(name, value)| format!("{} = {value}\n", name.to_lowercase())).collect();
     let held = fs::read_to_string(file).unwrap_or_default();
     let known: BTreeSet<&str> =

@@ -3,10 +3,9 @@
 
 use std::path::Path;
 
-use crate::cloud::Object;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::scenario::{Command, Step};
-use crate::trace::Instance;
+use crate::trace::{Instance, Object};
 
 pub(super) fn of(
     step: &Step,

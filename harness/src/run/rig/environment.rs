@@ -5,10 +5,12 @@ use std::net::SocketAddr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use crate::cloud::{CREDENTIALS, pki};
+use crate::base::profile;
+use crate::cloud::pki;
 use crate::gateway::{POD_ADDRESS, clients};
-use crate::sandbox::{Inside, Isolation};
+use crate::sandbox::Inside;
 use crate::scenario::Scenario;
+use crate::trace::Isolation;
 
 const FIXED: [(&str, &str); 6] = [
     ("CHECKPOINT_DISABLE", "1"),
@@ -55,11 +57,11 @@ pub(super) fn build(
     fs::create_dir_all(root.join("tmp"))?;
     fs::create_dir_all(root.join("home"))?;
     write(&root.join("ca.pem"), authority)?;
-    for name in ["aws", "aws-iam-authenticator", "gke-gcloud-auth-plugin"] {
+    for name in profile::all(|it| it.token_programs) {
         write_script(&root.join("stand-ins").join(name), CREDENTIAL_PLUGIN)?;
     }
-    let mut env: Vec<(String, String)> =
-        FIXED.iter().chain(&CREDENTIALS).map(|&(name, value)| (name.into(), value.into())).collect();
+    let fixed = FIXED.into_iter().chain(profile::all(|it| it.credentials));
+    let mut env: Vec<(String, String)> = fixed.map(|(name, value)| (name.into(), value.into())).collect();
     let mut set = |name: &str, value: String| env.push((name.into(), value));
     let inside_root = |name: &str| root.join(name).display().to_string();
     set("PATH", format!("{}:/usr/local/bin:/usr/bin:/bin", inside_root("stand-ins")));
@@ -69,8 +71,9 @@ pub(super) fn build(
     for name in clients::AUTHORITY_VARIABLES {
         set(name, inside_root("ca.pem"));
     }
-    // google looks for a metadata service even when it has a token.
-    set("GCE_METADATA_HOST", gateway.to_string());
+    for name in profile::all(|it| it.metadata_variables) {
+        set(name, gateway.to_string());
+    }
     if inside.isolation == Isolation::Proxy {
         for name in clients::PROXY_VARIABLES {
             set(name, format!("http://{gateway}"));

@@ -12,24 +12,22 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Job;
-use crate::error::{Context, Result};
+use crate::base::error::{Context, Result};
+use crate::base::profile::PROFILES;
+use crate::cloud::kube::{Kube, Servers};
+use crate::cloud::moto::Moto;
 use crate::gateway::Gateway;
-use crate::kube::{Kube, Servers};
-use crate::moto::Moto;
-use crate::plugin::Memory;
+use crate::plugin::SchemaCache;
 use crate::plugin::process::Launch;
 use crate::plugin::tap::Plugin;
+use crate::sandbox::Inside;
 use crate::sandbox::clock::{Clock, Role};
-use crate::sandbox::{Inside, Isolation};
 use crate::scenario::Step;
+use crate::trace::Isolation;
 pub(crate) use plan::planned_changes;
 pub(crate) use step::{REPEATS, VIRTUAL_TIME};
 pub(super) use workspace::STAGED_MODULES;
 use workspace::{DEFAULT_WORKSPACE, Workspace};
-
-/// What makes providers log their requests and replies.
-const LOG_BODIES: [(&str, &str); 3] =
-    [("TF_LOG", "DEBUG"), ("IONOS_DEBUG", "true"), ("IONOS_LOG_LEVEL", "trace")];
 
 pub(crate) struct Rig {
     pub job: Job,
@@ -91,8 +89,14 @@ impl Rig {
 
     /// The environment of a step's own commands, and of their providers. A step may choose another log level.
     fn logging_env(&self, step: &Step) -> Vec<(String, String)> {
-        let logging = LOG_BODIES.iter().filter(|_| self.job.debug_log);
-        logging.map(|&(name, value)| (name.into(), value.into())).chain(self.env(step)).collect()
+        let mut logging = Vec::new();
+        if self.job.debug_log {
+            logging.push(("TF_LOG", "DEBUG"));
+            logging.extend(
+                PROFILES.iter().filter(|it| it.logs_bodies_in_bundles).flat_map(|it| it.debug_variables),
+            );
+        }
+        logging.into_iter().map(|(name, value)| (name.into(), value.into())).chain(self.env(step)).collect()
     }
 
     /// The providers, as they are started for `step`.
@@ -105,7 +109,7 @@ impl Rig {
                 env: self.logging_env(step),
                 coverage: None,
             },
-            memory: Memory(self.root.join("memory").join(index.to_string())),
+            schema_cache: SchemaCache(self.root.join("memory").join(index.to_string())),
         };
         self.job.providers.iter().enumerate().map(plugin).collect()
     }

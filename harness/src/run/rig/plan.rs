@@ -55,9 +55,9 @@ pub(crate) fn planned_changes(output: impl BufRead) -> Vec<PlannedChange> {
         let changes_within = opens && mark == "~";
         if !inside_whole && !changes_within {
             let path = path(&open);
-            let shown = change.attributes.iter().rev().take_while(|(other, _)| *other == path).count();
+            let shown = change.lines.iter().rev().take_while(|(other, _)| *other == path).count();
             if shown < MOST_LINES_FOR_AN_ATTRIBUTE || line.ends_with("# forces replacement") {
-                change.attributes.push((path, line.trim().into()));
+                change.lines.push((path, line.trim().into()));
             }
         }
     }
@@ -103,7 +103,7 @@ Plan: 0 to add, 1 to change, 0 to destroy.
             panic!("one managed resource changes")
         };
         assert_eq!(change.address, r#"a_b.c["x y"]"#);
-        let paths: Vec<&str> = change.attributes.iter().map(|(path, _)| path.as_str()).collect();
+        let paths: Vec<&str> = change.lines.iter().map(|(path, _)| path.as_str()).collect();
         assert_eq!(paths, ["tags", "version", "spec.inner.rule", "spec.size"]);
     }
 }

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Rig;
+use crate::cloud::home_of;
 use crate::scenario::Step;
 use crate::trace::Instance;
 
@@ -70,6 +71,7 @@ pub(super) fn instances(text: &str) -> Vec<Instance> {
     let mut instances = Vec::new();
     for resource in state.resources.into_iter().filter(|resource| resource.mode == "managed") {
         let module = resource.module.map(|module| module + ".").unwrap_or_default();
+        let home = home_of(&resource.r#type);
         for stored in resource.instances {
             let index = stored.index_key.map(|key| format!("[{key}]")).unwrap_or_default();
             instances.push(Instance {
@@ -77,6 +79,7 @@ pub(super) fn instances(text: &str) -> Vec<Instance> {
                 resource_type: resource.r#type.clone(),
                 attributes: stored.attributes,
                 tainted: stored.status.as_deref() == Some("tainted"),
+                home,
             });
         }
     }

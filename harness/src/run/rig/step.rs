@@ -14,15 +14,14 @@ use tokio::process::{Child, Command};
 use tokio::time::{sleep, timeout};
 
 use super::{DEFAULT_WORKSPACE, Rig, arguments, planned_changes, state};
-use crate::error::{Context, Error, Result};
-use crate::gateway::Alarm;
-use crate::plugin::crash_start;
+use crate::base::error::{Context, Error, Result};
+use crate::gateway::{Alarm, alteration};
 use crate::plugin::tap::{Observer, Settings, Tap};
 use crate::sandbox::MOST_BYTES;
 use crate::sandbox::clock::Role;
 use crate::sandbox::processes::{cpu_time, descendants, killed, signal};
 use crate::scenario::{self, Step};
-use crate::trace::{Limit, StepTrace, Stop};
+use crate::trace::{Limit, StepTrace, Stop, crash_start};
 
 pub(crate) const VIRTUAL_TIME: Duration = Duration::from_secs(2 * 3600);
 const REAL_TIME: Duration = Duration::from_secs(5 * 60);
@@ -99,7 +98,8 @@ impl Rig {
         let ran = self.run_commands(&step, &commands, &env, &tap).await;
         let (virtual_time, wall_time) = (self.clock.now() - start, started.elapsed());
         let closed = tap.close(accepting).await;
-        let traffic = self.gateway.end();
+        let mut traffic = self.gateway.end();
+        alteration::assess(&mut traffic.exchanges);
         self.gateway.settle();
         let plan = File::open(self.root.join("stdout")).map(|file| planned_changes(BufReader::new(file)));
         let output = self.take_output();
@@ -127,7 +127,7 @@ impl Rig {
             cpu_time: all_cpu_time() - cpu_before,
             clock_failure: self.clock.failure(),
             state: self.all_instances(&step).await,
-            objects: self.gateway.objects().await,
+            objects: Some(self.gateway.objects().await),
         })
     }
 

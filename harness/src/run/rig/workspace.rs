@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 
 use super::accounts;
 use super::environment::{write, write_script};
-use crate::error::{Context, Result};
+use crate::base::error::{Context, Result};
 use crate::plugin::launcher;
 use crate::run::Job;
 use crate::run::prepare::Stage;

@@ -3,7 +3,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::{MAIN, folder, furnished, load_in, place, put, utf16};
-use crate::scenario::{Answer, CliName, Command, Kind, Scenario, Source, parse_faults, read_text};
+use crate::scenario::{CliName, Command, DecoyMode, Kind, Scenario, Source, parse_faults, read_text};
 
 pub(super) const EVERYTHING: &str = include_str!("everything.hcl");
 
@@ -12,7 +12,7 @@ fn every_feature_loads_with_its_value() {
     let scenario = load_in(&furnished(), EVERYTHING).unwrap();
     assert_eq!(scenario.cli.unwrap().name, CliName::Terraform);
     assert_eq!(scenario.providers[0].fixed_in.as_deref(), Some("6.1.4"));
-    assert_eq!((scenario.localhost, scenario.pod), (Some(Answer::NotFound), Some(Answer::Cluster)));
+    assert_eq!((scenario.localhost, scenario.pod), (Some(DecoyMode::NotFound), Some(DecoyMode::Cluster)));
     assert_eq!(scenario.stubs[0].body, r#"{"name":"a","tags":[1,null]}"#);
     let [create, adopt] = &scenario.steps[..] else { panic!("{:?}", scenario.steps) };
     assert_eq!(create.variables["labels"], json!({ "app.kubernetes.io/name": "café ${literal}" }));

@@ -11,7 +11,7 @@ use miette::{Diagnostic, SourceSpan};
 use tempfile::TempDir;
 
 use super::Scenario;
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 
 const MAIN: &str = "variable \"node_count\" {}\nvariable \"labels\" {}\n";
 

@@ -22,8 +22,9 @@ use tempfile::TempDir;
 use self::server::{Reply, Server};
 use super::settings::Settings;
 use super::site::Site;
-use super::{Binary, Store, Tool};
+use super::{Store, Tool};
 use crate::scenario::{CliName, Constraints, Source};
+use crate::trace::Binary;
 
 const INDEX: &str = "repodata.json.zst";
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);

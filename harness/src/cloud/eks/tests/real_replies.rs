@@ -6,10 +6,10 @@ use serde_json::Value::Null;
 use serde_json::json;
 
 use super::{ROLE, cluster, empty, escaped, refusal, with_cluster};
+use crate::base::http::Request;
 use crate::cloud::checked_client::json_of;
 use crate::cloud::description::reply_shape;
 use crate::cloud::records::with_defaults;
-use crate::http::Request;
 
 const CREATOR: &str = "arn:aws:iam::123456789012:user/provoke";
 const ADMINISTRATOR: &str = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy";

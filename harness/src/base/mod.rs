@@ -1,0 +1,7 @@
+//! What every other folder uses.
+
+pub(crate) mod error;
+pub(crate) mod http;
+pub(crate) mod json;
+pub(crate) mod profile;
+pub(crate) mod scratch;

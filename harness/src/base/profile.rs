@@ -1,0 +1,169 @@
+//! What is special to each provider. Shared code reads this table, and names no provider itself.
+
+type Variables = &'static [(&'static str, &'static str)];
+
+pub(crate) struct Profile {
+    /// The providers that it is for, by type.
+    pub names: &'static [&'static str],
+    /// Gives the provider a fake account, and keeps it from looking for a real one.
+    pub credentials: Variables,
+    /// The variables that take the gateway's address, so that no real metadata service is asked.
+    pub metadata_variables: &'static [&'static str],
+    /// The variables in which its SDK takes a certificate authority, if it ignores the usual ones.
+    pub authority_variables: &'static [&'static str],
+    /// Each variable that takes an endpoint, and the path that follows the gateway's address in it.
+    pub endpoint_variables: Variables,
+    /// What makes it log bodies, beside `TF_LOG`.
+    pub debug_variables: Variables,
+    /// Whether provoke's own debug logs set those too.
+    pub logs_bodies_in_bundles: bool,
+    pub kubernetes: KubernetesUse,
+    /// Whether moto answers the services that provoke does not.
+    pub uses_moto: bool,
+    /// The programs that a configuration calls for a cluster's token. The sandbox has a stand-in for each.
+    pub token_programs: &'static [&'static str],
+    /// An operation that a refresh calls and a field of its reply, for the fault that `provoke init` suggests.
+    pub first_fault: Option<(&'static str, &'static str)>,
+    /// Parts of the names of functions that every resource passes through. A signature leaves them out, so a
+    /// new one changes released signatures.
+    pub plumbing_frames: &'static [&'static str],
+    /// Parts of the names of functions that many resources share. The site of a crash is their caller.
+    pub helper_frames: &'static [&'static str],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum KubernetesUse {
+    None,
+    /// It waits for a Ready node in the cluster that it has created.
+    WaitsForNodes,
+    /// It dials localhost when its configuration is empty or unknown.
+    Client,
+}
+
+const ORDINARY: Profile = Profile {
+    names: &[],
+    credentials: &[],
+    metadata_variables: &[],
+    authority_variables: &[],
+    endpoint_variables: &[],
+    debug_variables: &[],
+    logs_bodies_in_bundles: false,
+    kubernetes: KubernetesUse::None,
+    uses_moto: false,
+    token_programs: &[],
+    first_fault: None,
+    plumbing_frames: &[],
+    helper_frames: &[],
+};
+
+pub(crate) const PROFILES: &[Profile] = &[
+    Profile {
+        names: &["aws"],
+        credentials: &[
+            ("AWS_ACCESS_KEY_ID", "PROVOKEFAKEACCESSKEY"),
+            ("AWS_SECRET_ACCESS_KEY", "provoke-fake-secret"),
+            ("AWS_DEFAULT_REGION", "us-east-1"),
+            ("AWS_EC2_METADATA_DISABLED", "true"),
+        ],
+        authority_variables: &["AWS_CA_BUNDLE"],
+        endpoint_variables: &[("AWS_ENDPOINT_URL", "")],
+        uses_moto: true,
+        token_programs: &["aws", "aws-iam-authenticator"],
+        first_fault: Some(("eks.DescribeCluster", "$.cluster.createdAt")),
+        plumbing_frames: &[
+            "/internal/errs",
+            "/internal/tfresource.",
+            "/internal/retry.",
+            "/internal/backoff.",
+            "/internal/slices.",
+            "/internal/maps.",
+            "/internal/smerr.",
+            "/internal/sdkv2.",
+            "/internal/provider/sdkv2.",
+            "/internal/provider/framework.",
+            "/internal/provider/interceptors.",
+            "/internal/provider.intercept",
+            "/internal/provider.(*wrapped",
+            "/internal/provider.New.",
+        ],
+        helper_frames: &[
+            "-aws/internal/framework",
+            "-aws/internal/conns.",
+            "-aws/internal/enum.",
+            "-aws/internal/json.",
+            "-aws/internal/tags.",
+            "-aws/internal/types",
+            "-aws/internal/verify.",
+            "-aws/aws/internal/keyvaluetags.",
+        ],
+        ..ORDINARY
+    },
+    Profile {
+        names: &["azurerm"],
+        helper_frames: &["-azurerm/internal/sdk.", "-azurerm/internal/tags.", "-azurerm/internal/tf/"],
+        ..ORDINARY
+    },
+    Profile {
+        names: &["google", "google-beta"],
+        credentials: &[("GOOGLE_OAUTH_ACCESS_TOKEN", "provoke-fake-token"), ("GOOGLE_PROJECT", "provoke")],
+        metadata_variables: &["GCE_METADATA_HOST"],
+        authority_variables: &["HTTPLIB2_CA_CERTS"],
+        endpoint_variables: &[
+            ("GOOGLE_CONTAINER_CUSTOM_ENDPOINT", "/v1/"),
+            ("GOOGLE_CONTAINER_BETA_CUSTOM_ENDPOINT", "/v1beta1/"),
+            ("GOOGLE_COMPUTE_CUSTOM_ENDPOINT", "/compute/v1/"),
+            ("GOOGLE_COMPUTE_BETA_CUSTOM_ENDPOINT", "/compute/beta/"),
+        ],
+        token_programs: &["gke-gcloud-auth-plugin"],
+        first_fault: Some(("gke.clusters.get", "$.networkConfig")),
+        plumbing_frames: &["/transport.Retry", "/tpgresource.RetryWhile"],
+        helper_frames: &[
+            "/tpgresource.",
+            "/google/transport.",
+            "/google-beta/transport.",
+            ".convertAndMapStringArr",
+        ],
+        ..ORDINARY
+    },
+    Profile {
+        names: &["ionoscloud"],
+        credentials: &[("IONOS_TOKEN", "provoke-fake-token")],
+        endpoint_variables: &[("IONOS_API_URL", "/cloudapi/v6")],
+        debug_variables: &[("IONOS_DEBUG", "true"), ("IONOS_LOG_LEVEL", "trace")],
+        logs_bodies_in_bundles: true,
+        first_fault: Some(("ionos.K8sFindByClusterId", "$.properties")),
+        ..ORDINARY
+    },
+    Profile {
+        names: &["linode"],
+        credentials: &[("LINODE_TOKEN", "provoke-fake-token")],
+        endpoint_variables: &[("LINODE_URL", "")],
+        debug_variables: &[("LINODE_DEBUG", "true")],
+        kubernetes: KubernetesUse::WaitsForNodes,
+        first_fault: Some(("lke.GetLKECluster", "$.control_plane")),
+        ..ORDINARY
+    },
+    Profile {
+        names: &["kubernetes", "kubernetes-alpha", "helm", "kubectl", "kustomization"],
+        kubernetes: KubernetesUse::Client,
+        helper_frames: &["/kubernetes.sliceOfString", "/kubernetes.schemaSetTo"],
+        ..ORDINARY
+    },
+    Profile {
+        names: &["digitalocean"],
+        credentials: &[("DIGITALOCEAN_TOKEN", "provoke-fake-token")],
+        ..ORDINARY
+    },
+    Profile { names: &["oci"], debug_variables: &[("OCI_GO_SDK_DEBUG", "v")], ..ORDINARY },
+    Profile { names: &["openstack"], debug_variables: &[("OS_DEBUG", "1")], ..ORDINARY },
+];
+
+/// The profile of a provider, by its type.
+pub(crate) fn of(name: &str) -> &'static Profile {
+    PROFILES.iter().find(|profile| profile.names.contains(&name)).unwrap_or(&ORDINARY)
+}
+
+/// One column of the table, for every provider.
+pub(crate) fn all<T: Copy + 'static>(column: fn(&Profile) -> &'static [T]) -> impl Iterator<Item = T> {
+    PROFILES.iter().flat_map(column).copied()
+}

@@ -1,0 +1,107 @@
+//! What came of a case.
+
+use serde::{Deserialize, Serialize};
+
+use super::call_sites::CallSite;
+use super::claims::Candidate;
+use crate::oracle::belief::{Belief, Grounds};
+use crate::oracle::{Finding, Likelihood};
+use crate::scenario::Kind;
+
+/// The [`CaseResult::cost`] of starting a provider.
+pub(super) const RESTART_COST: u64 = 30;
+
+/// How far a case got.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Reach {
+    /// Its aim is not in this configuration.
+    #[default]
+    Nowhere,
+    Validation,
+    Plan,
+    Apply,
+    /// It was planned, and another case covers its apply: it would replace the resource, or holds an unknown.
+    Unapplied,
+    Done,
+}
+
+/// An error diagnostic.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ProviderError {
+    pub text: String,
+    /// The attribute that it is about, by the names on the way there.
+    pub attribute: Vec<String>,
+}
+
+/// A finding as the executor sees it, which the CLI has yet to confirm.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Symptom {
+    pub finding: Finding,
+    pub grounds: Grounds,
+    /// The position in the program of the operation that showed it.
+    pub operation: usize,
+}
+
+/// Of two cases for one bug, the lesser is the better evidence.
+pub(super) type Rank = (Likelihood, Belief);
+
+impl Symptom {
+    pub(super) fn rank(&self) -> Rank {
+        (self.finding.likelihood, self.grounds.belief)
+    }
+
+    pub(super) fn is_fatal(&self) -> bool {
+        matches!(self.finding.kind, Kind::Panic | Kind::Stall)
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct CaseResult {
+    pub reach: Reach,
+    pub errors: Vec<ProviderError>,
+    pub symptoms: Vec<Symptom>,
+    /// The crashes that came after the last case had ended, each with that case.
+    pub late_crashes: Vec<Candidate>,
+    /// Whether part of the case never took place, as when a fault does not fire.
+    pub is_incomplete: bool,
+    /// The blocks of the providers' code that no earlier case had reached.
+    pub new_blocks: Vec<u32>,
+    /// The calls in its last apply that no earlier case had made.
+    pub new_call_sites: Vec<CallSite>,
+    /// About how many ordinary cases it took the time of. It is counted, not timed, so that one seed gives one order.
+    pub cost: u64,
+}
+
+impl CaseResult {
+    /// Whether it crashed or stalled the provider, which makes it too costly to keep and useless to build on.
+    pub(super) fn is_fatal(&self) -> bool {
+        self.symptoms.iter().any(Symptom::is_fatal)
+    }
+
+    /// Whether the provider met all that the case holds, and took it well.
+    pub(super) fn is_clean(&self) -> bool {
+        self.symptoms.is_empty() && self.reach != Reach::Nowhere && !self.is_incomplete
+    }
+}
+
+#[cfg(test)]
+impl Symptom {
+    pub(super) fn example(kind: Kind) -> Self {
+        let finding = Finding::new(kind, "a_b.c".into(), Vec::new(), None);
+        Self { finding, grounds: Grounds::default(), operation: 0 }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_crash_or_a_stall_keeps_a_case_out_of_the_corpus() {
+        let is_fatal =
+            |kind| CaseResult { symptoms: vec![Symptom::example(kind)], ..CaseResult::default() }.is_fatal();
+        assert_eq!([Kind::Panic, Kind::Stall].map(is_fatal), [true; 2]);
+        let harmless = [Kind::PerpetualDiff, Kind::Inconsistent, Kind::SlowPath, Kind::StateMismatch];
+        assert_eq!(harmless.map(is_fatal), [false; 4]);
+    }
+}

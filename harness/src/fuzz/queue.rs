@@ -1,0 +1,275 @@
+//! What a worker does next. The whole order of the fuzzer's work is in this file.
+
+use std::collections::{BTreeMap, HashSet, VecDeque};
+
+use super::case::Case;
+use super::case_result::CaseResult;
+use super::claims::{Candidate, ClaimId};
+use super::corpus::Known;
+use super::search::{Task, Work};
+use crate::scenario::Kind;
+
+pub(super) enum Job {
+    /// Runs a shrunk finding through the CLI, and reports it.
+    Confirm(ClaimId, Box<Candidate>),
+    /// Shrinks the best case that a claim has by then.
+    Shrink(ClaimId, Priority),
+    /// Runs a known finding's case, by its position in the baseline.
+    RerunKnown(usize),
+    /// Runs the case of a finding whose run did not end.
+    RerunUnreported(Known),
+    /// Runs a case that reached new code in an earlier run.
+    RerunInherited(Case),
+    Sweep {
+        lane: usize,
+        task: Task,
+    },
+    Combine,
+}
+
+/// The order in which jobs are taken.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Priority {
+    Confirm,
+    Shrink,
+    Known,
+    Unreported,
+    Inherited,
+    Sweep,
+    Combine,
+    // Diffs are many and seldom urgent, so they wait until the search is over.
+    Inconsistent,
+    PerpetualDiff,
+}
+
+impl Priority {
+    /// That of a finding which the search has just come upon.
+    pub fn of_new(kind: Kind) -> Self {
+        match kind {
+            Kind::Inconsistent => Self::Inconsistent,
+            Kind::PerpetualDiff => Self::PerpetualDiff,
+            _ => Self::Shrink,
+        }
+    }
+
+    pub fn waits_for_the_search(self) -> bool {
+        self > Self::Combine
+    }
+}
+
+/// How far a worker is through its budget.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Phase {
+    Searching,
+    /// The search is over, and the diffs have their time.
+    Diffs,
+    /// Only the findings that cannot wait are left.
+    Finishing,
+    /// The user has interrupted, or the hunt is over.
+    Stopping,
+}
+
+impl Phase {
+    fn takes(self, priority: Priority) -> bool {
+        match self {
+            Self::Searching => true,
+            Self::Diffs => priority <= Priority::Shrink || priority.waits_for_the_search(),
+            Self::Finishing => priority <= Priority::Shrink,
+            Self::Stopping => priority == Priority::Confirm,
+        }
+    }
+}
+
+impl Job {
+    pub fn priority(&self) -> Priority {
+        match self {
+            Self::Confirm(..) => Priority::Confirm,
+            Self::Shrink(_, priority) => *priority,
+            Self::RerunKnown(_) => Priority::Known,
+            Self::RerunUnreported(_) => Priority::Unreported,
+            Self::RerunInherited(_) => Priority::Inherited,
+            Self::Sweep { .. } => Priority::Sweep,
+            Self::Combine => Priority::Combine,
+        }
+    }
+}
+
+/// The tasks of one target or subject. Lanes take turns, so that a short run looks at all of them.
+struct Lane {
+    tasks: VecDeque<Task>,
+    cost: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Queue {
+    /// All but the sweep's tasks and the combinations. No list is empty.
+    jobs: BTreeMap<Priority, VecDeque<Job>>,
+    lanes: Vec<Lane>,
+    /// The tasks that an earlier run has finished or that have been in a lane, which several workers may discover.
+    taken: HashSet<u64>,
+    /// Whether combinations follow the sweep. They never run out.
+    combines: bool,
+    /// Whether a lane has more turns while it reaches new code.
+    is_guided: bool,
+}
+
+impl Queue {
+    /// `swept` are the digests of the tasks that an earlier run has finished.
+    pub fn new(swept: HashSet<u64>, combines: bool, is_guided: bool) -> Self {
+        Self { taken: swept, combines, is_guided, ..Self::default() }
+    }
+
+    /// Adds a job, or takes back one that was cut short.
+    pub fn push(&mut self, job: Job) {
+        match job {
+            Job::Sweep { lane, task } => self.lanes[lane].tasks.push_front(task),
+            Job::Combine => {}
+            job => self.jobs.entry(job.priority()).or_default().push_back(job),
+        }
+    }
+
+    /// A late lane starts level with the one whose turn it is, and so does not take every turn to catch up.
+    pub fn add_lane(&mut self, mut tasks: Vec<Task>) {
+        tasks.retain(|task| !self.taken.contains(&task.digest));
+        self.taken.extend(tasks.iter().map(|task| task.digest));
+        let cost = self.next_lane().map_or(0, |lane| self.lanes[lane].cost);
+        self.lanes.push(Lane { tasks: tasks.into(), cost });
+    }
+
+    fn next_lane(&self) -> Option<usize> {
+        (0..self.lanes.len())
+            .filter(|at| !self.lanes[*at].tasks.is_empty())
+            .min_by_key(|at| self.lanes[*at].cost)
+    }
+
+    pub fn next(&mut self, phase: Phase) -> Option<Job> {
+        let lane = self.next_lane();
+        let endless = [lane.map(|_| Priority::Sweep), self.combines.then_some(Priority::Combine)];
+        let ready = self.jobs.keys().copied().chain(endless.into_iter().flatten());
+        match ready.filter(|priority| phase.takes(*priority)).min()? {
+            Priority::Sweep => Some(Job::Sweep { lane: lane?, task: self.lanes[lane?].tasks.pop_front()? }),
+            Priority::Combine => Some(Job::Combine),
+            priority => {
+                let job = self.jobs.get_mut(&priority)?.pop_front();
+                self.jobs.retain(|_, jobs| !jobs.is_empty());
+                job
+            }
+        }
+    }
+
+    /// Charges a lane for a case. Even one that reaches new code costs something, so no other lane starves.
+    pub fn charge(&mut self, lane: usize, result: &CaseResult) {
+        let is_rewarded = self.is_guided && !result.new_blocks.is_empty();
+        self.lanes[lane].cost += if is_rewarded { 1 } else { 2 * result.cost };
+    }
+
+    pub fn tasks_left(&self) -> usize {
+        self.lanes.iter().map(|lane| lane.tasks.len()).sum()
+    }
+
+    /// Whether some configuration has yet to be swept at create.
+    pub fn has_creates_left(&self) -> bool {
+        self.lanes.iter().filter_map(|lane| lane.tasks.front()).any(|task| Work::is_at_create(&task.work))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fuzz::config::explorer::Stage;
+
+    fn tasks(digests: impl IntoIterator<Item = u64>) -> Vec<Task> {
+        let task =
+            |digest| Task { digest, work: Work::Config { explorer: 0, stage: Stage::Create, path: 0 } };
+        digests.into_iter().map(task).collect()
+    }
+
+    /// One job of each priority, pushed in the wrong order.
+    fn with_every_job(combines: bool) -> Queue {
+        let mut queue = Queue::new(HashSet::new(), combines, true);
+        for kind in [Kind::PerpetualDiff, Kind::Inconsistent] {
+            queue.push(Job::Shrink(0, Priority::of_new(kind)));
+        }
+        queue.add_lane(tasks([1]));
+        queue.push(Job::RerunInherited(Case::default()));
+        queue.push(Job::RerunKnown(0));
+        queue.push(Job::Shrink(0, Priority::of_new(Kind::Panic)));
+        queue.push(Job::Confirm(0, Candidate::example(Kind::Panic).into()));
+        queue
+    }
+
+    fn order(mut queue: Queue, phase: Phase) -> Vec<Priority> {
+        std::iter::from_fn(|| queue.next(phase)).take(7).map(|job| job.priority()).collect()
+    }
+
+    #[test]
+    fn findings_come_before_the_corpus_and_that_before_the_search_and_diffs_last() {
+        use Priority::*;
+        let first = [Confirm, Shrink, Known, Inherited, Sweep];
+        assert_eq!(order(with_every_job(true), Phase::Searching), [&first[..], &[Combine, Combine]].concat());
+        assert_eq!(
+            order(with_every_job(false), Phase::Searching),
+            [&first[..], &[Inconsistent, PerpetualDiff]].concat()
+        );
+    }
+
+    #[test]
+    fn each_later_phase_takes_less() {
+        use Priority::*;
+        assert_eq!(order(with_every_job(true), Phase::Diffs), [Confirm, Shrink, Inconsistent, PerpetualDiff]);
+        assert_eq!(order(with_every_job(true), Phase::Finishing), [Confirm, Shrink]);
+        assert_eq!(order(with_every_job(true), Phase::Stopping), [Confirm]);
+    }
+
+    /// The lanes of the next tasks, of which only those of lane 0 reach new code.
+    fn turns(queue: &mut Queue, count: usize) -> Vec<usize> {
+        let turn = |_| {
+            let Some(Job::Sweep { lane, .. }) = queue.next(Phase::Searching) else {
+                panic!("no task is left")
+            };
+            let new_blocks = if lane == 0 { vec![0] } else { Vec::new() };
+            queue.charge(lane, &CaseResult { cost: 2, new_blocks, ..CaseResult::default() });
+            lane
+        };
+        (0..count).map(turn).collect()
+    }
+
+    #[test]
+    fn lanes_take_turns_and_one_that_reaches_new_code_gets_more_but_not_all() {
+        for (is_guided, expected) in [(false, [0, 1, 0, 1, 0, 1, 0]), (true, [0, 1, 0, 0, 0, 0, 1])] {
+            let mut queue = Queue::new(HashSet::new(), false, is_guided);
+            queue.add_lane(tasks(0..10));
+            queue.add_lane(tasks(10..20));
+            assert_eq!(turns(&mut queue, 7), expected);
+        }
+    }
+
+    #[test]
+    fn a_late_lane_does_not_take_every_turn() {
+        let mut queue = Queue::default();
+        queue.add_lane(tasks(0..20));
+        turns(&mut queue, 10);
+        queue.add_lane(tasks(20..30));
+        assert_eq!(turns(&mut queue, 4), [0, 1, 0, 1]);
+    }
+
+    #[test]
+    fn a_task_is_queued_once_and_not_at_all_if_an_earlier_run_has_finished_it() {
+        let mut queue = Queue::new([1].into(), false, false);
+        queue.add_lane(tasks([1, 2]));
+        queue.add_lane(tasks([2, 3]));
+        assert_eq!(queue.tasks_left(), 2);
+    }
+
+    #[test]
+    fn a_task_that_is_cut_short_is_the_next_of_its_lane() {
+        let mut queue = Queue::default();
+        queue.add_lane(tasks([1, 2]));
+        let job = queue.next(Phase::Searching).unwrap();
+        queue.push(job);
+        assert!(matches!(
+            queue.next(Phase::Searching),
+            Some(Job::Sweep { task: Task { digest: 1, .. }, .. })
+        ));
+    }
+}

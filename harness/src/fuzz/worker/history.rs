@@ -1,0 +1,47 @@
+//! The operations of one case as the steps and traces that the oracles judge.
+
+use crate::fuzz::case::Operation;
+use crate::fuzz::case_result::Symptom;
+use crate::gateway::alteration;
+use crate::oracle::belief::Grounds;
+use crate::oracle::{Driver, Evidence, Finding, findings};
+use crate::scenario::{Scenario, Step};
+use crate::trace::StepTrace;
+
+#[derive(Default)]
+pub(super) struct History {
+    pub steps: Vec<Step>,
+    pub traces: Vec<StepTrace>,
+}
+
+impl History {
+    pub fn add(&mut self, operation: &Operation, trace: StepTrace) {
+        self.steps.push(Step {
+            command: operation.verb.command(),
+            faults: operation.faults.clone(),
+            ..Step::default()
+        });
+        self.traces.push(trace);
+    }
+
+    fn findings(&self, scenario: &Scenario) -> Vec<Finding> {
+        let evidence =
+            Evidence { scenario, driver: Driver::Executor, steps: &self.steps, traces: &self.traces };
+        let mut found = findings(&evidence, |_| false);
+        found.retain(|finding| finding.excuse.is_none());
+        found
+    }
+
+    /// What the last trace shows. `operation` is the position of its operation in the program.
+    pub fn judge(&mut self, scenario: &Scenario, operation: usize) -> Vec<Symptom> {
+        // Only a finding's cause needs the changed replies assessed, and nearly all cases have no finding.
+        if self.findings(scenario).is_empty() {
+            return Vec::new();
+        }
+        for trace in &mut self.traces {
+            alteration::assess(&mut trace.traffic.exchanges);
+        }
+        let grounds = Grounds::of(&self.traces);
+        self.findings(scenario).into_iter().map(|finding| Symptom { finding, grounds, operation }).collect()
+    }
+}

@@ -1,0 +1,198 @@
+//! What sets a finding off, and how likely that is to happen to a user.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Evidence, Finding};
+use crate::scenario::{Change, Edit, Fault, Kind};
+use crate::trace::{Call, Exchange, Server, StepTrace};
+
+const MOST_NAMED: usize = 3;
+
+/// What a finding needs, from what a maintainer would act on first to what last.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Likelihood {
+    /// Only a configuration.
+    #[default]
+    Certain,
+    /// What every cloud does now and then, such as an error status or a lost reply.
+    Transient,
+    /// A reply without a field that is plausibly left out, or with another value that is allowed.
+    Optional,
+    /// A reply without its payload, its identifier or a required field, or with a wrong type.
+    Unlikely,
+}
+
+impl fmt::Display for Likelihood {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Certain => "certain",
+            Self::Transient => "transient",
+            Self::Optional => "optional",
+            Self::Unlikely => "unlikely",
+        })
+    }
+}
+
+/// Fills in what the finding's oracle has left open. A fault that has fired is taken to be the trigger.
+pub(super) fn explain(finding: &mut Finding, evidence: &Evidence) {
+    let trace = evidence.trace();
+    let call = finding.call.map(|index| &trace.calls[index]).or_else(|| call_behind(finding, trace));
+    if finding.resource_type.is_none() {
+        finding.resource_type = call.and_then(|call| call.resource_type.clone());
+    }
+    let last_reply = finding.exchange.map(|index| &trace.traffic.exchanges[index]);
+    if let Some((trigger, likelihood)) = of_faults(evidence) {
+        (finding.trigger, finding.likelihood) = (trigger, likelihood);
+    } else if let Some(cause) = last_reply.filter(|_| finding.kind == Kind::Panic).and_then(of_stand_in) {
+        (finding.trigger, finding.likelihood) = cause;
+    } else if finding.trigger.is_empty() {
+        finding.trigger = call.map_or("the configuration".into(), of_configuration);
+    }
+}
+
+/// The call that made the finding's request, if all that were under way are of one type.
+fn call_behind<'a>(finding: &Finding, trace: &'a StepTrace) -> Option<&'a Call> {
+    let at = trace.traffic.exchanges[finding.exchange?].start;
+    let mut calls = trace.calls.iter().filter(|call| call.spans(at));
+    let first = calls.next()?;
+    calls.all(|call| call.resource_type == first.resource_type).then_some(first)
+}
+
+/// The faults of the last step that has had any, since an earlier step's reply may live on in state.
+fn of_faults(evidence: &Evidence) -> Option<(String, Likelihood)> {
+    for (step, trace) in evidence.steps.iter().zip(evidence.traces).rev() {
+        let fired = step.faults.iter().zip(&trace.traffic.faults).filter(|(_, used)| used.fired > 0);
+        let named: Vec<String> = fired.map(|(fault, _)| describe(fault)).collect();
+        let faulted = trace.traffic.exchanges.iter().filter(|exchange| !exchange.faults.is_empty());
+        if let Some(likelihood) = faulted.map(likelihood_of).max() {
+            return Some((some_of(&named, "; "), likelihood));
+        }
+    }
+    None
+}
+
+fn likelihood_of(faulted: &Exchange) -> Likelihood {
+    match faulted.alteration {
+        None => Likelihood::Transient,
+        Some(alteration) if alteration.is_allowed && !alteration.lacks_essentials => Likelihood::Optional,
+        Some(_) => Likelihood::Unlikely,
+    }
+}
+
+/// Nothing says what the service would have sent in place of this reply.
+fn of_stand_in(exchange: &Exchange) -> Option<(String, Likelihood)> {
+    let whose = match exchange.served_by {
+        Server::Stub => "a stub's",
+        Server::Moto => "moto's",
+        Server::Recording => "the recorded",
+        _ => return None,
+    };
+    let is_success = exchange.status().is_some_and(|status| status < 400);
+    let likelihood = if is_success { Likelihood::Optional } else { Likelihood::Transient };
+    Some((format!("{whose} reply to {}", exchange.operation), likelihood))
+}
+
+fn of_configuration(call: &Call) -> String {
+    let transition = call.transition.clone().unwrap_or_default();
+    let changed = transition.changes.iter().filter(|change| !change.kind.follows_from_others());
+    let mut named = transition.oddities.clone();
+    named.extend(changed.map(|change| format!("{} changes", change.path)));
+    if named.is_empty() { format!("the configuration, at {}", call.label()) } else { some_of(&named, ", ") }
+}
+
+/// The first few, and how many more there are.
+pub(crate) fn some_of(all: &[String], separator: &str) -> String {
+    let first = all[..all.len().min(MOST_NAMED)].join(separator);
+    if all.len() > MOST_NAMED { format!("{first}, and {} more", all.len() - MOST_NAMED) } else { first }
+}
+
+fn describe(fault: &Fault) -> String {
+    let effect = &fault.effect;
+    let mut parts: Vec<String> = effect.edits.iter().map(describe_edit).collect();
+    if let Some(status) = effect.status {
+        parts.push(format!("status {status}"));
+    }
+    if let Some(body) = &effect.body {
+        parts.push(if body.is_empty() { "no body" } else { "another body" }.into());
+    }
+    let of_connection = [
+        (effect.delay.is_some(), "a late reply"),
+        (effect.hang, "no reply"),
+        (effect.truncate.is_some(), "a cut reply"),
+        (effect.reset, "a reset connection"),
+    ];
+    parts.extend(of_connection.into_iter().filter(|(is_set, _)| *is_set).map(|(_, words)| words.into()));
+    format!("{}: {}", fault.target, some_of(&parts, ", "))
+}
+
+/// A value is shown whole or not at all, because a part of a secret would escape redaction.
+fn describe_edit(Edit { path, change }: &Edit) -> String {
+    let is_short = |value: &Value| value.to_string().len() <= 24;
+    match change {
+        Change::Null => format!("{path} is null"),
+        Change::Remove => format!("{path} is missing"),
+        Change::Empty => format!("{path} is empty"),
+        Change::Set(value) if is_short(value) => format!("{path} is {value}"),
+        Change::Set(_) => format!("{path} has another value"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::oracle::testing::{call, exchange, findings_of, trace};
+    use crate::scenario::{Step, parse_faults};
+    use crate::trace::transition::Transition;
+    use crate::trace::{Alteration, Death, FaultUse};
+
+    fn crashing(exchanges: Vec<Exchange>) -> StepTrace {
+        let transition = Some(Transition { oddities: vec!["ids = [null]".into()], ..Transition::default() });
+        let dying = Call { answered: false, transition, ..call("ReadResource", "a_b", 0, 1) };
+        StepTrace { deaths: vec![Death::default()], ..trace(vec![dying], exchanges) }
+    }
+
+    fn cause(steps: &[(Step, StepTrace)]) -> String {
+        let finding = findings_of(steps).remove(0);
+        format!("{}, {}, {}", finding.resource_type.unwrap(), finding.likelihood, finding.trigger)
+    }
+
+    fn faulted(effect: &str, alteration: Option<Alteration>) -> (Step, StepTrace) {
+        let faults = parse_faults("test", &format!("fault {{\noperation = \"x.Get\"\n{effect}\n}}")).unwrap();
+        let mut trace =
+            crashing(vec![Exchange { faults: vec![0], alteration, ..exchange("GET", "x.Get", 0) }]);
+        trace.traffic.faults.push(FaultUse { fired: 1, ..FaultUse::default() });
+        (Step { faults, ..Step::default() }, trace)
+    }
+
+    #[test]
+    fn a_fault_is_the_trigger_and_what_it_does_to_the_reply_gives_the_likelihood() {
+        let altered = |is_allowed, lacks_essentials| {
+            Some(Alteration { is_described: true, is_allowed, lacks_essentials })
+        };
+        for (effect, alteration, expected) in [
+            ("status = 500", None, "a_b, transient, x.Get: status 500"),
+            ("remove = \"$.a.b\"", altered(true, false), "a_b, optional, x.Get: $.a.b is missing"),
+            ("null = \"$.a\"", altered(true, true), "a_b, unlikely, x.Get: $.a is null"),
+            ("set = { \"$.a\" = 1 }", altered(false, false), "a_b, unlikely, x.Get: $.a is 1"),
+        ] {
+            assert_eq!(cause(&[faulted(effect, alteration)]), expected);
+        }
+    }
+
+    #[test]
+    fn with_no_fault_in_any_step_it_is_the_configuration_or_a_stubs_reply() {
+        let unfaulted = || (Step::default(), crashing(Vec::new()));
+        assert_eq!(cause(&[unfaulted()]), "a_b, certain, ids = [null]");
+        assert_eq!(
+            cause(&[faulted("reset = true", None), unfaulted()]),
+            "a_b, transient, x.Get: a reset connection"
+        );
+        let stubbed = crashing(vec![Exchange { served_by: Server::Stub, ..exchange("GET", "x.Get", 0) }]);
+        assert_eq!(cause(&[(Step::default(), stubbed)]), "a_b, optional, a stub's reply to x.Get");
+    }
+}

@@ -1,0 +1,70 @@
+//! Runs a scenario a step at a time, and judges each step before the next.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use crate::base::error::Result;
+use crate::oracle::outcome::Outcome;
+use crate::oracle::verdict::{StepVerdict, judge};
+use crate::run::{Prepared, Runner};
+use crate::scenario::{Options, Scenario, Step, check_variable_files};
+use crate::store::Store;
+use crate::trace::Trace;
+
+/// Hears how a run goes.
+pub(crate) trait Progress {
+    fn step_begins(&self, _step: &Step) {}
+}
+
+impl Progress for () {}
+
+/// Fetches what the scenario needs, and runs it. One that scales is run at each size, and judged at the last.
+pub(crate) fn drive(
+    scenario: &Scenario,
+    options: &Options,
+    store: &Store,
+    progress: &dyn Progress,
+) -> Result<Outcome> {
+    let mut prepared = Prepared::new(scenario, options, store)?;
+    let Some(scale) = &scenario.scale else { return once(&prepared, options, progress) };
+    let (started, mut growth, mut last) = (Instant::now(), BTreeMap::new(), None);
+    for (column, size) in scale.sizes.iter().enumerate() {
+        for step in &mut prepared.job.scenario.steps {
+            step.variables.insert(scale.variable.clone(), (*size).into());
+        }
+        let outcome = last.insert(once(&prepared, options, progress)?);
+        for (step, trace, _) in outcome.steps() {
+            for exchange in &trace.traffic.exchanges {
+                let row = growth.entry(format!("{}: {}", step.name, exchange.operation));
+                row.or_insert_with(|| vec![0; scale.sizes.len()])[column] += 1;
+            }
+        }
+    }
+    let last = last.map_or_else(|| once(&prepared, options, progress), Ok)?;
+    Ok(Outcome { scenario: scenario.clone(), growth, wall_time: started.elapsed(), ..last })
+}
+
+fn once(prepared: &Prepared, options: &Options, progress: &dyn Progress) -> Result<Outcome> {
+    let (started, scenario) = (Instant::now(), &prepared.job.scenario);
+    let mut runner = Runner::start(prepared)?;
+    let (mut steps, mut verdicts) = (Vec::new(), Vec::<StepVerdict>::new());
+    for (index, step) in scenario.steps.iter().enumerate() {
+        if verdicts.last().is_some_and(|verdict| !verdict.go_on) {
+            break;
+        }
+        progress.step_begins(step);
+        steps.push(runner.step(index)?);
+        verdicts.push(judge(scenario, &steps, options.fixed));
+        if !steps[index].succeeded && !verdicts[index].problems.is_empty() {
+            check_variable_files(scenario, index, &steps[index].output)?;
+        }
+    }
+    Ok(Outcome {
+        scenario: scenario.clone(),
+        options: options.clone(),
+        trace: Trace { binaries: prepared.binaries.clone(), isolation: prepared.layout.isolation, steps },
+        verdicts,
+        growth: BTreeMap::new(),
+        wall_time: started.elapsed(),
+    })
+}

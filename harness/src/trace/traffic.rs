@@ -1,0 +1,105 @@
+//! The requests and connections of a step.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::http::{Reply, Request};
+
+/// In the reply to a request that a recording does not hold, it says how the nearest recorded one differs.
+pub(crate) const MISMATCH_HEADER: &str = "x-provoke-mismatch";
+
+/// What the gateway saw.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Traffic {
+    pub exchanges: Vec<Exchange>,
+    pub dials: Vec<Dial>,
+    /// One for each of the step's faults.
+    pub faults: Vec<FaultUse>,
+    /// How the user can have some of the requests served that nothing did.
+    pub gap_remedy: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Exchange {
+    pub request: Request,
+    /// The operation's name, or else the method and path.
+    pub operation: String,
+    pub served_by: Server,
+    /// As the client got it. `None` if it never came. A long body is left out.
+    pub reply: Option<Reply>,
+    /// As it would have been, if a fault changed it.
+    pub healthy: Option<Reply>,
+    /// The length of the reply's body.
+    pub size: usize,
+    /// Equal for equal replies.
+    pub digest: u64,
+    /// The step's faults that fired on it, by position.
+    pub faults: Vec<usize>,
+    pub alteration: Option<Alteration>,
+    pub start: Duration,
+    pub end: Duration,
+}
+
+impl Exchange {
+    pub fn status(&self) -> Option<u16> {
+        self.reply.as_ref().map(|reply| reply.status)
+    }
+
+    pub fn is_read(&self) -> bool {
+        self.request.is_read()
+    }
+
+    /// What a fault's `after` and `times` count it by.
+    pub fn counting_key(&self) -> String {
+        self.request.counting_key(&self.operation)
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Server {
+    /// A built-in cloud, by name.
+    Cloud(String),
+    Cluster,
+    Decoy(Decoy),
+    Moto,
+    Stub,
+    Recording,
+    /// Nothing in provoke serves it.
+    #[default]
+    Nobody,
+}
+
+/// Somewhere that no request should go.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Decoy {
+    Localhost,
+    Pod,
+    Deleted,
+}
+
+/// A connection that was refused, or a name that did not resolve.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Dial {
+    pub place: Decoy,
+    pub address: String,
+    pub at: Duration,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct FaultUse {
+    pub fired: u64,
+    /// The paths that selected nothing in any reply.
+    pub idle_paths: Vec<String>,
+}
+
+/// How a reply whose document a fault has changed compares with what the API may send.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Alteration {
+    /// Whether the vendor describes the reply.
+    pub is_described: bool,
+    /// Whether it keeps to the description, and keeps the types of the healthy reply.
+    pub is_allowed: bool,
+    /// Whether it has lost its payload or an identifier.
+    pub lacks_essentials: bool,
+}
