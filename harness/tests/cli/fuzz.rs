@@ -50,7 +50,14 @@ fn a_crash_on_a_reply_is_found_unaided_and_written_as_a_scenario_that_is_met() {
         (&"panic".into(), &true.into(), &"allowed".into())
     );
     let scenario = finding["scenario"].as_str().unwrap();
-    assert!(folder.read(&format!("{scenario}/scenario.hcl")).contains("$.cluster.createdAt"));
+    assert_eq!(finding["site"], "eks.resourceClusterFlatten (cluster.go:954)");
+    assert_eq!((&finding["likelihood"], &finding["described"]), (&json!("optional"), &json!(true)));
+    assert!(finding["trigger"].as_str().unwrap().contains("$.cluster.createdAt"), "{finding}");
+    let written = folder.read(&format!("{scenario}/scenario.hcl"));
+    for field in ["site", "trigger", "resource_type", "likelihood"] {
+        let comment = format!("# {}: {}\n", field.replace('_', " "), finding[field].as_str().unwrap());
+        assert!(written.contains(&comment), "{comment:?} is not in:\n{written}");
+    }
     assert!(
         !folder.read(&format!("{scenario}/main.tf")).contains("data \""),
         "the data source is not needed"

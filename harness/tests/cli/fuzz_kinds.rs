@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{EKS_CLUSTER, Folder, ON_AWS, in_repository};
+use crate::support::{EKS_CLUSTER, Folder, ON_AWS, ON_RANDOM, in_repository};
 
 const SWEEP_REPLIES: [&str; 5] = ["--only", "replies", "--step", "plan", "--sweep-only"];
 /// A diff or an inconsistent result is examined only after the search, so the search has to end by itself.
@@ -126,8 +126,7 @@ cluster {}
 
 #[test]
 fn an_inconsistent_result_is_found_where_an_empty_string_is_not_kept() {
-    let scenario = "title = \"A test\"\nprovider \"hashicorp/random\" { version = \"3.7.2\" }\n";
-    let folder = start("resource \"random_pet\" \"main\" {}\n", scenario);
+    let folder = start("resource \"random_pet\" \"main\" {}\n", ON_RANDOM);
     let finding = hunt(&folder, "config", &SWEEP_CONFIGS, "random_pet.prefix");
     assert_eq!(finding["belief"], "no-fault");
     assert_written(&folder, &finding, "main.tf", &["prefix = \"\""]);

@@ -3,6 +3,7 @@
 
 mod accounts;
 mod bisect;
+mod causes;
 mod clock;
 mod crash;
 mod doctor;
@@ -10,6 +11,7 @@ mod exit_codes;
 mod faults;
 mod first_use;
 mod fuzz;
+mod fuzz_kinds;
 mod handshake;
 mod import;
 mod moto;

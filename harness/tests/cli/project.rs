@@ -10,22 +10,23 @@ use walkdir::WalkDir;
 use crate::support::{flags, in_repository};
 
 /// A module imports only from the rows below its own.
-const LAYERS: [&[&str]; 14] = [
+const LAYERS: [&[&str]; 12] = [
     &["lib", "main"],
-    &["cli", "fuzzing", "kept_requests"],
-    &["api", "fuzz", "import", "mock_cloud", "report"],
-    &["bisect"],
-    &["drive", "redact", "shrink"],
-    &["oracle"],
-    &["run"],
-    &["gateway", "har", "plugin"],
-    &["kube", "moto", "trace"],
-    &["sidecar", "store"],
+    &["cli", "fuzzing"],
+    &["bundle", "fuzz", "import"],
+    &["report", "run"],
+    &["oracle", "redact"],
+    &["gateway", "plugin"],
+    &["store"],
     &["sandbox"],
     &["scenario"],
-    &["cloud", "scratch"],
-    &["error", "http", "json"],
+    &["cloud"],
+    &["trace"],
+    &["base"],
 ];
+
+/// All that `oracle` may import.
+const PLAIN_DATA: [&str; 3] = ["base", "scenario", "trace"];
 
 fn files(dir: &str, extension: &str) -> Vec<(PathBuf, String)> {
     let paths = WalkDir::new(in_repository(dir)).into_iter().map(|entry| entry.unwrap().into_path());
@@ -38,19 +39,50 @@ fn manual() -> Vec<(PathBuf, String)> {
     pages.into_iter().filter(|(path, _)| !path.to_string_lossy().contains("example-bundle")).collect()
 }
 
-#[test]
-fn imports_point_one_way() {
-    let layer = |module: &str| LAYERS.iter().position(|row| row.contains(&module));
+/// Each source file, its module, and every other module that it names.
+fn imports() -> Vec<(PathBuf, String, String)> {
     let import = Regex::new(r"crate::(?:([a-z_]+)|\{([^}]*)\})").unwrap();
+    let mut imports = Vec::new();
     for (path, text) in files("harness/src", "rs") {
         let within = path.strip_prefix(in_repository("harness/src")).unwrap();
         let module = Path::new(within.iter().next().unwrap()).file_stem().unwrap().to_str().unwrap();
-        let own = layer(module).unwrap_or_else(|| panic!("give {module} a row in LAYERS"));
+        assert!(layer(module).is_some(), "give {module} a row in LAYERS");
         for found in import.captures_iter(&text) {
-            let mut others = found.extract::<1>().1[0].split(',').map(str::trim).filter(|it| *it != module);
-            let above = others.find(|other| layer(other).is_some_and(|other| other <= own));
-            assert_eq!(above, None, "{} imports upwards", within.display());
+            let others = found.extract::<1>().1[0].split(',').map(str::trim);
+            for other in others.filter(|other| *other != module && layer(other).is_some()) {
+                imports.push((within.to_path_buf(), module.to_string(), other.to_string()));
+            }
         }
+    }
+    imports
+}
+
+fn layer(module: &str) -> Option<usize> {
+    LAYERS.iter().position(|row| row.contains(&module))
+}
+
+#[test]
+fn imports_point_one_way() {
+    for (path, module, other) in imports() {
+        assert!(layer(&module) < layer(&other), "{} imports {other}, which is not below it", path.display());
+    }
+}
+
+#[test]
+fn the_oracles_import_only_plain_data() {
+    let of_oracles = imports().into_iter().filter(|(_, module, _)| module == "oracle");
+    assert_eq!(
+        BTreeSet::from_iter(of_oracles.map(|(_, _, other)| other)),
+        PLAIN_DATA.map(String::from).into()
+    );
+}
+
+#[test]
+fn the_design_has_a_line_for_each_folder() {
+    let design = fs::read_to_string(in_repository("docs/design.md")).unwrap();
+    for entry in fs::read_dir(in_repository("harness/src")).unwrap().map(Result::unwrap) {
+        let row = format!("| `{}/` |", entry.file_name().display());
+        assert!(!entry.path().is_dir() || design.contains(&row), "{row}");
     }
 }
 

@@ -5,7 +5,7 @@ use std::fs::File;
 use base64::prelude::*;
 use regex::Regex;
 
-use crate::support::{CREATE, Folder, ON_AWS, ON_NULL, Ran, in_repository};
+use crate::support::{CREATE, EMPTY_PREFIX, Folder, ON_AWS, ON_NULL, ON_RANDOM, Ran, in_repository};
 
 const NULL: &str = "resource \"null_resource\" \"a\" {}\n";
 const SECRETS: [&str; 6] = [
@@ -103,15 +103,15 @@ fn a_bundle_holds_no_planted_secret_and_its_zip_reproduces_with_the_command_in_i
 
 #[test]
 fn a_plain_folder_is_shrunk_to_its_finding_and_an_earlier_bundle_is_replaced_only_when_asked() {
-    let main = format!("{NULL}resource \"null_resource\" \"b\" {{\n  triggers = {{ at = uuid() }}\n}}\n");
-    let folder = Folder::scenario(&main, &[ON_NULL]);
+    let main = format!("resource \"random_pet\" \"a\" {{}}\n{EMPTY_PREFIX}");
+    let folder = Folder::scenario(&main, &[ON_RANDOM]);
     folder.write("out/bundle.json", "{}");
     folder.write("out/mine.txt", "kept");
     let report =
         |flags: &[&str]| -> Ran { folder.provoke(&[&["report", ".", "--out", "out"], flags].concat()) };
     report(&[]).exits(2).says("holds a bundle already").says("--force");
-    report(&["--force", "--runs", "1"]).exits(0).says("perpetual-diff").says("took out 1 resource");
-    assert_eq!(folder.read("out/scenario/main.tf"), main[NULL.len()..]);
+    report(&["--force", "--runs", "1"]).exits(0).says("inconsistent").says("took out 1 resource");
+    assert_eq!(folder.read("out/scenario/main.tf"), EMPTY_PREFIX);
     let scenario = folder.read("out/scenario/scenario.hcl");
     assert!(
         scenario.contains("cli \"opentofu\" {\n  version") && !scenario.contains("destroy"),

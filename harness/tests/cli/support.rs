@@ -17,6 +17,10 @@ pub const PROVOKE: &str = env!("CARGO_BIN_EXE_provoke");
 pub const ON_AWS: &str = "title = \"A test\"\nprovider \"hashicorp/aws\" { version = \"3.22.0\" }\n";
 /// The start of a `scenario.hcl` on the null provider.
 pub const ON_NULL: &str = "title = \"A test\"\nprovider \"hashicorp/null\" { version = \"3.3.0\" }\n";
+/// The start of a `scenario.hcl` on a random provider that has the bug of [`EMPTY_PREFIX`].
+pub const ON_RANDOM: &str = "title = \"A test\"\nprovider \"hashicorp/random\" { version = \"3.7.2\" }\n";
+/// A resource whose apply is `inconsistent`, with no cloud and no fault.
+pub const EMPTY_PREFIX: &str = "resource \"random_pet\" \"b\" {\n  prefix = \"\"\n}\n";
 pub const CREATE: &str = "step \"create\" { command = \"apply\" }\n";
 
 /// A `main.tf` for any version of the aws provider.

@@ -5,9 +5,12 @@ use std::process::{Command, Stdio};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use crate::support::{CREATE, Folder, ON_NULL, PROVOKE, Ran, family, has_ended, process_status, wait_until};
+use crate::support::{
+    CREATE, EMPTY_PREFIX, Folder, ON_NULL, ON_RANDOM, PROVOKE, Ran, family, has_ended, process_status,
+    wait_until,
+};
 
-const NULL: &str = "resource \"null_resource\" \"a\" {\n  triggers = { at = uuid() }\n}\n";
+const NULL: &str = "resource \"null_resource\" \"a\" {}\n";
 
 /// Runs `provoke ARGUMENTS` with the folder `small` on a disk of `size`, and then lists what is on that disk.
 fn on_a_small_disk(folder: &Folder, size: &str, env: &str, arguments: &str) -> Ran {
@@ -30,7 +33,7 @@ pub fn a_full_cache_is_named_and_keeps_no_part_of_a_download() {
 }
 
 pub fn a_full_output_folder_is_named_and_keeps_no_part_of_a_bundle() {
-    let folder = Folder::with(&[("a/main.tf", NULL), ("a/scenario.hcl", ON_NULL)]);
+    let folder = Folder::with(&[("a/main.tf", EMPTY_PREFIX), ("a/scenario.hcl", ON_RANDOM)]);
     on_a_small_disk(&folder, "8k", "", "report a --out small/out --runs 1 --shrink-time 0s")
         .exits(3)
         .says("No space left")

@@ -20,7 +20,7 @@ use crate::plugin::value::sparse;
 use crate::run::rig::Rig;
 use crate::scenario::{Command, Kind, Scenario, Step};
 use crate::trace::method::{CONFIGURE, READ, READ_DATA, SCHEMA};
-use crate::trace::{Action, Call, Server, StepTrace};
+use crate::trace::{Action, Call, StepTrace};
 
 /// A call as the CLI made it, and the world just before.
 #[derive(Clone)]
@@ -29,8 +29,6 @@ pub(super) struct Recorded {
     pub provider: ConfiguredProvider,
     pub request: Bytes,
     pub point: SavedPoint,
-    /// Whether a real API server, and no mock, answered it.
-    pub on_real_server: bool,
 }
 
 #[derive(Default)]
@@ -224,7 +222,6 @@ impl Healthy {
                 },
                 request: note.request.clone(),
                 point: note.point.clone()?,
-                on_real_server: own.iter().all(|exchange| exchange.served_by == Server::Cluster),
             };
             let seen = RecordedExchange::list(own, &exchanges[..first]);
             let schema = &schemas[note.plugin];
