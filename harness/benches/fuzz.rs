@@ -3,7 +3,7 @@
 //! `cargo bench --bench fuzz -- NAME…` runs the named benchmarks, or all of them. It fails if a comparison
 //! differs, and only reports the times.
 
-mod common;
+pub mod common;
 #[path = "../tests/cli/support.rs"]
 pub mod support;
 
@@ -11,11 +11,11 @@ use std::collections::BTreeSet;
 use std::process::{ExitCode, Stdio};
 use std::time::Duration;
 
-use common::{ON_NEWEST_AWS, count, own_memory, run_benchmarks};
+use common::{ON_NEWEST_AWS, compare_builds, count, own_memory, run_benchmarks};
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
 use serde_json::Value;
-use support::{CREATE, EKS_CLUSTER, Folder, in_repository};
+use support::{CREATE, EKS_CLUSTER, Folder, PROVOKE, in_repository};
 
 const BENCHMARKS: [(&str, fn()); 5] = [
     ("refresh", refresh),
@@ -56,32 +56,58 @@ fn one_cluster() -> Folder {
     Folder::with(&[("config/main.tf", EKS_CLUSTER), ("config/scenario.hcl", ON_NEWEST_AWS)])
 }
 
+const ON_THE_CORPUS: [&str; 4] = ["--corpus", "corpus", "--seed", "1"];
+
+/// A corpus whose sweep is over leaves refresh cases alone: the sweep also restarts the provider.
+fn swept(program: &str) -> Folder {
+    let folder = one_cluster().run_by(program);
+    fuzz(&folder, "config", &[&REFRESH, &ON_THE_CORPUS, &["--sweep-only"]]);
+    folder
+}
+
+/// Gives the summary and the CPU seconds.
+fn refresh_cases(folder: &Folder, jobs: &str, cases: usize) -> (Value, f64) {
+    let flags = [jobs, "--cases", &cases.to_string()];
+    with_cpu(|| fuzz(folder, "config", &[&REFRESH, &NO_TRIAGE, &ON_THE_CORPUS, &flags]))
+}
+
+struct RefreshCost {
+    /// In CPU seconds.
+    per_case: f64,
+    /// provoke's share of that.
+    own: f64,
+    /// The summary of the longer run.
+    long: Value,
+}
+
+/// The difference between a long run and a short one, which leaves out the start.
+fn refresh_cost(folder: &Folder) -> RefreshCost {
+    let cases = count("BENCH_CASES", 8_000);
+    let (short, start_up) = refresh_cases(folder, "-j1", 500);
+    let (long, whole) = refresh_cases(folder, "-j1", cases + 500);
+    let own = number(&long, "/harness_cpu_seconds") - number(&short, "/harness_cpu_seconds");
+    RefreshCost { per_case: (whole - start_up) / cases as f64, own: own / (whole - start_up), long }
+}
+
 fn refresh() {
     let plain =
         Folder::scenario(EKS_CLUSTER, &[ON_NEWEST_AWS, CREATE, "step \"plan\" { command = \"plan\" }"]);
     let cold_plan = number(&plain.run(&["--plain"]).exits(0).step("plan"), "/cpu_seconds");
-    // A corpus whose sweep is over leaves refresh cases alone: the sweep also restarts the provider.
-    let (folder, common) = (one_cluster(), ["--corpus", "corpus", "--seed", "1"]);
-    fuzz(&folder, "config", &[&REFRESH, &common, &["--sweep-only"]]);
-    let run = |flags: &[&str]| with_cpu(|| fuzz(&folder, "config", &[&REFRESH, &NO_TRIAGE, &common, flags]));
-    let cases = count("BENCH_CASES", 8_000);
-    let ((short, start_up), (long, whole)) =
-        (run(&["-j1", "--cases", "500"]), run(&["-j1", "--cases", &(cases + 500).to_string()]));
-    let per_case = (whole - start_up) / cases as f64;
-    let own =
-        (number(&long, "/harness_cpu_seconds") - number(&short, "/harness_cpu_seconds")) / (whole - start_up);
+    let folder = swept(PROVOKE);
+    let RefreshCost { per_case, own, long } = refresh_cost(&folder);
     println!(
         "  a cold plan {cold_plan:.1} CPU s, a case {:.2} CPU ms: {:.0} times as many (goal 1,000)",
         per_case * 1000.0,
         cold_plan / per_case
     );
     println!("  provoke's own share: {:.0}% (goal 15%)", own * 100.0);
-    let two = rate(&run(&["-j2", "--cases", &(2 * (cases + 500)).to_string()]).0);
+    let two = rate(&refresh_cases(&folder, "-j2", 2 * number(&long, "/cases") as usize).0);
     println!(
         "  cases a second: {:.0} with one worker, {two:.0} with two: {:.2} times (goal 1.7)",
         rate(&long),
         two / rate(&long)
     );
+    compare_builds("CPU ms of a case", swept, |folder| refresh_cost(folder).per_case * 1000.0);
 }
 
 fn memory() {

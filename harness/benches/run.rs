@@ -11,8 +11,8 @@ use std::process::{ExitCode, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use common::{ON_NEWEST_AWS, own_memory, run_benchmarks};
-use support::{CREATE, EKS_CLUSTER, Folder, ON_NULL, Ran, family, in_repository, step_with_fault};
+use common::{ON_NEWEST_AWS, compare_builds, median, own_memory, run_benchmarks};
+use support::{CREATE, EKS_CLUSTER, Folder, ON_NULL, PROVOKE, Ran, family, in_repository, step_with_fault};
 
 const BENCHMARKS: [(&str, fn()); 6] = [
     ("warm-plan", warm_plan),
@@ -107,19 +107,20 @@ fn many_requests() {
 fn warm_plan() {
     let names = ["first", "second", "third"];
     let plans = names.map(|name| format!("step {name:?} {{ command = \"plan\" }}")).join("\n");
-    let folder = Folder::scenario(EKS_CLUSTER, &[ON_NEWEST_AWS, CREATE, &plans]);
-    let median = |flags: &[&str]| {
+    let folder_for =
+        |program: &str| Folder::scenario(EKS_CLUSTER, &[ON_NEWEST_AWS, CREATE, &plans]).run_by(program);
+    let cpu_of_a_plan = |folder: &Folder, flags: &[&str]| {
         let ran = folder.run(flags).exits(0);
-        let mut times = names.map(|name| seconds(&ran, name, "cpu"));
-        times.sort_by(f64::total_cmp);
-        times[1]
+        median(names.map(|name| seconds(&ran, name, "cpu")).into())
     };
-    let (tapped, plain) = (median(&[]), median(&["--plain"]));
+    let folder = folder_for(PROVOKE);
+    let (tapped, plain) = (cpu_of_a_plan(&folder, &[]), cpu_of_a_plan(&folder, &["--plain"]));
     println!(
         "  CPU of a plan, median of 3: {tapped:.2} s, with --plain {plain:.2} s: 1/{:.1} (goal 1/10)",
         plain / tapped
     );
     println!("  provoke's peak memory: {} MB (goal 200)", watch(&folder, ".", own_peak).1);
+    compare_builds("CPU seconds of a plan", folder_for, |folder| cpu_of_a_plan(folder, &[]));
 }
 
 fn twelve_polls() {

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use crate::support::{PROVOKE, family, process_status};
+use crate::support::{Folder, PROVOKE, family, process_status};
 
 pub const ON_NEWEST_AWS: &str =
     "title = \"A benchmark\"\nprovider \"hashicorp/aws\" { version = \"6.46.0\" }\n";
@@ -19,6 +19,25 @@ pub fn own_memory(provoke: u32, field: &str) -> u64 {
         process_status(pid, field)?.strip_suffix(" kB")?.parse::<u64>().ok()
     };
     family(provoke).into_iter().filter_map(kilobytes).sum::<u64>() * 1024 / 1_000_000
+}
+
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+/// If `BENCH_AGAINST` names another build of provoke, prints what this build costs against that one. `folder` gets a
+/// build's path. The two builds take turns, so that the machine's noise falls on both.
+pub fn compare_builds(what: &str, folder: impl Fn(&str) -> Folder, cost: impl Fn(&Folder) -> f64) {
+    let Ok(other) = std::env::var("BENCH_AGAINST") else { return };
+    let (our_folder, their_folder) = (folder(PROVOKE), folder(&other));
+    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+    for _ in 0..count("BENCH_RUNS", 5) {
+        ours.push(cost(&our_folder));
+        theirs.push(cost(&their_folder));
+    }
+    println!("  {what}: {ours:.2?}, and in the other build {theirs:.2?}");
+    println!("  the ratio of the medians: {:.2}", median(ours) / median(theirs));
 }
 
 /// Runs the benchmarks that the arguments name, or all of them.

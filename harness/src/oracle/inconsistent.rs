@@ -28,9 +28,10 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
         Driver::Executor if !evidence.step().faults.is_empty() => return Vec::new(),
         Driver::Executor => departures(trace),
     };
-    for call in &trace.calls {
+    for (index, call) in trace.calls.iter().enumerate() {
         let resource_type = call.resource_type.as_ref().unwrap_or(&call.provider);
-        findings.extend(call.errors.iter().filter_map(|error| of_admission(resource_type, error)));
+        let admissions = call.errors.iter().filter_map(|error| of_admission(resource_type, error));
+        findings.extend(admissions.map(|finding| Finding { call: Some(index), ..finding }));
     }
     // Without the tap there are no calls, and only the CLI tells what the provider said.
     for (address, error) in errors.iter().filter(|_| trace.calls.is_empty()) {

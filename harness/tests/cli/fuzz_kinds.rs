@@ -159,24 +159,26 @@ fn a_misdirected_request_is_found_in_the_run_without_faults() {
     assert_confirmed_and_met(&folder, &finding, "misdirected");
 }
 
-/// A null in any of three lists crashes the provider on the same line. There is no `--hunt`, since that would
-/// end the search at the first of them.
+/// Several replies make the provider drop the cluster, which is one bug. A null in any of three lists crashes one
+/// helper, which three lines call, so those are three. There is no `--hunt`, since that would end the search early.
 #[test]
-fn a_crash_that_many_cases_cause_is_reported_once_by_two_workers() {
+fn two_workers_report_each_site_once() {
     let folder = eks_cluster_on_old_aws();
     let common = ["fuzz", "config", "--json", "-v", "--jobs", "2", "--seed", "1", "--time", "1h"];
-    let ran = folder.provoke(&[&common[..], &SWEEP_REPLIES[..], &["--cases", "100"][..]].concat()).exits(1);
-    let crash = "nil dereference in aws.flattenStringList";
-    let crashed_cases = ran.stderr.matches(format!("; panic: {crash}").as_str()).count();
-    assert!(crashed_cases > 1, "{}", ran.text());
+    let ran = folder.provoke(&[&common[..], &SWEEP_REPLIES[..], &["--cases", "110"][..]].concat()).exits(1);
+    assert!(ran.stderr.matches("; state-mismatch").count() > 1, "{}", ran.text());
 
     let summary = ran.json();
     let findings = summary["findings"].as_array().unwrap();
-    let reported: Vec<&Value> =
-        findings.iter().filter(|it| it["signature"].as_str().unwrap().starts_with(crash)).collect();
-    assert_eq!(reported.len(), 1, "{summary}");
+    let sites: Vec<&str> = findings.iter().map(|it| it["site"].as_str().unwrap()).collect();
+    let callers = [695, 696, 697]
+        .map(|line| format!("aws.flattenEksVpcConfigResponse (resource_aws_eks_cluster.go:{line})"));
+    for site in callers.iter().map(String::as_str).chain(["aws_eks_cluster lost from state"]) {
+        assert_eq!(sites.iter().filter(|other| **other == site).count(), 1, "{site} in {sites:?}");
+    }
     let scenarios = std::fs::read_dir(folder.path().join("provoke-out/findings")).unwrap();
     assert_eq!(scenarios.count(), findings.len(), "{summary}");
-    assert_written(&folder, reported[0], "scenario.hcl", &["$.cluster.resourcesVpcConfig."]);
-    assert_confirmed_and_met(&folder, reported[0], "panic");
+    let crash = findings.iter().find(|it| it["site"] == callers[1]).unwrap();
+    assert_written(&folder, crash, "scenario.hcl", &["$.cluster.resourcesVpcConfig.subnetIds"]);
+    assert_confirmed_and_met(&folder, crash, "panic");
 }

@@ -45,13 +45,19 @@ pub fn step_with_fault(name: &str, command: &str, fault: &str, rest: &str) -> St
 }
 
 /// A temporary folder, in which commands run.
-pub struct Folder(TempDir);
+pub struct Folder {
+    dir: TempDir,
+    program: String,
+}
 
 impl Folder {
     /// Holds these paths and contents.
     pub fn with(files: &[(&str, &str)]) -> Self {
-        let folder = Self(tempfile::Builder::new().prefix("test-").tempdir().unwrap());
-        files.iter().for_each(|(path, text)| folder.write(path, text));
+        let dir = tempfile::Builder::new().prefix("test-").tempdir().unwrap();
+        let folder = Self { dir, program: PROVOKE.into() };
+        for (path, text) in files {
+            folder.write(path, text);
+        }
         folder
     }
 
@@ -60,8 +66,13 @@ impl Folder {
         Self::with(&[("main.tf", main), ("scenario.hcl", &parts.join("\n"))])
     }
 
+    /// Runs its commands with another build of provoke.
+    pub fn run_by(self, program: &str) -> Self {
+        Self { program: program.into(), ..self }
+    }
+
     pub fn path(&self) -> &Path {
-        self.0.path()
+        self.dir.path()
     }
 
     pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) {
@@ -87,7 +98,7 @@ impl Folder {
 
     /// `provoke` with these arguments, for a test that changes more before [`Ran::of`].
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(PROVOKE);
+        let mut command = Command::new(&self.program);
         command.args(arguments).current_dir(self.path()).env("NO_COLOR", "1").stdin(Stdio::null());
         command
     }
