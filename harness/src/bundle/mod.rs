@@ -124,8 +124,12 @@ impl Bundle {
         let same = outcome.findings().position(|it| is_alike(it) && it.is_same_bug(finding));
         // Redaction may have changed a name in its signature.
         let finding = same.or_else(|| outcome.findings().position(is_alike));
-        [&outcome, &plain.outcome].into_iter().for_each(|outcome| secrets.learn(outcome));
-        [&mut outcome, &mut plain.outcome].into_iter().for_each(|outcome| secrets.scrub(outcome));
+        for outcome in [&outcome, &plain.outcome] {
+            secrets.learn(outcome);
+        }
+        for outcome in [&mut outcome, &mut plain.outcome] {
+            secrets.scrub(outcome);
+        }
         let finding = finding.and_then(|position| outcome.findings().nth(position)).cloned();
         let finding =
             finding.ok_or_else(|| Error::internal("the bundle's scenario is met without its finding"))?;

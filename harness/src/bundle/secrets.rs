@@ -55,7 +55,9 @@ impl Secrets {
                     &mut self.redactor,
                 );
             }
-            trace.traffic.exchanges.iter().for_each(|exchange| self.redactor.learn_exchange(exchange));
+            for exchange in &trace.traffic.exchanges {
+                self.redactor.learn_exchange(exchange);
+            }
             self.redactor.learn_text(&trace.debug_log);
         }
     }
@@ -72,7 +74,9 @@ impl Secrets {
     pub fn scrub(&mut self, outcome: &mut Outcome) {
         let mut texts: Vec<&mut String> = Vec::new();
         for trace in &mut outcome.trace.steps {
-            trace.traffic.exchanges.iter_mut().for_each(|exchange| self.redactor.exchange(exchange));
+            for exchange in &mut trace.traffic.exchanges {
+                self.redactor.exchange(exchange);
+            }
             texts.extend([&mut trace.output, &mut trace.debug_log]);
             texts.extend(trace.deaths.iter_mut().map(|death| &mut death.stderr));
             texts.extend(trace.stop.iter_mut().flat_map(|stop| &mut stop.cli_dump));
@@ -86,6 +90,8 @@ impl Secrets {
                 texts.extend([&mut finding.signature, &mut finding.site, &mut finding.trigger]);
             }
         }
-        texts.into_iter().for_each(|text| *text = self.redactor.text(text));
+        for text in texts {
+            *text = self.redactor.text(text);
+        }
     }
 }

@@ -48,8 +48,9 @@ pub(super) fn configuration(scenario: &Scenario) -> Vec<String> {
                 for (name, text) in files.iter().take(MOST_FILES) {
                     blocks.extend([code(&name.to_string_lossy()), excerpt("hcl", text, MOST_LINES)]);
                 }
-                blocks
-                    .extend((files.len() > MOST_FILES).then(|| "The other files are in `scenario/`.".into()));
+                if files.len() > MOST_FILES {
+                    blocks.push("The other files are in `scenario/`.".into());
+                }
             }
             Some(before) if before != whole => {
                 let diff = TextDiff::from_lines(&before, &whole).unified_diff().to_string();
@@ -76,7 +77,9 @@ fn command(cli: &str, step: &Step) -> String {
     if let Some(address) = &step.address {
         words.extend([shell_word(address), step.id.as_deref().map_or("ID".into(), shell_word)]);
     }
-    words.extend((step.command == Command::Show).then(|| format!("&& {cli} show -json plan")));
+    if step.command == Command::Show {
+        words.push(format!("&& {cli} show -json plan"));
+    }
     words.join(" ")
 }
 

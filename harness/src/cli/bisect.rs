@@ -87,7 +87,9 @@ impl Range {
             status.suspend(|| console.warn("--releases matches no other release that can be had"));
         }
         say(&format!("Tried {} of {} releases.", bisection.runs.len(), bisection.releases));
-        bisection.sentences().iter().for_each(|sentence| say(sentence));
+        for sentence in &bisection.sentences() {
+            say(sentence);
+        }
         Ok(bisection)
     }
 }

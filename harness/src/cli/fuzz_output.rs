@@ -105,9 +105,9 @@ fn figures(summary: &Summary) -> Vec<String> {
         vec![format!("{} cases in {time}, {rate:.0} a second, with seed {}", summary.cases, summary.seed)];
     let whole = show_time(Duration::from_secs_f64(summary.wall_seconds));
     lines.push(format!("{whole} in all, with the run without faults, shrinking and confirming"));
-    lines.extend(
-        (summary.sweep_left > 0).then(|| format!("{} tasks of the sweep are left", summary.sweep_left)),
-    );
+    if summary.sweep_left > 0 {
+        lines.push(format!("{} tasks of the sweep are left", summary.sweep_left));
+    }
     lines.extend(
         summary
             .coverage
@@ -118,10 +118,9 @@ fn figures(summary: &Summary) -> Vec<String> {
     lines.extend(
         shares.map(|it| format!("applied {} of {} attributes of {}", it.applied, it.attributes, it.resource)),
     );
-    lines.extend(
-        (summary.unexamined > 0)
-            .then(|| format!("{} findings are unexamined; a longer run takes more", summary.unexamined)),
-    );
+    if summary.unexamined > 0 {
+        lines.push(format!("{} findings are unexamined; a longer run takes more", summary.unexamined));
+    }
     lines
 }
 

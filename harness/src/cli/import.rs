@@ -127,8 +127,12 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
             capture.notes()
         }
     };
-    notes.iter().for_each(|note| console.warn(note));
-    lines.iter().for_each(|text| console.print(&format!("{}\n", line(text, WIDTH))));
+    for note in &notes {
+        console.warn(note);
+    }
+    for text in &lines {
+        console.print(&format!("{}\n", line(text, WIDTH)));
+    }
     object["notes"] = notes.into();
     console.json(&object);
     Ok(Exit::Fine)
@@ -140,7 +144,9 @@ fn describe(capture: &Capture) -> Vec<String> {
         cli.chain(capture.providers.iter().map(|(name, version)| format!("{name} {version}"))).collect();
     let mut lines =
         Vec::from_iter((!versions.is_empty()).then(|| format!("versions: {}", versions.join(", "))));
-    lines.extend((!capture.exchanges.is_empty()).then(|| format!("exchanges: {}", capture.exchanges.len())));
+    if !capture.exchanges.is_empty() {
+        lines.push(format!("exchanges: {}", capture.exchanges.len()));
+    }
     lines.push(
         capture
             .crash

@@ -115,7 +115,9 @@ mod tests {
     /// The starting scenario for these files, with nothing commented out.
     fn uncommented(files: &[(&str, &str)]) -> Scenario {
         let dir = tempfile::tempdir().unwrap();
-        files.iter().for_each(|(name, text)| fs::write(dir.path().join(name), text).unwrap());
+        for (name, text) in files {
+            fs::write(dir.path().join(name), text).unwrap();
+        }
         let config = Config::read(dir.path(), None).unwrap();
         let text = starting_text(&Scenario::load(dir.path()).unwrap(), &config);
         fs::write(dir.path().join(FILE_NAME), text.replace("# ", "")).unwrap();

@@ -91,6 +91,8 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
             out.zip().display()
         ),
     ]);
-    lines.iter().for_each(|line| console.print(&(text::line(line, 1000) + "\n")));
+    for line in &lines {
+        console.print(&(text::line(line, 1000) + "\n"));
+    }
     Ok(Exit::Fine)
 }

@@ -137,7 +137,9 @@ impl Shape {
         match (self, value) {
             (Shape::Object { fields }, Value::Object(given)) => {
                 for (name, field) in fields.iter().filter(|(name, _)| value[name].is_null()) {
-                    found.extend(field.required.then(|| format!("{path}.{name}: missing required field")));
+                    if field.required {
+                        found.push(format!("{path}.{name}: missing required field"));
+                    }
                 }
                 for (name, value) in given.iter().filter(|(_, value)| !value.is_null()) {
                     match fields.get(name.as_str()) {

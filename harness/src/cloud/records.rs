@@ -135,7 +135,9 @@ impl Records {
     /// Carries on from a saved point as if no time had passed since.
     pub fn resume(&mut self, now: Duration) {
         let away = now.saturating_sub(std::mem::replace(&mut self.now, now));
-        self.pending.iter_mut().for_each(|pending| pending.due += away);
+        for pending in &mut self.pending {
+            pending.due += away;
+        }
     }
 
     pub fn settle(&mut self) {
@@ -146,7 +148,11 @@ impl Records {
         let ended: Vec<Pending> = self.pending.extract_if(.., |pending| ended(pending)).collect();
         for outcome in ended.into_iter().flat_map(|pending| pending.outcomes) {
             match outcome {
-                Outcome::Patch(key, patch) => self.get_mut(&key).into_iter().for_each(|to| merge(to, &patch)),
+                Outcome::Patch(key, patch) => {
+                    if let Some(to) = self.get_mut(&key) {
+                        merge(to, &patch);
+                    }
+                }
                 Outcome::Remove(key) => self.remove(&key),
             }
         }

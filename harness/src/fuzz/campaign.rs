@@ -126,7 +126,9 @@ pub(crate) fn run(
     let prepared = Prepared::new(scenario, &settings.options, store)?;
     watcher.status("running the configuration without faults");
     let (workers, survey) = start_workers(&prepared, settings, watcher)?;
-    survey.warnings.iter().for_each(|warning| watcher.warn(warning));
+    for warning in &survey.warnings {
+        watcher.warn(warning);
+    }
     let build = build(&prepared, &survey);
     let swept = if settings.corpus.is_some() { corpus.swept(build) } else { HashSet::new() };
     let (search, lanes) = Search::new(&survey, settings);

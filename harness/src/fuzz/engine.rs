@@ -53,7 +53,9 @@ impl Engine {
             (for_ever(Settings { out: out.into(), ..Settings::default() }), for_ever(Store::open()?));
         let prepared = for_ever(Prepared::new(&Scenario::load(path)?, &settings.options, store)?);
         let (worker, survey) = Worker::start(prepared, Covering::Always)?;
-        survey.warnings.iter().for_each(|warning| Warnings.warn(warning));
+        for warning in &survey.warnings {
+            Warnings.warn(warning);
+        }
         create_output_folder(out)?;
         let (survey, corpus) = (for_ever(survey), for_ever(Corpus::at(&out.join(CORPUS))));
         let baseline = for_ever(Baseline::new(Vec::new()));

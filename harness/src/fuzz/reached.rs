@@ -45,7 +45,9 @@ pub(super) fn merge(inputs: &[PathBuf], out: &Path) -> Result<Option<u32>> {
             continue;
         }
         for ((_, all), (_, own)) in merged.iter_mut().zip(rows).filter(|(all, own)| all.0 == own.0) {
-            all.iter_mut().zip(own).for_each(|(all, own)| *all |= own);
+            for (all, own) in all.iter_mut().zip(own) {
+                *all |= own;
+            }
         }
     }
     if merged.is_empty() { Ok(None) } else { write_rows(out, &merged).map(Some) }

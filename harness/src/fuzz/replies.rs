@@ -68,11 +68,9 @@ fn walk(
             fields.iter().for_each(|(name, it)| walk(&member(path, name), it, inner(name), visit))
         }
         Value::Array(items) => {
-            items
-                .iter()
-                .take(ELEMENTS)
-                .enumerate()
-                .for_each(|(at, it)| walk(&format!("{path}[{at}]"), it, inner(""), visit));
+            for (at, it) in items.iter().take(ELEMENTS).enumerate() {
+                walk(&format!("{path}[{at}]"), it, inner(""), visit);
+            }
         }
         _ => {}
     }
@@ -86,13 +84,17 @@ fn changes(path: &str, value: &Value, shape: Option<&Shape>) -> Vec<(Tier, Vec<C
         _ if path.ends_with(']') && !path.ends_with("']") => (Tier::Missing, vec![Change::Null]),
         _ => (Tier::Missing, vec![Change::Remove, Change::Null]),
     }];
-    all.extend((emptied(value) != *value).then(|| (Tier::Missing, vec![Change::Empty])));
+    if emptied(value) != *value {
+        all.push((Tier::Missing, vec![Change::Empty]));
+    }
     match value {
         Value::Array(items) => {
             let first = items.first().cloned();
             let of_objects = first.as_ref().is_none_or(Value::is_object);
             all.extend([set(Tier::Missing, json!([null])), set(Tier::Odd, json!({}))]);
-            all.extend(of_objects.then(|| set(Tier::Missing, json!([{}]))));
+            if of_objects {
+                all.push(set(Tier::Missing, json!([{}])));
+            }
             all.extend(first.map(|first| set(Tier::Added, [&items[..], &[first]].concat().into())));
             if items.len() > 1 {
                 all.push(set(Tier::Added, items[1..].into()));
@@ -143,7 +145,9 @@ fn additions(path: &str, value: &Value, shape: Option<&Shape>) -> Vec<Edit> {
     let made_up = |path: String, shape: &Shape| {
         let mut values = sparse_examples(shape, ADDED_DEPTH);
         let full = shape.example(ADDED_DEPTH);
-        values.extend((!values.contains(&full)).then_some(full));
+        if !values.contains(&full) {
+            values.push(full);
+        }
         values.into_iter().map(move |value| Edit { path: path.clone(), change: Change::Set(value) })
     };
     match (shape, value) {
@@ -217,7 +221,9 @@ pub(crate) fn singles(exchanges: &[RecordedExchange]) -> Vec<Group> {
             let mut own = groups_of(seen, is_last && seen.nth == 0, is_last);
             // Each case on such a reply takes a process of its own, so it gets only the likeliest.
             own.retain(|group| !seen.cold || matches!(group.tier, Tier::Missing | Tier::Costly));
-            own.iter_mut().filter(|_| seen.cold).for_each(|group| group.tier = group.tier.max(Tier::Costly));
+            for group in own.iter_mut().filter(|_| seen.cold) {
+                group.tier = group.tier.max(Tier::Costly);
+            }
             groups.append(&mut own);
         }
     }

@@ -150,7 +150,9 @@ pub(super) fn configure(dir: &Path, subject: &Subject, before: &Value, after: &V
             &after[&child.name],
         ));
     }
-    attributes.extend((!attributes.is_empty() && !blocks.is_empty()).then(String::new));
+    if !attributes.is_empty() && !blocks.is_empty() {
+        attributes.push(String::new());
+    }
     let labels: String = block.labels.iter().map(|label| format!(" {:?}", label.as_str())).collect();
     let mut text =
         render::block(&format!("{}{labels}", block.ident.as_str()), [attributes, blocks].concat()).join("\n");

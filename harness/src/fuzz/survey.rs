@@ -68,7 +68,9 @@ impl RecordedExchange {
     pub fn list(exchanges: &[Exchange], before: &[Exchange]) -> Vec<Self> {
         let key = Exchange::counting_key;
         let (mut earlier, mut within) = (HashMap::<String, u32>::new(), HashMap::<String, u32>::new());
-        before.iter().for_each(|exchange| *earlier.entry(key(exchange)).or_default() += 1);
+        for exchange in before {
+            *earlier.entry(key(exchange)).or_default() += 1;
+        }
         let seen = |exchange: &Exchange| Self {
             operation: exchange.operation.clone(),
             method: exchange.request.method.clone(),

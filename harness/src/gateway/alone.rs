@@ -82,7 +82,9 @@ impl Gateway {
             }
             ("DELETE", "clouds") => {
                 let backends = &mut self.state().backends;
-                backends.clouds.iter_mut().for_each(|cloud| *cloud = Cloud::new(cloud.api));
+                for cloud in &mut backends.clouds {
+                    *cloud = Cloud::new(cloud.api);
+                }
                 backends.find_clusters();
                 return Ok(Reply::empty(204));
             }

@@ -111,7 +111,9 @@ impl Journal {
 
     /// Ends an exchange that gets no reply.
     pub fn abandon(&mut self, entry: Entry, now: Duration) {
-        self.position(entry).into_iter().for_each(|at| self.exchanges[at].end = now);
+        if let Some(at) = self.position(entry) {
+            self.exchanges[at].end = now;
+        }
     }
 
     pub fn finish(
@@ -167,7 +169,9 @@ impl Journal {
     }
 
     pub fn close(mut self, now: Duration) -> (Vec<Exchange>, Vec<Dial>) {
-        self.exchanges.iter_mut().for_each(|exchange| exchange.end = exchange.end.min(now));
+        for exchange in &mut self.exchanges {
+            exchange.end = exchange.end.min(now);
+        }
         (self.exchanges, self.dials)
     }
 }

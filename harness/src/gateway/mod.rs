@@ -206,7 +206,9 @@ impl Gateway {
         let mut state = self.state();
         state.backends.recording.clone_from(&point.recording);
         state.backends.clouds.clone_from(&point.clouds);
-        state.backends.clouds.iter_mut().for_each(|cloud| cloud.resume(now));
+        for cloud in &mut state.backends.clouds {
+            cloud.resume(now);
+        }
         self.follow_clusters(&mut state);
         Ok(())
     }
@@ -218,7 +220,9 @@ impl Gateway {
         let live: BTreeSet<Ipv4Addr> =
             state.backends.clusters.iter().filter_map(|c| c.host.parse().ok()).collect();
         // A listener closes only when its task next runs, so an address that comes back may be taken still.
-        listeners.extract_if(.., |address, _| !live.contains(address)).for_each(|(_, task)| task.abort());
+        for (_, task) in listeners.extract_if(.., |address, _| !live.contains(address)) {
+            task.abort();
+        }
         for address in live {
             if let std::collections::btree_map::Entry::Vacant(entry) = listeners.entry(address) {
                 match server::listen(self, (address, 443).into()) {
@@ -246,7 +250,9 @@ impl Gateway {
             let firing = state.faults.fire(&request, &operation);
             let (entry, alarm) =
                 state.journal.open(&request, operation, backend.server(), &firing.faults, now);
-            alarm.into_iter().for_each(|alarm| self.raise(alarm));
+            if let Some(alarm) = alarm {
+                self.raise(alarm);
+            }
             (backend, firing, entry)
         };
         if let Some(delay) = firing.delay {

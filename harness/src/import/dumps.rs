@@ -85,7 +85,9 @@ impl Dumps {
         if is_whole {
             self.close();
         }
-        record.text[..fields.unwrap_or(record.text.len())].split('\n').for_each(|line| self.line(line));
+        for line in record.text[..fields.unwrap_or(record.text.len())].split('\n') {
+            self.line(line);
+        }
         if is_whole {
             self.close();
         }

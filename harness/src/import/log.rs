@@ -58,7 +58,9 @@ pub(super) fn read(stream: Stream) -> Capture {
     let rest = reader.relayed.finish();
     reader.relayed_text(rest);
     for (provider, mut dumps) in std::mem::take(&mut reader.dumps) {
-        dumps.finish().into_iter().for_each(|message| reader.message(&provider, message));
+        for message in dumps.finish() {
+            reader.message(&provider, message);
+        }
     }
     let Reader { mut capture, kept, crash, provider_is_running, .. } = reader;
     capture.crash = crash.and_then(|(_, text)| Crash::parse(&text));
@@ -95,7 +97,10 @@ impl Reader {
             if record.fields.is_empty() {
                 record.fields = fields::parse(&record.text);
             }
-            return message::of_fields(&record.fields).into_iter().for_each(|it| self.message(&provider, it));
+            if let Some(message) = message::of_fields(&record.fields) {
+                self.message(&provider, message);
+            }
+            return;
         }
         if !self.dumps.contains_key(&provider) && self.dumps.len() < MOST {
             note_versions(&provider, &mut self.capture.providers);
@@ -105,7 +110,9 @@ impl Reader {
             self.crash.as_ref().is_some_and(|(author, _)| *author == record.author && !self.crash_is_over);
         let Some(dumps) = self.dumps.get_mut(&provider) else { return };
         let messages = if is_crash { dumps.finish() } else { dumps.read(&record) };
-        messages.into_iter().for_each(|message| self.message(&provider, message));
+        for message in messages {
+            self.message(&provider, message);
+        }
     }
 
     fn relayed_text(&mut self, text: String) {
@@ -118,7 +125,9 @@ impl Reader {
 
     fn message(&mut self, provider: &str, Labelled { label, message }: Labelled) {
         let exchange = self.pairing.push(Labelled { label: format!("{provider} {label}"), message });
-        exchange.into_iter().for_each(|exchange| self.kept.push(exchange));
+        if let Some(exchange) = exchange {
+            self.kept.push(exchange);
+        }
     }
 
     fn cli_record(&mut self, record: &Record) {

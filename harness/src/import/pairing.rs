@@ -55,7 +55,9 @@ impl Pairing {
             }
         };
         let Open { number, request, .. } = self.open.remove(chosen)?;
-        candidates.iter().filter(|at| **at < chosen).for_each(|at| self.open[*at].overtaken += 1);
+        for at in candidates.iter().filter(|at| **at < chosen) {
+            self.open[*at].overtaken += 1;
+        }
         self.open.retain(|open| open.overtaken < PATIENCE);
         let start = Duration::from_millis(number);
         Some(Exchange {

@@ -71,7 +71,9 @@ impl Relocation {
         request.origin = self.text(&request.origin);
         if let Some(reply) = reply {
             reply.body = self.bytes(&reply.body).into();
-            reply.headers.iter_mut().for_each(|(_, value)| *value = self.text(value));
+            for (_, value) in &mut reply.headers {
+                *value = self.text(value);
+            }
         }
     }
 }

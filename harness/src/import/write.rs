@@ -81,12 +81,16 @@ pub(crate) fn write(mut capture: Capture, given: &Ingredients, out: &Path) -> Re
 
     let mut redactor = Redactor::default();
     redactor.learn_folder(&scenario, &copies, &mut Sensitive::default());
-    capture.exchanges.iter().for_each(|exchange| redactor.learn_exchange(exchange));
+    for exchange in &capture.exchanges {
+        redactor.learn_exchange(exchange);
+    }
     for exchange in &mut capture.exchanges {
         relocation.exchange(exchange);
         redactor.exchange(exchange);
     }
-    copies.values_mut().for_each(|bytes| *bytes = redactor.file(&relocation.bytes(bytes)));
+    for bytes in copies.values_mut() {
+        *bytes = redactor.file(&relocation.bytes(bytes));
+    }
     let page = Page { title: scenario.title.clone(), exchanges: (&capture.exchanges).into() };
     copies.insert(RECORDING.into(), har::write(&[page]).into_bytes());
 

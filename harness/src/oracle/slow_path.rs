@@ -30,7 +30,9 @@ fn resources(trace: &StepTrace, lookups: &[&Call]) -> Vec<usize> {
     // Without the tap there are no calls, and only a step that writes nothing and looks nothing up is sure to
     // hold only its resources' reads.
     if trace.calls.is_empty() && !looks_up && !trace.traffic.exchanges.iter().any(is_write) {
-        trace.state.iter().for_each(|it| *counts.entry((0, READ, Some(&it.resource_type))).or_default() += 1);
+        for it in &trace.state {
+            *counts.entry((0, READ, Some(&it.resource_type))).or_default() += 1;
+        }
     }
     counts.into_values().filter(|count| *count >= RESOURCES).collect()
 }
@@ -81,9 +83,9 @@ fn over_budget(evidence: &Evidence) -> Vec<Finding> {
     let exchanges = &trace.traffic.exchanges;
     let over = |what: &str, seen: String, weight: fn(&Exchange) -> usize| {
         let mut totals: BTreeMap<&str, usize> = BTreeMap::new();
-        exchanges
-            .iter()
-            .for_each(|exchange| *totals.entry(&exchange.operation).or_default() += weight(exchange));
+        for exchange in exchanges {
+            *totals.entry(&exchange.operation).or_default() += weight(exchange);
+        }
         let most = totals.into_iter().max_by_key(|(_, total)| *total).map(|(operation, _)| operation);
         let signature = format!("over its budget of {what}, mostly in {}", most.unwrap_or("no request"));
         Finding::new(

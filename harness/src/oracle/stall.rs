@@ -220,7 +220,9 @@ mod tests {
     #[test]
     fn replies_that_keep_changing_are_progress() {
         let mut exchanges = polls("op", 60);
-        exchanges.iter_mut().zip(0..).for_each(|(exchange, digest)| exchange.digest = digest);
+        for (exchange, digest) in exchanges.iter_mut().zip(0..) {
+            exchange.digest = digest;
+        }
         assert_eq!(alone(find, trace(vec![failing("a_b", 595, "timeout")], exchanges)), []);
     }
 
@@ -252,7 +254,9 @@ mod tests {
             ["a_b", "a_c"].map(|name| Call { provider: "a".into(), ..call("ReadResource", name, 0, 600) });
         let sites = |status| {
             let mut exchanges = [polls("b", 60), polls("c", 60)].concat();
-            exchanges.iter_mut().for_each(|exchange| exchange.reply.as_mut().unwrap().status = status);
+            for exchange in &mut exchanges {
+                exchange.reply.as_mut().unwrap().status = status;
+            }
             let found = findings_of(&[(Default::default(), stopped_with(calls.to_vec(), exchanges))]);
             Vec::from_iter(found.into_iter().map(|finding| finding.site))
         };

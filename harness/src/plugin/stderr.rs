@@ -54,7 +54,9 @@ mod tests {
     fn a_crash_survives_a_dump_of_any_length() {
         let mut tail = Tail::default();
         tail.push(b"SIGQUIT: quit\n");
-        (0..10_000).for_each(|_| tail.push("goroutine 1 [select]:\n".repeat(40).as_bytes()));
+        for _ in 0..10_000 {
+            tail.push("goroutine 1 [select]:\n".repeat(40).as_bytes());
+        }
         assert!(tail.explanation().starts_with("SIGQUIT: quit\n"));
     }
 
@@ -62,7 +64,9 @@ mod tests {
     fn a_crash_survives_a_flood_before_it() {
         let mut tail = Tail::default();
         let line = format!("[DEBUG] panic: not yet {}\n", "x".repeat(1000));
-        (0..10_000).for_each(|_| tail.push(line.as_bytes()));
+        for _ in 0..10_000 {
+            tail.push(line.as_bytes());
+        }
         tail.push(b"panic: now\n\ngoroutine 1 [running]:\n");
         assert!(tail.end.len() <= 2 * KEPT);
         assert_eq!(tail.explanation(), "panic: now\n\ngoroutine 1 [running]:\n");

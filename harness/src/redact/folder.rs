@@ -56,13 +56,17 @@ impl Redactor {
         loop {
             let known = sensitive.variables.len();
             let read = texts.iter().filter(|(file, _)| is_read_by_cli(file));
-            read.for_each(|(_, text)| sensitive.learn_file(text, self));
+            for (_, text) in read {
+                sensitive.learn_file(text, self);
+            }
             if sensitive.variables.len() == known {
                 break;
             }
         }
         for step in &scenario.steps {
-            step.variables.iter().for_each(|(name, value)| sensitive.learn_variable(name, value, self));
+            for (name, value) in &step.variables {
+                sensitive.learn_variable(name, value, self);
+            }
             for (name, value) in &step.env {
                 let name = name.strip_prefix("TF_VAR_").unwrap_or(name);
                 sensitive.learn_variable(name, &value.as_str().into(), self);

@@ -76,7 +76,9 @@ fn leaves(value: &Value) -> Vec<String> {
 impl Redactor {
     /// Everything within `value` is secret. `what` names it in the list of replacements.
     pub fn learn_value(&mut self, what: &str, value: &Value) {
-        leaves(value).iter().for_each(|leaf| self.secret(what, leaf, 0));
+        for leaf in &leaves(value) {
+            self.secret(what, leaf, 0);
+        }
     }
 
     /// Looks through any text: JSON, HCL, YAML, XML, a form, a state file or a log.
@@ -134,7 +136,9 @@ impl Redactor {
         if lower.ends_with("cookie") {
             let cookies = value.split(';').take(if lower.contains("set") { 1 } else { usize::MAX });
             let values = cookies.map(|cookie| cookie.split_once('=').map_or(cookie, |(_, value)| value));
-            values.for_each(|value| self.secret(&what, value, depth));
+            for value in values {
+                self.secret(&what, value, depth);
+            }
         } else if !lower.ends_with("authorization") {
             self.secret(&what, value, depth);
         } else if value.starts_with("AWS4-") {
@@ -174,7 +178,9 @@ impl Redactor {
         let keeps_the_rest = is_needed && self.sightings > before;
         if !keeps_the_rest && !value.contains("redacted-") {
             let parts = document.as_ref().map_or_else(|| value.lines().map(String::from).collect(), leaves);
-            parts.iter().for_each(|part| self.secret(what, part, depth + 1));
+            for part in &parts {
+                self.secret(what, part, depth + 1);
+            }
         }
     }
 
@@ -190,9 +196,9 @@ impl Redactor {
             self.sightings += 1;
             let body = group(&key, 2).replace("\\n", "\n");
             let lines = body.split(|it: char| !it.is_ascii_alphanumeric() && !"+/=".contains(it));
-            lines
-                .filter(|it| it.len() >= 16 && *it != STAND_IN_KEY)
-                .for_each(|it| self.add("private key", it));
+            for it in lines.filter(|it| it.len() >= 16 && *it != STAND_IN_KEY) {
+                self.add("private key", it);
+            }
         }
         for (what, shape) in &*SHAPES {
             for found in shape.captures_iter(bytes) {
@@ -232,7 +238,9 @@ impl Redactor {
                     let values = member.as_array().map_or(std::slice::from_ref(member), Vec::as_slice);
                     let scalars =
                         values.iter().filter(|it| (it.is_string() || it.is_number()) && is_secret_name(name));
-                    scalars.flat_map(leaves).for_each(|text| self.field(name, &text, depth));
+                    for text in scalars.flat_map(leaves) {
+                        self.field(name, &text, depth);
+                    }
                     self.walk(member, depth);
                 }
             }
@@ -253,7 +261,9 @@ impl Redactor {
             let values = [leaves(&secret["data"]), leaves(&secret["stringData"])].concat();
             // Helm keeps a whole release there, which is searched like any other text.
             if secret["type"] != "helm.sh/release.v1" {
-                values.iter().for_each(|value| self.secret("Kubernetes secret", value, depth));
+                for value in &values {
+                    self.secret("Kubernetes secret", value, depth);
+                }
             }
         }
         for path in object["sensitive_attributes"].as_array().into_iter().flatten() {

@@ -114,7 +114,9 @@ impl Redactor {
 
     pub fn learn_exchange(&mut self, exchange: &Exchange) {
         self.learn_request(&exchange.request);
-        exchange.reply.iter().chain(&exchange.healthy).for_each(|reply| self.learn_reply(reply));
+        for reply in exchange.reply.iter().chain(&exchange.healthy) {
+            self.learn_reply(reply);
+        }
     }
 
     pub fn text(&mut self, text: &str) -> String {
@@ -143,7 +145,9 @@ impl Redactor {
     pub fn exchange(&mut self, exchange: &mut Exchange) {
         exchange.operation = self.text(&exchange.operation);
         self.request(&mut exchange.request);
-        exchange.reply.iter_mut().chain(&mut exchange.healthy).for_each(|reply| self.reply(reply));
+        for reply in exchange.reply.iter_mut().chain(&mut exchange.healthy) {
+            self.reply(reply);
+        }
     }
 
     fn message(&mut self, headers: &mut Headers, body: &mut bytes::Bytes) {

@@ -74,7 +74,9 @@ impl Sensitive {
             self.learn_json(&document, redactor);
         } else if let Ok(body) = (HclFile { name: String::new(), text: text.into() }).parse() {
             self.learn_assignments(&body, redactor);
-            body.blocks().for_each(|block| self.learn_block(block, redactor));
+            for block in body.blocks() {
+                self.learn_block(block, redactor);
+            }
         }
     }
 
@@ -84,13 +86,17 @@ impl Sensitive {
             self.variables.extend(Some(name.clone()).filter(|_| variable["sensitive"] == true));
             self.learn_variable(&name, &variable["default"], redactor);
         }
-        members(document).iter().for_each(|(name, value)| self.learn_variable(name, value, redactor));
-        for (kind, named) in members(&document["resource"]).into_iter().chain(members(&document["data"])) {
-            members(&named).values().for_each(|body| self.learn_attributes(&kind, body, redactor));
+        for (name, value) in &members(document) {
+            self.learn_variable(name, value, redactor);
         }
-        members(&document["provider"])
-            .iter()
-            .for_each(|(name, body)| self.learn_attributes(name, body, redactor));
+        for (kind, named) in members(&document["resource"]).into_iter().chain(members(&document["data"])) {
+            for body in members(&named).values() {
+                self.learn_attributes(&kind, body, redactor);
+            }
+        }
+        for (name, body) in &members(&document["provider"]) {
+            self.learn_attributes(name, body, redactor);
+        }
         for resource in document["resources"].as_array().into_iter().flatten() {
             let kind = resource["type"].as_str().unwrap_or_default();
             for instance in resource["instances"].as_array().into_iter().flatten() {
@@ -154,7 +160,9 @@ impl Sensitive {
             }
             _ => Vec::new(),
         };
-        parts.into_iter().for_each(|part| self.learn_expression(what, part, redactor));
+        for part in parts {
+            self.learn_expression(what, part, redactor);
+        }
         redactor.learn_value(what, &constant(expression).unwrap_or_default());
         let text = expression.to_string();
         let named = ["var.", "local."].iter().find_map(|prefix| text.trim().strip_prefix(prefix));
@@ -175,7 +183,9 @@ mod tests {
         let main =
             "resource \"a_b\" \"c\" {\nvalue = \"plain\"\nset { value = { a = var.x, b = \"first\" } }\n}";
         let mut redactor = Redactor::default();
-        [main, "x = \"second\""].iter().for_each(|text| sensitive.learn_file(text, &mut redactor));
+        for text in &[main, "x = \"second\""] {
+            sensitive.learn_file(text, &mut redactor);
+        }
         assert_eq!(redactor.text("plain first second"), "plain redacted-001 redacted-002");
     }
 }

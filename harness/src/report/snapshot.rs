@@ -44,7 +44,9 @@ impl Outcome {
                 let sure =
                     trace.traffic.exchanges.iter().filter(|it| !it.operation.starts_with("kube.watch."));
                 let requests: BTreeSet<String> = sure.map(request).collect();
-                requests.into_iter().for_each(|request| line(2, request));
+                for request in requests {
+                    line(2, request);
+                }
             }
             for (fault, used) in step.faults.iter().zip(&trace.traffic.faults) {
                 line(2, format!("fault {}: {fault}", if used.fired > 0 { "fires" } else { "does not fire" }));

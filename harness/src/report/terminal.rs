@@ -83,7 +83,9 @@ pub(crate) fn render(outcome: &Outcome, verbosity: Verbosity) -> String {
     }
     let unmet = outcome.verdicts.iter().filter(|verdict| !verdict.problems.is_empty());
     for hint in unmet.flat_map(|verdict| hints(scenario, verdict)) {
-        format!("hint: {hint}").lines().for_each(|text| page.add(2, Style::new().cyan(), text));
+        for text in format!("hint: {hint}").lines() {
+            page.add(2, Style::new().cyan(), text);
+        }
     }
     if !outcome.is_met() || outcome.findings().next().is_some() {
         page.dim(2, &format!("run it again: {}", command(&scenario.name, &outcome.options.flags())));
@@ -128,13 +130,17 @@ fn render_step(page: &mut Page, step: &Step, trace: &StepTrace, verdict: &StepVe
     }
     if verbosity == Verbosity::Everything {
         let texts = [&trace.output].into_iter().chain(trace.deaths.iter().map(|death| &death.stderr));
-        texts.flat_map(|text| text.lines()).for_each(|text| page.dim(4, &format!("| {text}")));
+        for text in texts.flat_map(|text| text.lines()) {
+            page.dim(4, &format!("| {text}"));
+        }
     }
     for (fault, used) in step.faults.iter().zip(&trace.traffic.faults) {
         let times = if used.fired == 1 { "once".into() } else { format!("{} times", used.fired) };
         page.plain(4, &format!("fault, fired {times}: {fault}"));
     }
-    verdict.findings.iter().for_each(|finding| render_finding(page, finding, trace));
+    for finding in &verdict.findings {
+        render_finding(page, finding, trace);
+    }
     for note in &verdict.notes {
         let excuse = note.excuse.as_ref().map(|excuse| format!(" ({excuse})")).unwrap_or_default();
         page.dim(4, &format!("note: {}: {}{excuse}", note.kind, note.signature));
@@ -148,7 +154,9 @@ fn render_step(page: &mut Page, step: &Step, trace: &StepTrace, verdict: &StepVe
     }
     if !trace.succeeded && verdict.errors.is_empty() && verdict.findings.is_empty() {
         let lines: Vec<&str> = trace.output.trim().lines().collect();
-        lines[lines.len().saturating_sub(10)..].iter().for_each(|text| page.plain(4, &format!("| {text}")));
+        for text in &lines[lines.len().saturating_sub(10)..] {
+            page.plain(4, &format!("| {text}"));
+        }
     }
 }
 
@@ -186,5 +194,7 @@ fn render_finding(page: &mut Page, finding: &Finding, trace: &StepTrace) {
             page.dim(8, &format!(" … {} more lines", diff.len() - MOST_DIFF_LINES));
         }
     }
-    finding.evidence.iter().for_each(|text| page.plain(6, text));
+    for text in &finding.evidence {
+        page.plain(6, text);
+    }
 }

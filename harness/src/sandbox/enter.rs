@@ -72,7 +72,9 @@ pub(crate) fn enter() -> Result<Inside> {
     };
     let (sender, requests) = mpsc::unbounded_channel();
     std::thread::spawn(move || {
-        std::io::stdin().lines().map_while(|line| line.ok()).for_each(|line| drop(sender.send(line)));
+        for line in std::io::stdin().lines().map_while(|line| line.ok()) {
+            drop(sender.send(line));
+        }
         process::exit(0)
     });
     Ok(Inside { root, isolation: layout.isolation, requests })

@@ -212,16 +212,22 @@ impl Reader<'_> {
             if let Some((kind, labels)) = BLOCKS.iter().find(|(kind, _)| *kind == name) {
                 self.json_block(kind, &[], *labels, value);
             } else if name == "check" {
-                members(value).for_each(|(_, body)| self.json(body));
+                for (_, body) in members(value) {
+                    self.json(body);
+                }
             } else if name == "terraform" {
-                members(value).for_each(|(name, value)| self.json_terraform(name, value));
+                for (name, value) in members(value) {
+                    self.json_terraform(name, value);
+                }
             }
         }
     }
 
     fn json_block(&mut self, kind: &'static str, labels: &[&str], wanted: usize, value: &Value) {
         if labels.len() == wanted {
-            objects(value).iter().for_each(|body| self.add(kind, labels, self.json_settings(members(body))));
+            for body in objects(value) {
+                self.add(kind, labels, self.json_settings(members(body)));
+            }
             return;
         }
         for (label, value) in members(value) {

@@ -281,8 +281,12 @@ impl fmt::Display for Fault {
             change => format!("{} {}", change_name(change), edit.path),
         }));
         effects.extend(effect.truncate.map(|bytes| format!("truncate {bytes}")));
-        effects.extend(effect.hang.then(|| "hang".into()));
-        effects.extend(effect.reset.then(|| "reset".into()));
+        if effect.hang {
+            effects.push("hang".into());
+        }
+        if effect.reset {
+            effects.push("reset".into());
+        }
         write!(f, "{}: {}", self.target, effects.join(", "))?;
 
         let after = (self.after > 0).then(|| format!("after {}", self.after));

@@ -97,7 +97,9 @@ pub(super) fn run(
             return Ok(Ended { status, output });
         }
         if !may_go_on(&output, started.elapsed()) {
-            descendants(child.id()).into_iter().for_each(|pid| signal(pid, Signal::SIGKILL));
+            for pid in descendants(child.id()) {
+                signal(pid, Signal::SIGKILL);
+            }
             child.kill()?;
             child.wait()?;
             return Ok(Ended { status: None, output });

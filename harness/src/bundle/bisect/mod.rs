@@ -122,7 +122,9 @@ pub(crate) fn bisect(
                 Err(error) => (Verdict::Skipped, error.to_string()),
             };
             runs.push(Probe { version: line[at].clone(), verdict, reason });
-            runs.last().into_iter().for_each(tell);
+            if let Some(last) = runs.last() {
+                tell(last);
+            }
             Ok(verdict)
         })?;
         let unknown = &line[edge.last_bad + 1..edge.first_good.unwrap_or(line.len())];

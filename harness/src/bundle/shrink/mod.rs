@@ -53,7 +53,9 @@ pub(crate) fn shrink(
     let mut search =
         Search { original: &original, holds, started: Instant::now(), time, made, refuted, result };
     let mut ranks: BTreeMap<usize, Vec<Cut>> = BTreeMap::new();
-    original.cuts().into_iter().for_each(|cut| ranks.entry(cut.rank()).or_default().push(cut));
+    for cut in original.cuts() {
+        ranks.entry(cut.rank()).or_default().push(cut);
+    }
     // A cut can free another, as an attribute does the resource that it refers to.
     loop {
         let before = search.made.len();

@@ -212,7 +212,9 @@ const LIVES: [fn(&mut Client); 8] = [
 #[test]
 fn everything_can_be_created_changed_and_deleted_with_replies_that_fit_the_description() {
     let mut eks = with_cluster();
-    LIVES.iter().for_each(|life| life(&mut eks));
+    for life in &LIVES {
+        life(&mut eks);
+    }
     // A listed version departs from the description, as the real ones do, and has a test of its own.
     assert_eq!(eks.get("/cluster-versions?clusterVersions=1.1")["clusterVersions"], json!([]));
     assert_eq!(eks.imports(), ["aws_eks_cluster a"]);

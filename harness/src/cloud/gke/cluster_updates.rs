@@ -127,7 +127,9 @@ fn desire(cluster: &mut Value, field: &str, value: &Value) -> Result<(), Reply> 
             overlay(at(cluster, field), value);
         }
         "controlPlaneEndpointsConfig" => {
-            changes(value).for_each(|(name, part)| overlay(at(at(cluster, field), name), part));
+            for (name, part) in changes(value) {
+                overlay(at(at(cluster, field), name), part);
+            }
         }
         "privateClusterConfig" => set(&ip("globalAccess"), &value["masterGlobalAccessConfig"]["enabled"]),
         "enablePrivateEndpoint" => set(&ip("enablePublicEndpoint"), &json!(*value != true)),

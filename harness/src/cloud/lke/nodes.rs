@@ -40,7 +40,9 @@ pub(super) fn reconcile(
         json!({"id": format!("{}-{}", pool["id"], id.hex(12)), "instance_id": id.number(8), "status": "not_ready"})
     });
     pool["nodes"] = json!(nodes);
-    nodes.iter_mut().for_each(|node| node["status"] = json!("ready"));
+    for node in &mut nodes {
+        node["status"] = json!("ready");
+    }
     records.begin(&[key], vec![Outcome::Patch(key.into(), json!({"nodes": nodes}))]);
     records.insert(key, pool.clone());
     pool

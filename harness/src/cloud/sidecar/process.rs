@@ -51,7 +51,9 @@ impl Process {
             command.spawn().map(|child| (child, log))
         };
         let (child, log) = start().or_machine(format_args!("cannot start {name} ({})", binary.display()))?;
-        child.id().into_iter().for_each(told);
+        if let Some(pid) = child.id() {
+            told(pid);
+        }
         Ok(Self { name, child: Mutex::new(child), log, log_path })
     }
 

@@ -179,7 +179,9 @@ impl Explorer {
                 // A step back is worth a short look, since what was added may only need another value.
                 let width = if progress >= before { BUDGET } else { 2 };
                 let moves = attempt.moves(&config, &result.errors).into_iter().take(width);
-                moves.rev().for_each(|it| pending.push_front((it, progress.max(before))));
+                for it in moves.rev() {
+                    pending.push_front((it, progress.max(before)));
+                }
             }
         }
         Ok(None)
@@ -243,8 +245,9 @@ impl Explorer {
             .map(|it| changed(Some(it)))
             .collect();
         let without = changed(None);
-        varied
-            .extend((!node.required && (stage != Stage::Create || context == base)).then(|| without.clone()));
+        if !node.required && (stage != Stage::Create || context == base) {
+            varied.push(without.clone());
+        }
         if stage != Stage::Update {
             varied.iter().try_for_each(|config| evaluator.evaluate(&self.case(config, None)).map(drop))?;
         }
@@ -259,9 +262,9 @@ impl Explorer {
             updates.extend(varied.iter().filter(|_| node.leaf.is_none()).map(|config| (base, config)));
         }
         // It comes into a block that exists already.
-        updates.extend(
-            (stage == Stage::Update && !node.required && without != *base).then_some((&without, context)),
-        );
+        if stage == Stage::Update && !node.required && without != *base {
+            updates.push((&without, context));
+        }
         updates
             .into_iter()
             .try_for_each(|(from, to)| evaluator.evaluate(&self.case(from, Some(to))).map(drop))?;

@@ -150,7 +150,9 @@ impl Attempt<'_> {
                 }
             }
         }
-        ranked.extend((added.len() > 1).then_some((0, completed)));
+        if added.len() > 1 {
+            ranked.push((0, completed));
+        }
         ranked.sort_by_key(|(rank, _)| *rank);
         ranked.into_iter().map(|(_, config)| config).collect()
     }

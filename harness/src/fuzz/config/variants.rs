@@ -45,7 +45,9 @@ pub(super) fn edges(node: &Node, value: &Value, guesses: &Guesses, parent: &str)
             _ => {}
         }
     }
-    edges.extend((!node.is_block).then(|| unknown(value.clone())));
+    if !node.is_block {
+        edges.push(unknown(value.clone()));
+    }
     edges.retain(|edge| edge != value);
     edges
 }

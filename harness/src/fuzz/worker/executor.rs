@@ -97,7 +97,9 @@ impl Executor {
     pub fn new(rig: Rig, healthy: &Healthy, covering: Covering) -> Self {
         let plugins = rig.plugins(&Step::default());
         let mut types = vec![Vec::new(); plugins.len()];
-        healthy.targets.iter().for_each(|it| types[it.provider.plugin].extend(it.call.resource_type.clone()));
+        for it in &healthy.targets {
+            types[it.provider.plugin].extend(it.call.resource_type.clone());
+        }
         for types in &mut types {
             types.sort();
             types.dedup();

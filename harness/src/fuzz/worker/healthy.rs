@@ -319,11 +319,9 @@ impl Healthy {
 
     /// Only the campaign needs them.
     pub fn forget_documents(&mut self) {
-        self.survey
-            .targets
-            .iter_mut()
-            .flat_map(|target| &mut target.exchanges)
-            .for_each(|seen| seen.document = None);
+        for seen in self.survey.targets.iter_mut().flat_map(|target| &mut target.exchanges) {
+            seen.document = None;
+        }
     }
 }
 

@@ -36,10 +36,14 @@ fn flatten(value: &Value, pointer: String, fields: &mut Fields) {
     match value {
         Value::Null => {}
         Value::Object(members) => {
-            members.iter().for_each(|(name, member)| flatten(member, format!("{pointer}/{name}"), fields));
+            for (name, member) in members {
+                flatten(member, format!("{pointer}/{name}"), fields);
+            }
         }
         Value::Array(items) => {
-            items.iter().enumerate().for_each(|(at, item)| flatten(item, format!("{pointer}/{at}"), fields));
+            for (at, item) in items.iter().enumerate() {
+                flatten(item, format!("{pointer}/{at}"), fields);
+            }
         }
         Value::String(text) => drop(fields.insert(pointer, text.clone())),
         Value::Bool(_) | Value::Number(_) => drop(fields.insert(pointer, value.to_string())),

@@ -89,7 +89,9 @@ impl Tape {
                 }
             }
             values.extend(key.address.iter().cloned());
-            values.into_iter().for_each(|value| tape.mentions.entry(value).or_default().push(index));
+            for value in values {
+                tape.mentions.entry(value).or_default().push(index);
+            }
             tape.by_key.entry(key.clone()).or_default().push(index);
             tape.entries.push(Entry { reply, key, fields });
         }

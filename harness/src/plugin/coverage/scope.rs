@@ -115,7 +115,9 @@ impl Own {
                 });
                 file.clone_into(&mut last_file);
             }
-            chosen.extend(serves.then_some(function));
+            if serves {
+                chosen.insert(function);
+            }
         }
         Ok(if chosen.is_empty() { self.all } else { chosen.into_iter().collect() })
     }

@@ -119,7 +119,9 @@ impl Tap {
         let pid = launcher.peer_cred().ok().and_then(|peer| peer.pid()).unwrap_or_default() as u32;
         self.clock.watch(pid, Role::Bystander);
         // Before 1.1, the Terraform that starts providers is a child of the one that provoke started.
-        parent(pid).into_iter().for_each(|cli| self.clock.watch(cli, Role::Bystander));
+        if let Some(cli) = parent(pid) {
+            self.clock.watch(cli, Role::Bystander);
+        }
         let (mut launcher, mut line) = (BufReader::new(launcher), String::new());
         let _ = launcher.read_line(&mut line).await;
         let Some(plugin) = line.trim().parse().ok().filter(|index| *index < self.settings.plugins.len())
@@ -188,10 +190,9 @@ impl Tap {
         accepting.abort();
         let hosts = std::mem::take(&mut self.record().hosts);
         let _ = tokio::time::timeout(Duration::from_secs(30), hosts.join_all()).await;
-        std::mem::take(&mut self.record().ahead)
-            .into_values()
-            .flatten()
-            .for_each(|starting| starting.abort());
+        for starting in std::mem::take(&mut self.record().ahead).into_values().flatten() {
+            starting.abort();
+        }
         let spares = std::mem::take(&mut self.record().spares);
         for spare in spares.values() {
             spare.handle.signal(Signal::SIGKILL);
@@ -199,7 +200,9 @@ impl Tap {
         }
         let now = self.clock.now();
         let mut record = self.record();
-        record.calls.iter_mut().for_each(|call| call.end = call.end.min(now));
+        for call in &mut record.calls {
+            call.end = call.end.min(now);
+        }
         record.failure.take().map_or_else(|| Ok((record.calls.clone(), record.deaths.clone())), Err)
     }
 }

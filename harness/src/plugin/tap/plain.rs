@@ -46,5 +46,7 @@ fn provider(launcher: u32) -> Option<u32> {
 }
 
 pub(super) fn quit(launcher: u32) {
-    provider(launcher).into_iter().for_each(|provider| signal(provider, Signal::SIGQUIT));
+    if let Some(provider) = provider(launcher) {
+        signal(provider, Signal::SIGQUIT);
+    }
 }

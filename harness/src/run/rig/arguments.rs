@@ -28,7 +28,9 @@ pub(super) fn of(
     main.extend(variable_flags);
     main.extend(step.targets.iter().map(|target| format!("-target={target}")));
     main.extend(step.replace.iter().map(|address| format!("-replace={address}")));
-    main.extend(step.skip_refresh.then(|| "-refresh=false".into()));
+    if step.skip_refresh {
+        main.push("-refresh=false".into());
+    }
     Ok(match (step.command, &step.address) {
         (Command::Show, _) => vec![main, words(&["show", "-json", &plan])],
         (Command::Import, Some(address)) => {

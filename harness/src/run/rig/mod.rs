@@ -56,7 +56,9 @@ impl Rig {
         if let Some(installation) = job.moto.clone() {
             gateway.use_moto(Moto::new(installation, root.join("moto"), Box::new(drop)));
         }
-        job.recording.iter().for_each(|exchanges| gateway.replay(exchanges));
+        if let Some(exchanges) = &job.recording {
+            gateway.replay(exchanges);
+        }
         let address = match inside.isolation {
             Isolation::Namespaces => gateway.serve_namespace()?,
             Isolation::Proxy => gateway.serve_proxy(0)?,

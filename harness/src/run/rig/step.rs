@@ -278,6 +278,8 @@ async fn stop(cli: &mut Child, tap: &Tap) {
         Signal::SIGQUIT,
     );
     let _ = timeout(GRACE, cli.wait()).await;
-    family.into_iter().for_each(|member| signal(member, Signal::SIGKILL));
+    for member in family {
+        signal(member, Signal::SIGKILL);
+    }
     let _ = cli.kill().await;
 }

@@ -109,7 +109,9 @@ impl Jumper {
                 match thread.wait() {
                     Ok(Wait::Untimed) => {}
                     Ok(wait @ (Wait::Futex(_) | Wait::Poll(_))) => {
-                        timed.extend((process.role == Role::Provider).then_some((pid, tid, wait)));
+                        if process.role == Role::Provider {
+                            timed.push((pid, tid, wait));
+                        }
                     }
                     Ok(Wait::Napping) if process.shifted.is_some() => {
                         wake(pid, tid);
@@ -172,7 +174,9 @@ impl Jumper {
         }
         clock.state().skipped += by;
         self.woken = Instant::now();
-        timed.iter().for_each(|&(pid, tid, _)| wake(pid, tid));
+        for &(pid, tid, _) in timed {
+            wake(pid, tid);
+        }
         clock.0.jumped.notify_waiters();
         Ok(true)
     }
@@ -217,10 +221,9 @@ impl Jumper {
                 .and_modify(|was| *was = *was && is_child(pid))
                 .or_insert_with(|| is_child(pid))
         });
-        child
-            .iter()
-            .filter(|pid| hosts_provisioners(***pid))
-            .for_each(|pid| clock.watch(**pid, Role::Bystander));
+        for pid in child.iter().filter(|pid| hosts_provisioners(***pid)) {
+            clock.watch(**pid, Role::Bystander);
+        }
         child.is_some()
     }
 }

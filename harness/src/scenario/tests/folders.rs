@@ -23,7 +23,9 @@ fn discovery_finds_each_scenario_once_and_a_plain_folder_only_by_name() {
         .map(|name| format!("{name}/scenario.hcl"));
     let dir = folder(&[("plain/main.tf", ""), ("empty/notes.md", "")]);
     let path = |name: &str| dir.path().join(name);
-    names.iter().for_each(|name| put(dir.path(), name, ""));
+    for name in &names {
+        put(dir.path(), name, "");
+    }
     symlink("..", path("a/up")).unwrap();
 
     assert_eq!(discover(&[path("b/two/scenario.hcl"), path("")]).unwrap(), [path("a/one"), path("b/two")]);
@@ -41,7 +43,9 @@ fn a_copy_follows_links_and_leaves_out_state_and_loops() {
     let left_out = [".terraform/big", ".git/HEAD", ".terraform.lock.hcl", "terraform.tfstate.backup"];
     let dir = folder(&[("from/main.tf", ""), ("shared/a.tf", "shared")]);
     let (from, to) = (dir.path().join("from"), dir.path().join("from/out/copy"));
-    left_out.iter().for_each(|name| put(&from, name, ""));
+    for name in &left_out {
+        put(&from, name, "");
+    }
     for (link, target) in [("linked", "../shared"), ("up", ".."), ("dangling", "gone"), ("itself", "itself")]
     {
         symlink(target, from.join(link)).unwrap();

@@ -23,7 +23,9 @@ fn put(dir: &Path, name: &str, contents: impl AsRef<[u8]>) {
 
 fn folder(files: &[(&str, &str)]) -> TempDir {
     let dir = tempfile::Builder::new().prefix("scénario un ").tempdir().unwrap();
-    files.iter().for_each(|(name, text)| put(dir.path(), name, text));
+    for (name, text) in files {
+        put(dir.path(), name, text);
+    }
     dir
 }
 

@@ -82,7 +82,9 @@ impl<'a> Control<'a> {
     }
 
     fn revisit_bound_to(&mut self, other: &str) {
-        self.ledger.bound_to(other).into_iter().for_each(|id| self.revisit(id));
+        for id in self.ledger.bound_to(other) {
+            self.revisit(id);
+        }
     }
 
     async fn settle(&mut self) -> Result<()> {

@@ -19,7 +19,9 @@ pub(super) async fn finalize(control: &mut Control<'_>, id: &Id, object: &Value)
             "foregroundDeletion" => clear(control, control.ledger.garbage(uid)).await?,
             other => PROTECTIONS.contains(&other),
         };
-        kept.extend((!done).then_some(finalizer));
+        if !done {
+            kept.push(finalizer);
+        }
     }
     if kept.len() < finalizers.len() {
         return control.patch(id, json!({"metadata": {"finalizers": kept}})).await;
@@ -40,7 +42,9 @@ pub(super) async fn gone(control: &mut Control<'_>, id: &Id) -> Result<()> {
     let waiting = control.ledger.select(|other| {
         other.deleting && (entry.owners.contains(&other.uid) || Some(&other.id) == namespace.as_ref())
     });
-    waiting.into_iter().for_each(|id| control.revisit(id));
+    for id in waiting {
+        control.revisit(id);
+    }
 
     let lasts = |namespace: &Id| control.ledger.get(namespace).is_some_and(|entry| !entry.deleting);
     match (&*id.group_resource(), namespace.filter(lasts)) {
