@@ -6,9 +6,12 @@
 use std::sync::OnceLock;
 
 use super::case::Case;
-use super::case_result::CaseResult;
+use super::case_result::{CaseResult, Reach};
 use super::corpus::{Identity, Known};
 use super::summary::Reported;
+use crate::oracle::Finding;
+use crate::scenario::Kind;
+use crate::trace::transition::overlap;
 
 /// What a known finding's case has shown in this run.
 enum Rerun {
@@ -16,6 +19,14 @@ enum Rerun {
     Misfit,
     Nothing,
     Found(Identity),
+}
+
+fn shows_a_fix(result: &CaseResult, known: &Identity) -> bool {
+    // The CLI may name a longer or a shorter path than the executor.
+    let is_still_there = |it: &Finding| it.kind == known.kind && overlap(&it.signature, &known.signature);
+    // An error is one way to fix a crash, but it leaves no plan in which to look for a diff.
+    let has_no_plan = known.kind == Kind::PerpetualDiff && result.reach == Reach::Apply;
+    result.is_clean() && !has_no_plan && !result.doubtful.iter().any(is_still_there)
 }
 
 pub(super) struct Baseline(Vec<(Known, OnceLock<Rerun>)>);
@@ -35,7 +46,7 @@ impl Baseline {
         let shown = result.symptoms.iter().map(|symptom| Identity::of(&symptom.finding));
         rerun.get_or_init(|| match shown.min_by_key(|now| !now.has_signature_of(&known.identity)) {
             Some(now) => Rerun::Found(now),
-            None if result.is_clean() => Rerun::Nothing,
+            None if shows_a_fix(result, &known.identity) => Rerun::Nothing,
             None => Rerun::Misfit,
         });
     }
@@ -91,9 +102,7 @@ impl Baseline {
 mod tests {
     use super::*;
     use crate::fuzz::corpus::Corpus;
-    use crate::oracle::Finding;
     use crate::oracle::belief::Grounds;
-    use crate::scenario::Kind;
 
     fn crash(line: Option<u32>) -> Finding {
         let location = line.map(|line| format!("a.go:{line}"));
@@ -184,6 +193,19 @@ mod tests {
             baseline.holds(&in_helper("c.create (c.go:1)"))
                 && !baseline.holds(&in_helper("d.create (d.go:1)"))
         );
+    }
+
+    #[test]
+    fn a_diff_is_not_fixed_while_it_shows_with_an_excuse_or_there_is_no_plan() {
+        let diff = |path: &str| Finding::new(Kind::PerpetualDiff, format!("a_b.{path}"), vec![], None);
+        let is_fixed = |reach, doubtful| {
+            shows_a_fix(
+                &CaseResult { reach, doubtful, ..CaseResult::default() },
+                &Identity::of(&diff("policy.Id")),
+            )
+        };
+        assert!(is_fixed(Reach::Done, vec![diff("tags")]) && is_fixed(Reach::Validation, vec![]));
+        assert!(!is_fixed(Reach::Done, vec![diff("policy")]) && !is_fixed(Reach::Apply, vec![]));
     }
 
     #[test]

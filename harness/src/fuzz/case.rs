@@ -160,6 +160,7 @@ impl Outline {
         if self.import {
             verbs.push(Verb::Import);
         }
+        let faulted = if self.update.is_some() { verbs.len() } else { 0 };
         if self.import || self.update.is_some() {
             verbs.push(Verb::Update(self.update.unwrap_or(create)));
         }
@@ -169,7 +170,9 @@ impl Outline {
         if self.destroy {
             verbs.push(Verb::Destroy);
         }
-        Case::new(aim, verbs).with_faults(self.faults)
+        let mut case = Case::new(aim, verbs);
+        case.program[faulted].faults = self.faults;
+        case
     }
 }
 
@@ -226,5 +229,13 @@ mod tests {
             let faulted = case.program.iter().find(|operation| !operation.faults.is_empty());
             assert_eq!(faulted.is_some_and(|it| matches!(it.verb, Verb::Update(_))), has(0) && has(2));
         }
+    }
+
+    #[test]
+    fn a_fault_stays_on_an_apply_that_follows_an_import_and_changes_no_setting() {
+        let mut case = Case::new("a", [Verb::Create(json!({})), Verb::Import, Verb::Update(json!({}))]);
+        case.program[2].faults =
+            parse_faults("test", "fault {\noperation = \"x.Put\"\nreset = true\n}").unwrap();
+        assert_eq!(Outline::of(&case).case("a"), case);
     }
 }

@@ -60,6 +60,8 @@ pub(crate) struct CaseResult {
     pub reach: Reach,
     pub errors: Vec<ProviderError>,
     pub symptoms: Vec<Symptom>,
+    /// What it showed that is not reported, but is no sign of a fix either.
+    pub doubtful: Vec<Finding>,
     /// The crashes that came after the last case had ended, each with that case.
     pub late_crashes: Vec<Candidate>,
     /// Whether part of the case never took place, as when a fault does not fire.

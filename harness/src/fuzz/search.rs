@@ -250,12 +250,15 @@ impl Search {
 
 #[cfg(test)]
 mod tests {
+    use arbitrary::Unstructured;
     use serde_json::json;
 
     use super::*;
     use crate::fuzz::call_sites::CallSite;
     use crate::fuzz::case_result::Symptom;
     use crate::fuzz::combine::Combiner;
+    use crate::fuzz::survey::Subject;
+    use crate::plugin::schema::example;
     use crate::scenario::{Kind, Step};
 
     /// Keeps each case's first fault, and gives every case the same symptoms.
@@ -305,6 +308,24 @@ mod tests {
         };
         assert_eq!(cases(1), cases(1));
         assert_ne!(cases(1), cases(2));
+    }
+
+    #[test]
+    fn the_bytes_of_another_engine_can_add_an_attribute() {
+        let subject = Subject {
+            name: "a_b.c".into(),
+            schema: example(),
+            config: json!({"name": "a"}),
+            ..Subject::default()
+        };
+        let survey = Survey { steps: vec![Step::default()], subjects: vec![subject], ..Survey::default() };
+        let (search, _) = Search::new(&survey, &Settings::default());
+        let adds_a_zone = |pick: u16| {
+            let bytes = [&[0][..], &pick.to_le_bytes()].concat();
+            let case = search.resolve(Unstructured::new(&bytes).arbitrary().unwrap());
+            case.create().unwrap()["rule"][0]["zone"].is_string()
+        };
+        assert!((0..500).any(adds_a_zone));
     }
 
     #[test]

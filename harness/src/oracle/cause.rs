@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Evidence, Finding};
-use crate::scenario::{Change, Edit, Fault, Kind};
+use crate::scenario::{Change, Edit, Fault, Kind, Step};
 use crate::trace::{Call, Exchange, Server, StepTrace};
 
 const MOST_NAMED: usize = 3;
@@ -46,8 +46,9 @@ pub(super) fn explain(finding: &mut Finding, evidence: &Evidence) {
         finding.resource_type = call.and_then(|call| call.resource_type.clone());
     }
     let last_reply = finding.exchange.map(|index| &trace.traffic.exchanges[index]);
-    if let Some((trigger, likelihood)) = of_faults(evidence) {
-        (finding.trigger, finding.likelihood) = (trigger, likelihood);
+    let earlier = || if finding.trigger.is_empty() { of_earlier_faults(evidence) } else { None };
+    if let Some(cause) = of_faults(evidence.step(), trace).or_else(earlier) {
+        (finding.trigger, finding.likelihood) = cause;
     } else if let Some(cause) = last_reply.filter(|_| finding.kind == Kind::Panic).and_then(of_stand_in) {
         (finding.trigger, finding.likelihood) = cause;
     } else if finding.trigger.is_empty() {
@@ -63,24 +64,38 @@ fn call_behind<'a>(finding: &Finding, trace: &'a StepTrace) -> Option<&'a Call> 
     calls.all(|call| call.resource_type == first.resource_type).then_some(first)
 }
 
-/// The faults of the last step that has had any, since an earlier step's reply may live on in state.
-fn of_faults(evidence: &Evidence) -> Option<(String, Likelihood)> {
-    for (step, trace) in evidence.steps.iter().zip(evidence.traces).rev() {
-        let fired = step.faults.iter().zip(&trace.traffic.faults).filter(|(_, used)| used.fired > 0);
-        let named: Vec<String> = fired.map(|(fault, _)| describe(fault)).collect();
-        let faulted = trace.traffic.exchanges.iter().filter(|exchange| !exchange.faults.is_empty());
-        if let Some(likelihood) = faulted.map(likelihood_of).max() {
-            return Some((some_of(&named, "; "), likelihood));
+fn of_faults(step: &Step, trace: &StepTrace) -> Option<(String, Likelihood)> {
+    let faulted = trace.traffic.exchanges.iter().filter(|exchange| !exchange.faults.is_empty());
+    let likelihood = faulted.map(|exchange| likelihood_of(exchange, step)).max()?;
+    let fired = step.faults.iter().zip(&trace.traffic.faults).filter(|(_, used)| used.fired > 0);
+    let named: Vec<String> = fired.map(|(fault, _)| describe(fault)).collect();
+    Some((some_of(&named, "; "), likelihood))
+}
+
+/// The faults of the last earlier step whose effect may live on in state. A delay or an error that the provider got
+/// over leaves nothing behind.
+fn of_earlier_faults(evidence: &Evidence) -> Option<(String, Likelihood)> {
+    for (step, trace) in evidence.steps.iter().zip(evidence.traces).rev().skip(1) {
+        let Some((trigger, likelihood)) = of_faults(step, trace) else { continue };
+        let says_gone = |it: &Exchange| !it.faults.is_empty() && it.status() == Some(404);
+        if likelihood != Likelihood::Transient
+            || !trace.succeeded
+            || trace.traffic.exchanges.iter().any(says_gone)
+        {
+            return Some((trigger, likelihood));
         }
     }
     None
 }
 
-fn likelihood_of(faulted: &Exchange) -> Likelihood {
+fn likelihood_of(faulted: &Exchange, step: &Step) -> Likelihood {
+    // A whole body that is empty, or only the start of the healthy one, looks like a cut reply and is none.
+    let mut effects = faulted.faults.iter().filter_map(|at| Some(&step.faults.get(*at)?.effect));
+    let has_another_body = faulted.healthy.is_some() && effects.any(|effect| effect.body.is_some());
     match faulted.alteration {
-        None => Likelihood::Transient,
+        None if !has_another_body => Likelihood::Transient,
         Some(alteration) if alteration.is_allowed && !alteration.lacks_essentials => Likelihood::Optional,
-        Some(_) => Likelihood::Unlikely,
+        _ => Likelihood::Unlikely,
     }
 }
 
@@ -146,7 +161,7 @@ fn describe_edit(Edit { path, change }: &Edit) -> String {
 mod tests {
     use super::*;
     use crate::oracle::testing::{call, exchange, findings_of, trace};
-    use crate::scenario::{Step, parse_faults};
+    use crate::scenario::parse_faults;
     use crate::trace::transition::Transition;
     use crate::trace::{Alteration, Death, FaultUse};
 
@@ -182,6 +197,21 @@ mod tests {
         ] {
             assert_eq!(cause(&[faulted(effect, alteration)]), expected);
         }
+    }
+
+    #[test]
+    fn a_success_with_no_body_has_lost_its_payload() {
+        let mut steps = [faulted("body = \"\"", None)];
+        let exchange = &mut steps[0].1.traffic.exchanges[0];
+        exchange.healthy = exchange.reply.clone();
+        assert_eq!(cause(&steps), "a_b, unlikely, x.Get: no body");
+    }
+
+    #[test]
+    fn an_earlier_steps_fault_is_no_trigger_if_the_provider_got_over_it() {
+        let mut earlier = faulted("delay = \"1s\"", None);
+        earlier.1.succeeded = true;
+        assert_eq!(cause(&[earlier, (Step::default(), crashing(Vec::new()))]), "a_b, certain, ids = [null]");
     }
 
     #[test]

@@ -103,6 +103,11 @@ impl Finding {
         }
     }
 
+    /// Whether its excuse only doubts it, and does not show that the provider is right.
+    pub(crate) fn is_doubtful(&self) -> bool {
+        self.excuse.as_deref().is_some_and(|excuse| ![blame::ASKED_FOR, blame::OWN_TIMEOUT].contains(&excuse))
+    }
+
     pub(crate) fn is_same_bug(&self, other: &Self) -> bool {
         // Stored results may have no site.
         if self.site.is_empty() || other.site.is_empty() {

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use serde_json::Value;
+
 use super::output::split_address;
 use super::{Driver, Evidence, Finding, blame};
 use crate::scenario::{Command, Kind};
@@ -53,6 +55,17 @@ fn comparable_apply<'a>(evidence: &Evidence<'a>) -> Option<&'a StepTrace> {
         && step.faults.is_empty()
         && apply.faults.is_empty();
     is_comparable.then_some(applied)
+}
+
+/// Whether any block on the way sets what is at a path. A block that is not written arrives as an empty list.
+fn is_set(config: &Value, path: &str) -> bool {
+    let (name, rest) = path.split_once('.').unwrap_or((path, ""));
+    match config {
+        Value::Null => false,
+        Value::Array(items) => items.iter().any(|item| is_set(item, path)),
+        Value::Object(fields) if fields.contains_key(name) => is_set(&fields[name], rest),
+        _ => true,
+    }
 }
 
 /// The plans and applies of a step, by their resource's type and id.
@@ -149,10 +162,12 @@ impl<'a> Diff<'a> {
     ) -> Vec<Finding> {
         let (resource_type, path) = (&self.resource_type, &change.path);
         let mut finding = self.finding(format!("{resource_type}.{path}"), path, evidence);
-        let name = path.split('.').next().unwrap_or_default();
-        let is_left_out = !plan.config.is_null() && plan.config.decode()[name].is_null();
-        finding.trigger =
-            if is_left_out { format!("{name} is left out") } else { format!("{path}, as configured") };
+        if !plan.config.is_null() {
+            finding.trigger = match is_set(&plan.config.decode(), path) {
+                true => format!("{path}, as configured"),
+                false => format!("{path} is left out"),
+            };
+        }
         if evidence.driver == Driver::Executor {
             finding.excuse = finding
                 .excuse
@@ -171,7 +186,7 @@ impl<'a> Diff<'a> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
+    use serde_json::json;
 
     use super::blame::ASKED_FOR;
     use super::*;
@@ -237,6 +252,16 @@ mod tests {
         let mut replaced = planning(same(), &[("id", Unknown), ("tags", VALUE), ("version", VALUE)]);
         replaced.calls[0].transition.as_mut().unwrap().replacing = vec!["id".into(), "tags".into()];
         assert_eq!(found_in(replaced), ["a_b.tags"]);
+    }
+
+    #[test]
+    fn the_trigger_says_whether_the_configuration_sets_the_attribute() {
+        let config = json!({"pool": [{"size": 1, "zone": null}], "rule": []});
+        for trigger in ["pool.size, as configured", "pool.zone is left out", "rule is left out"] {
+            let path = trigger.split([',', ' ']).next().unwrap();
+            let planned = planning(config.clone(), &[(path, VALUE)]);
+            assert_eq!(findings_of(&steps(Step::default(), Step::default(), planned))[0].trigger, trigger);
+        }
     }
 
     #[test]

@@ -9,7 +9,8 @@ use nix::unistd::Pid;
 use serde_json::{Value, json};
 
 use crate::support::{
-    CREATE, EKS_CLUSTER, Folder, ON_AWS, ON_NULL, Ran, family, in_repository, process_status, wait_until,
+    CREATE, EKS_CLUSTER, Folder, OLD_AWS_WITHOUT_AN_ACCOUNT, ON_AWS, ON_NULL, Ran, family, in_repository,
+    process_status, wait_until,
 };
 
 const REFRESH: [&str; 6] = ["--only", "replies", "--step", "plan", "--seed", "1"];
@@ -150,12 +151,65 @@ fn a_known_crash_is_fixed_only_if_its_fault_took_effect() {
     assert_eq!(names_in(&folder, "corpus/known"), ["never-called.json", "never-sent.json"]);
 }
 
-/// Its provider makes no request as it is configured. It would retry a refused one for seconds.
-fn on_old_aws_without_an_account() -> Folder {
-    let skips = "{\nregion = \"us-east-1\"\nskip_credentials_validation = true\nskip_requesting_account_id = true\n\
-                 skip_get_ec2_platforms = true\n}";
+#[test]
+fn a_known_finding_is_not_fixed_if_its_update_never_ran_or_it_only_has_an_excuse_now() {
+    let resources = r#"
+resource "aws_api_gateway_method" "main" {
+  rest_api_id   = "open"
+  resource_id   = "r"
+  http_method   = "GET"
+  authorization = "NONE"
+}
+
+resource "aws_s3_bucket_policy" "main" {
+  bucket = "logs"
+  policy = "{}"
+}
+"#;
+    let stubs = r#"
+stub {
+  request = "GET /restapis/closed/**"
+  status  = 403
+}
+stub {
+  request = "* /restapis/**"
+  body    = { authorizationType = "NONE", apiKeyRequired = false }
+}
+stub {
+  request = "* /logs"
+  body    = "{}"
+}
+"#;
+    let main = [OLD_AWS_WITHOUT_AN_ACCOUNT, resources].concat();
+    let folder =
+        Folder::with(&[("config/main.tf", &main), ("config/scenario.hcl", &[ON_AWS, stubs].concat())]);
+    let method = |authorization| json!({"rest_api_id": "closed", "resource_id": "r", "http_method": "GET", "authorization": authorization});
+    let crash = json!({
+        "format": 1,
+        "finding": {"kind": "panic", "signature": "a crash in the update"},
+        "aim": "aws_api_gateway_method.main",
+        "create": method("NONE"),
+        "update": method("AWS_IAM"),
+    });
+    let diff = json!({
+        "format": 1,
+        "finding": {"kind": "perpetual-diff", "signature": "aws_s3_bucket_policy.policy"},
+        "aim": "aws_s3_bucket_policy.main",
+        "create": {"bucket": "logs", "policy": "{\"Id\": \"another\"}"},
+        "replan": true,
+    });
+    folder.write("corpus/known/crash.json", crash.to_string());
+    folder.write("corpus/known/diff.json", diff.to_string());
+    let ran = fuzz(&folder, "config", &[&["--only", "configs", "--cases", "2", "--corpus", "corpus", "-v"]]);
+    let summary = ran.exits(0).says(" ms Apply ").says(" ms Done ").json();
+    assert_eq!(signatures(&summary["unchecked"]), ["a crash in the update", "aws_s3_bucket_policy.policy"]);
+    assert_eq!(names_in(&folder, "corpus/known"), ["crash.json", "diff.json"]);
+}
+
+pub fn on_old_aws_without_an_account() -> Folder {
     let folder = on_old_aws();
-    folder.write("config/main.tf", EKS_CLUSTER.replace("{ region = \"us-east-1\" }", skips));
+    let provider = "provider \"aws\" { region = \"us-east-1\" }";
+    folder.write("config/main.tf", EKS_CLUSTER.replace(provider, OLD_AWS_WITHOUT_AN_ACCOUNT));
     folder
 }
 
@@ -165,6 +219,9 @@ fn what_a_hunt_passes_over_is_found_by_the_next_run_on_its_corpus() {
     let hunt =
         |flags: &[&str]| fuzz(&folder, "config", &[&REFRESH, &["--corpus", "corpus", "--hunt"], flags]);
     hunt(&["nothing", "--cases", "4", "-v"]).exits(0).says("empty $; state-mismatch");
+    let kept = names_in(&folder, "corpus/cases");
+    let is_the_loss = |name: &String| folder.read(&format!("corpus/cases/{name}")).contains(r#" = \"$\""#);
+    assert!(kept.iter().any(is_the_loss), "a case that reaches new code is kept, though it has a finding");
     let next = hunt(&["lost from state", "--cases", "10", "-v"]).exits(1).says("empty $; state-mismatch");
     assert_eq!(signatures(&next.json()["findings"]), ["aws_eks_cluster lost from state"]);
 }
@@ -283,6 +340,11 @@ impl NullSearch {
         family(self.provoke.id()).into_iter().filter(|pid| command(pid).contains(part)).collect()
     }
 
+    fn workers(&self) -> Vec<u32> {
+        let is_child = |pid: &u32| process_status(*pid, "PPid") == Some(self.provoke.id().to_string());
+        self.processes("__sandbox\0fuzz").into_iter().filter(is_child).collect()
+    }
+
     fn interrupt(&mut self) -> Value {
         send(self.provoke.id(), Signal::SIGINT);
         assert_eq!(self.provoke.wait().unwrap().code(), Some(0), "{}", self.folder.read("log"));
@@ -324,11 +386,7 @@ fn a_provider_that_dies_between_two_cases_is_reported() {
 #[test]
 fn a_worker_that_is_killed_is_started_again() {
     let mut search = NullSearch::start("2");
-    let workers = |search: &NullSearch| {
-        let is_child = |pid: &u32| process_status(*pid, "PPid") == Some(search.provoke.id().to_string());
-        search.processes("__sandbox\0fuzz").into_iter().filter(is_child).collect::<Vec<_>>()
-    };
-    let killed = workers(&search);
+    let killed = search.workers();
     assert_eq!(killed.len(), 2);
     for worker in &killed {
         send(*worker, Signal::SIGKILL);
@@ -337,7 +395,20 @@ fn a_worker_that_is_killed_is_started_again() {
         log.split_once("is started again").is_some_and(|(_, rest)| rest.contains(" ms Done "))
     });
     wait_until("both workers are new", || {
-        workers(&search).iter().filter(|it| !killed.contains(it)).count() == 2
+        search.workers().iter().filter(|it| !killed.contains(it)).count() == 2
+    });
+    assert_eq!(search.interrupt()["partial"], false);
+}
+
+#[test]
+fn a_worker_that_cannot_start_again_leaves_the_work_to_the_other() {
+    let mut search = NullSearch::start("2");
+    // A new worker copies the folder anew, and its run without faults now fails.
+    search.folder.write("config/main.tf", "resource \"null_resource\" \"a\" { unknown = 1 }");
+    send(search.workers()[0], Signal::SIGKILL);
+    search.wait_for_log("a case has run after the loss", |log| {
+        log.split_once("a worker is lost, and the others go on")
+            .is_some_and(|(_, rest)| rest.contains(" ms Done "))
     });
     assert_eq!(search.interrupt()["partial"], false);
 }

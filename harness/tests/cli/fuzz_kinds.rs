@@ -2,30 +2,15 @@
 
 use serde_json::Value;
 
-use crate::support::{EKS_CLUSTER, Folder, ON_AWS, ON_RANDOM, in_repository};
+use crate::fuzz::on_old_aws_without_an_account;
+use crate::support::{Folder, OLD_AWS_WITHOUT_AN_ACCOUNT, ON_AWS, ON_RANDOM, in_repository};
 
 const SWEEP_REPLIES: [&str; 5] = ["--only", "replies", "--step", "plan", "--sweep-only"];
 /// A diff or an inconsistent result is examined only after the search, so the search has to end by itself.
 const SWEEP_CONFIGS: [&str; 3] = ["--only", "configs", "--sweep-only"];
 
-/// For aws 3.22.0. It makes no request as it is configured, so every case goes to the resource.
-const OLD_AWS_WITHOUT_AN_ACCOUNT: &str = r#"
-provider "aws" {
-  region                      = "us-east-1"
-  s3_force_path_style         = true
-  skip_credentials_validation = true
-  skip_requesting_account_id  = true
-  skip_get_ec2_platforms      = true
-}
-"#;
-
 fn start(main: &str, scenario: &str) -> Folder {
     Folder::with(&[("config/main.tf", main), ("config/scenario.hcl", scenario)])
-}
-
-fn eks_cluster_on_old_aws() -> Folder {
-    let main = EKS_CLUSTER.replace("provider \"aws\" { region = \"us-east-1\" }", OLD_AWS_WITHOUT_AN_ACCOUNT);
-    start(&main, ON_AWS)
 }
 
 /// Gives the one finding whose signature contains `signature`.
@@ -135,7 +120,7 @@ fn an_inconsistent_result_is_found_where_an_empty_string_is_not_kept() {
 
 #[test]
 fn a_state_mismatch_is_found_where_an_empty_reply_is_taken_for_a_deletion() {
-    let folder = eks_cluster_on_old_aws();
+    let folder = on_old_aws_without_an_account();
     let finding = hunt(&folder, "config", &SWEEP_REPLIES, "lost from state");
     assert_eq!(finding["signature"], "aws_eks_cluster lost from state");
     let fault = r#"fault { operation = "eks.DescribeCluster" remove = "$.cluster" }"#;
@@ -163,7 +148,7 @@ fn a_misdirected_request_is_found_in_the_run_without_faults() {
 /// helper, which three lines call, so those are three. There is no `--hunt`, since that would end the search early.
 #[test]
 fn two_workers_report_each_site_once() {
-    let folder = eks_cluster_on_old_aws();
+    let folder = on_old_aws_without_an_account();
     let common = ["fuzz", "config", "--json", "-v", "--jobs", "2", "--seed", "1", "--time", "1h"];
     let ran = folder.provoke(&[&common[..], &SWEEP_REPLIES[..], &["--cases", "110"][..]].concat()).exits(1);
     assert!(ran.stderr.matches("; state-mismatch").count() > 1, "{}", ran.text());

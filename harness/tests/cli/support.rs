@@ -23,6 +23,17 @@ pub const ON_RANDOM: &str = "title = \"A test\"\nprovider \"hashicorp/random\" {
 pub const EMPTY_PREFIX: &str = "resource \"random_pet\" \"b\" {\n  prefix = \"\"\n}\n";
 pub const CREATE: &str = "step \"create\" { command = \"apply\" }\n";
 
+/// For aws 3.22.0. It makes no request as it is configured, where it would retry a refused one for seconds.
+pub const OLD_AWS_WITHOUT_AN_ACCOUNT: &str = r#"
+provider "aws" {
+  region                      = "us-east-1"
+  s3_force_path_style         = true
+  skip_credentials_validation = true
+  skip_requesting_account_id  = true
+  skip_get_ec2_platforms      = true
+}
+"#;
+
 /// A `main.tf` for any version of the aws provider.
 pub const EKS_CLUSTER: &str = r#"
 provider "aws" { region = "us-east-1" }

@@ -290,7 +290,9 @@ impl Executor {
                 let mut errors =
                     if call.errors.is_empty() { Vec::new() } else { errors_in(method, &message) };
                 if response.code() != Some(0) {
-                    errors.push(ProviderError { text: "the call failed".into(), attribute: Vec::new() });
+                    let text = "the call failed".to_string();
+                    call.errors.push(text.clone());
+                    errors.push(ProviderError { text, attribute: Vec::new() });
                 }
                 self.trace.calls.push(call);
                 return Ok(Response { message, errors, exchanges });

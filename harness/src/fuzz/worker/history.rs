@@ -12,6 +12,8 @@ use crate::trace::StepTrace;
 pub(super) struct History {
     pub steps: Vec<Step>,
     pub traces: Vec<StepTrace>,
+    /// The findings that have an excuse, and may yet be real.
+    pub doubtful: Vec<Finding>,
 }
 
 impl History {
@@ -27,21 +29,22 @@ impl History {
     fn findings(&self, scenario: &Scenario) -> Vec<Finding> {
         let evidence =
             Evidence { scenario, driver: Driver::Executor, steps: &self.steps, traces: &self.traces };
-        let mut found = findings(&evidence, |_| false);
-        found.retain(|finding| finding.excuse.is_none());
-        found
+        findings(&evidence, |_| false)
     }
 
     /// What the last trace shows. `operation` is the position of its operation in the program.
     pub fn judge(&mut self, scenario: &Scenario, operation: usize) -> Vec<Symptom> {
+        let found = self.findings(scenario);
+        self.doubtful.extend(found.iter().filter(|finding| finding.is_doubtful()).cloned());
         // Only a finding's cause needs the changed replies assessed, and nearly all cases have no finding.
-        if self.findings(scenario).is_empty() {
+        if found.iter().all(|finding| finding.excuse.is_some()) {
             return Vec::new();
         }
         for trace in &mut self.traces {
             alteration::assess(&mut trace.traffic.exchanges);
         }
         let grounds = Grounds::of(&self.traces);
-        self.findings(scenario).into_iter().map(|finding| Symptom { finding, grounds, operation }).collect()
+        let unexcused = self.findings(scenario).into_iter().filter(|finding| finding.excuse.is_none());
+        unexcused.map(|finding| Symptom { finding, grounds, operation }).collect()
     }
 }

@@ -9,6 +9,7 @@ use super::healthy::Healthy;
 use super::history::History;
 use super::resource::{End, Resource, Stored};
 use crate::base::error::Result;
+use crate::cloud::home_of;
 use crate::fuzz::call_sites::CallSites;
 use crate::fuzz::case::{Case, Operation, Verb};
 use crate::fuzz::case_result::{CaseResult, Reach};
@@ -63,8 +64,14 @@ impl Lifecycles {
             let done = self.operate(&mut resource, case, at, std::mem::take(&mut stored)).await;
             let mut trace = resource.executor.take_trace(done.is_ok());
             if let Ok(stored) = &done {
-                let (address, attributes) = (case.aim.clone(), json!({"id": stored.state["id"]}));
-                trace.state.push(Instance { address, attributes, ..Instance::default() });
+                let resource_type = &resource.subject.resource_type;
+                trace.state.push(Instance {
+                    address: case.aim.clone(),
+                    resource_type: resource_type.clone(),
+                    attributes: json!({"id": stored.state["id"]}),
+                    tainted: false,
+                    home: home_of(resource_type),
+                });
             }
             if let Some(applied) = resource.applied.take().filter(|_| at == case.faulted_position()) {
                 takes_faults = Some(applied);
@@ -79,6 +86,9 @@ impl Lifecycles {
                     // To reject a configuration is one way to fix its crash. An apply may fail for the cloud's reasons.
                     result.is_incomplete = reach == Reach::Apply && at + 1 < length;
                     return Ok(CaseResult { reach, errors, ..result });
+                }
+                Err(End::NotBegun(errors)) => {
+                    return Ok(CaseResult { reach: Reach::Apply, errors, is_incomplete: true, ..result });
                 }
                 Err(End::Interrupted(Interrupt::Ended)) => {
                     return Ok(CaseResult { reach: Reach::Apply, is_incomplete: !has_symptoms, ..result });
@@ -107,7 +117,10 @@ impl Lifecycles {
             Verb::Create(config) => self.create(resource, case, config).await,
             Verb::Import => resource.import(&stored).await,
             Verb::Update(config) => {
-                let stored = resource.refresh(stored).await?;
+                let stored = match resource.refresh(stored).await {
+                    Err(End::Refused(_, errors)) => return Err(End::NotBegun(errors)),
+                    refreshed => refreshed?,
+                };
                 if is_update_of_a_plain_create(case) && self.recall(case).is_none() {
                     let (aim, point) = (case.aim.clone(), resource.executor.rig.gateway.save().await?);
                     let config = case.create().cloned().unwrap_or_default();

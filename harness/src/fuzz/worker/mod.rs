@@ -131,7 +131,7 @@ pub(crate) async fn serve(mut inside: Inside) -> Result<()> {
                         .retain(|it| it.is_fatal() || !start.iter().any(|own| own.is_same_bug(&it.finding)));
                     result.is_incomplete |= has_idle_fault || executor.has_given_up;
                     (result.new_blocks, result.cost) = (executor.blocks.take_new(), executor.take_cost());
-                    CaseResult { late_crashes, ..result }
+                    CaseResult { late_crashes, doubtful: std::mem::take(&mut history.doubtful), ..result }
                 }));
                 previous = case;
             }

@@ -32,6 +32,8 @@ pub(super) struct Stored {
 /// Why an operation did not come to its end.
 pub(super) enum End {
     Refused(Reach, Vec<ProviderError>),
+    /// The refresh that comes before it has failed.
+    NotBegun(Vec<ProviderError>),
     Interrupted(Interrupt),
 }
 
