@@ -196,6 +196,7 @@ impl<'a> Triage<'a> {
     /// Puts a finding in the place of a worse one for the same bug, and gives its scenario unless there is a better.
     fn report(&self, mut reported: Reported, case: &Case, folder: &Path) -> Result<Option<PathBuf>> {
         let Results { summary, written, .. } = &mut *self.results();
+        let mut is_news = true;
         if let Some(at) =
             summary.findings.iter().position(|other| other.finding.is_same_bug(&reported.finding))
         {
@@ -203,6 +204,7 @@ impl<'a> Triage<'a> {
                 return Ok(None);
             }
             let worse = summary.findings.remove(at);
+            is_news = !worse.confirmed;
             self.corpus.release(&worse.identity());
             if written.remove(&worse.scenario) {
                 let _ = fs::remove_dir_all(worse.scenario);
@@ -214,7 +216,9 @@ impl<'a> Triage<'a> {
         if reported.confirmed {
             self.corpus.hold(reported.identity(), case)?;
         }
-        self.watcher.found(&reported);
+        if is_news {
+            self.watcher.found(&reported);
+        }
         let scenario = reported.scenario.clone();
         summary.findings.push(reported);
         summary.write(&self.settings.out)?;
