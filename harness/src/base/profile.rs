@@ -5,6 +5,10 @@ type Variables = &'static [(&'static str, &'static str)];
 pub(crate) struct Profile {
     /// The providers that it is for, by type.
     pub names: &'static [&'static str],
+    /// Its namespace in the registry, if that is not `hashicorp`.
+    pub namespace: Option<&'static str>,
+    /// What its block holds when provoke writes it, by path. A release takes those that its schema has.
+    pub settings: Variables,
     /// Gives the provider a fake account, and keeps it from looking for a real one.
     pub credentials: Variables,
     /// The variables that take the gateway's address, so that no real metadata service is asked.
@@ -42,6 +46,8 @@ pub(crate) enum KubernetesUse {
 
 const ORDINARY: Profile = Profile {
     names: &[],
+    namespace: None,
+    settings: &[],
     credentials: &[],
     metadata_variables: &[],
     authority_variables: &[],
@@ -59,6 +65,7 @@ const ORDINARY: Profile = Profile {
 pub(crate) const PROFILES: &[Profile] = &[
     Profile {
         names: &["aws"],
+        settings: &[("region", "us-east-1")],
         credentials: &[
             ("AWS_ACCESS_KEY_ID", "PROVOKEFAKEACCESSKEY"),
             ("AWS_SECRET_ACCESS_KEY", "provoke-fake-secret"),
@@ -105,6 +112,7 @@ pub(crate) const PROFILES: &[Profile] = &[
     },
     Profile {
         names: &["google", "google-beta"],
+        settings: &[("project", "provoke"), ("region", "us-central1"), ("zone", "us-central1-a")],
         credentials: &[("GOOGLE_OAUTH_ACCESS_TOKEN", "provoke-fake-token"), ("GOOGLE_PROJECT", "provoke")],
         metadata_variables: &["GCE_METADATA_HOST"],
         authority_variables: &["HTTPLIB2_CA_CERTS"],
@@ -127,6 +135,7 @@ pub(crate) const PROFILES: &[Profile] = &[
     },
     Profile {
         names: &["ionoscloud"],
+        namespace: Some("ionos-cloud"),
         credentials: &[("IONOS_TOKEN", "provoke-fake-token")],
         endpoint_variables: &[("IONOS_API_URL", "/cloudapi/v6")],
         debug_variables: &[("IONOS_DEBUG", "true"), ("IONOS_LOG_LEVEL", "trace")],
@@ -136,6 +145,7 @@ pub(crate) const PROFILES: &[Profile] = &[
     },
     Profile {
         names: &["linode"],
+        namespace: Some("linode"),
         credentials: &[("LINODE_TOKEN", "provoke-fake-token")],
         endpoint_variables: &[("LINODE_URL", "")],
         debug_variables: &[("LINODE_DEBUG", "true")],
@@ -145,17 +155,29 @@ pub(crate) const PROFILES: &[Profile] = &[
     },
     Profile {
         names: &["kubernetes", "kubernetes-alpha", "helm", "kubectl", "kustomization"],
+        settings: &[("config_path", "~/.kube/config"), ("kubernetes.config_path", "~/.kube/config")],
         kubernetes: KubernetesUse::Client,
         helper_frames: &["/kubernetes.sliceOfString", "/kubernetes.schemaSetTo"],
         ..ORDINARY
     },
     Profile {
         names: &["digitalocean"],
+        namespace: Some("digitalocean"),
         credentials: &[("DIGITALOCEAN_TOKEN", "provoke-fake-token")],
         ..ORDINARY
     },
-    Profile { names: &["oci"], debug_variables: &[("OCI_GO_SDK_DEBUG", "v")], ..ORDINARY },
-    Profile { names: &["openstack"], debug_variables: &[("OS_DEBUG", "1")], ..ORDINARY },
+    Profile {
+        names: &["oci"],
+        namespace: Some("oracle"),
+        debug_variables: &[("OCI_GO_SDK_DEBUG", "v")],
+        ..ORDINARY
+    },
+    Profile {
+        names: &["openstack"],
+        namespace: Some("terraform-provider-openstack"),
+        debug_variables: &[("OS_DEBUG", "1")],
+        ..ORDINARY
+    },
 ];
 
 /// The profile of a provider, by its type.

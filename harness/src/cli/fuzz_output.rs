@@ -1,7 +1,8 @@
 //! What `provoke fuzz` says while it searches, and at its end.
 
 use std::io::Write;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -15,9 +16,9 @@ use super::result_files::ResultFiles;
 use crate::base::error::{Context, Result};
 use crate::fuzz;
 use crate::fuzz::campaign::Watcher;
-use crate::fuzz::case_result::CaseResult;
+use crate::fuzz::case_result::{CaseResult, TypeReach};
 use crate::fuzz::corpus::Identity;
-use crate::fuzz::summary::{Reported, Summary};
+use crate::fuzz::summary::{Mode, PAGE, Reported, Summary};
 use crate::oracle::show_time;
 use crate::report::cases::{Case, Status};
 use crate::report::terminal::{self, Verbosity};
@@ -26,17 +27,27 @@ use crate::report::text::line;
 /// Where there is no terminal for a status line, the status goes to standard error this often.
 const BETWEEN_LOG_LINES: Duration = Duration::from_secs(20);
 
+/// More findings, or more resources, than this are left to the page.
+const MOST_SHOWN: usize = 16;
+
 pub(super) struct Terminal<'a> {
     console: &'a Console,
     status: ProgressBar,
     interrupted: Arc<AtomicBool>,
     last_logged: Mutex<Instant>,
+    announced: AtomicUsize,
 }
 
 impl<'a> Terminal<'a> {
     pub fn new(console: &'a Console) -> Result<Self> {
         let (status, last_logged) = (console.status_line(), Mutex::new(Instant::now()));
-        Ok(Self { console, status, interrupted: catch_interrupts()?, last_logged })
+        Ok(Self {
+            console,
+            status,
+            interrupted: catch_interrupts()?,
+            last_logged,
+            announced: AtomicUsize::new(0),
+        })
     }
 }
 
@@ -68,7 +79,13 @@ impl Watcher for Terminal<'_> {
     }
 
     fn found(&self, reported: &Reported) {
-        if reported.confirmed && self.console.verbosity() > Verbosity::Quiet {
+        let most = match self.console.verbosity() {
+            Verbosity::Quiet => 0,
+            verbosity if verbosity < Verbosity::Exchanges => MOST_SHOWN,
+            _ => usize::MAX,
+        };
+        // The status goes on counting them.
+        if reported.confirmed && self.announced.fetch_add(1, Ordering::Relaxed) < most {
             self.status.suspend(|| self.console.print(&format!("found {}\n", title(&reported.identity()))));
         }
     }
@@ -114,18 +131,80 @@ fn figures(summary: &Summary) -> Vec<String> {
             .iter()
             .map(|it| format!("reached {} of {} blocks; see coverage.tsv", it.reached, it.blocks)),
     );
-    let shares = summary.schemas.iter().filter(|share| share.attributes > 0);
+    for (mode, name) in [(Mode::Resource, "resource types"), (Mode::Data, "data sources")] {
+        let all = summary.reaching(mode, TypeReach::None);
+        let counts =
+            TypeReach::ALL[1..].iter().map(|it| format!("{} {}", summary.reaching(mode, *it), it.name()));
+        lines.extend((all > 0).then(|| format!("of {all} {name}, {}", Vec::from_iter(counts).join(", "))));
+    }
+    let shares = summary.schemas.iter().filter(|it| it.attributes > 0 && summary.schemas.len() <= MOST_SHOWN);
     lines.extend(
         shares.map(|it| format!("applied {} of {} attributes of {}", it.applied, it.attributes, it.resource)),
     );
     if summary.unexamined > 0 {
-        lines.push(format!("{} findings are unexamined; a longer run takes more", summary.unexamined));
+        lines.push(format!(
+            "{} findings are unexamined; a longer run or --confirm-time takes more",
+            summary.unexamined
+        ));
     }
     lines
 }
 
+fn standing(reported: &Reported) -> (Status, String) {
+    let listed = if reported.portrait.listed { "; it is in provoke's list of crashes" } else { "" };
+    match (reported.confirmed, reported.new) {
+        (true, true) => (Status::Failed, format!("{}{listed}", reported.grounds)),
+        (true, false) => (Status::Passed, format!("known; {}{listed}", reported.grounds)),
+        (false, _) => (
+            Status::Skipped,
+            format!("unconfirmed: shown in {} of {} runs", reported.reproduced, reported.runs),
+        ),
+    }
+}
+
+fn command(reported: &Reported, summary: &Summary) -> String {
+    terminal::command(&reported.scenario.display().to_string(), &summary.flags)
+}
+
+/// The findings by likelihood and family. Of many, only the first few of each family are shown.
+fn findings(summary: &Summary, verbosity: Verbosity) -> String {
+    let families = summary.families().into_iter();
+    let named = families.map(|((likelihood, family), members)| (format!("{likelihood}: {family}"), members));
+    let unconfirmed = summary.findings.iter().filter(|reported| !reported.confirmed).collect();
+    let mut groups: Vec<(String, Vec<&Reported>)> =
+        named.chain([("unconfirmed".into(), unconfirmed)]).collect();
+    for (_, members) in groups.iter_mut().filter(|_| verbosity == Verbosity::Quiet) {
+        members.retain(|reported| reported.confirmed && reported.new);
+    }
+    groups.retain(|(_, members)| !members.is_empty());
+    let are_many = groups.iter().map(|(_, members)| members.len()).sum::<usize>() > MOST_SHOWN;
+    let most = if are_many && verbosity < Verbosity::Exchanges {
+        (MOST_SHOWN / groups.len()).max(1)
+    } else {
+        usize::MAX
+    };
+    let mut text = String::new();
+    for (heading, members) in groups {
+        text += &format!("\n{}\n", style(format!("{heading} ({})", members.len())).bold().underlined());
+        for reported in members.iter().take(most) {
+            let ((status, standing), title) = (standing(reported), style(title(&reported.identity())));
+            text += &format!("\n{}\n", if status == Status::Failed { title.magenta().bold() } else { title });
+            for detail in
+                terminal::cause(&reported.finding).iter().chain([&standing, &command(reported, summary)])
+            {
+                text += &format!("  {}\n", line(detail, 1000));
+            }
+        }
+        if members.len() > most {
+            text += &format!("\nand {} more\n", members.len() - most);
+        }
+    }
+    text
+}
+
 pub(super) fn conclude(
     summary: &Summary,
+    out: &Path,
     name: &str,
     results: &ResultFiles,
     console: &Console,
@@ -144,32 +223,17 @@ pub(super) fn conclude(
     }
     let figures = figures(summary);
     let mut cases = vec![Case::new("search", Status::Passed, &figures.join("; "))];
-    let mut text = String::new();
     for reported in &summary.findings {
-        let (status, standing) = match (reported.confirmed, reported.new) {
-            (true, true) => (Status::Failed, reported.grounds.to_string()),
-            (true, false) => (Status::Passed, format!("known; {}", reported.grounds)),
-            (false, _) => (
-                Status::Skipped,
-                format!("unconfirmed: shown in {} of {} runs", reported.reproduced, reported.runs),
-            ),
-        };
-        let command = terminal::command(&reported.scenario.display().to_string(), &summary.flags);
-        let cause = terminal::cause(&reported.finding);
-        if status == Status::Failed || console.verbosity() > Verbosity::Quiet {
-            let title = if status == Status::Failed {
-                style(title(&reported.identity())).magenta().bold()
-            } else {
-                style(title(&reported.identity()))
-            };
-            text += &format!("\n{title}\n");
-            for detail in cause.iter().chain([&standing, &command]) {
-                text += &format!("  {}\n", line(detail, 1000));
-            }
-        }
-        let details = [&cause[..], &reported.finding.evidence, &[command]].concat().join("\n");
+        let (status, standing) = standing(reported);
+        let details = [
+            &terminal::cause(&reported.finding)[..],
+            &reported.finding.evidence,
+            &[command(reported, summary)],
+        ];
+        let details = details.concat().join("\n");
         cases.push(Case { details, ..Case::new(&title(&reported.identity()), status, &standing) });
     }
+    let mut text = findings(summary, console.verbosity());
     for fixed in &summary.fixed {
         let title = title(fixed);
         text += &format!("\n{} {title}\n", style("fixed").green());
@@ -178,6 +242,7 @@ pub(super) fn conclude(
     let count = |wanted: Status| cases[1..].iter().filter(|case| case.status == wanted).count();
     if console.verbosity() > Verbosity::Quiet {
         text += &figures.iter().map(|figure| format!("\n{}", line(figure, 400))).collect::<String>();
+        text += &format!("\nall of it is in {}", line(&out.join(PAGE).display().to_string(), 400));
     }
     let known = count(Status::Passed) - summary.fixed.len();
     console.print(&format!(

@@ -17,6 +17,8 @@ use crate::trace::transition::overlap;
 enum Rerun {
     /// It no longer fits the start, or not all of it took place.
     Misfit,
+    /// It is about a type that another shard has, or that is not chosen.
+    LeftOut,
     Nothing,
     Found(Identity),
 }
@@ -51,6 +53,10 @@ impl Baseline {
         });
     }
 
+    pub fn leave_out(&self, at: usize) {
+        self.0[at].1.get_or_init(|| Rerun::LeftOut);
+    }
+
     pub fn case(&self, at: usize) -> &Case {
         &self.0[at].0.case
     }
@@ -59,9 +65,9 @@ impl Baseline {
         self.0.iter().any(|(known, rerun)| match rerun.get() {
             _ if known.identity.covers(found) => true,
             Some(Rerun::Found(now)) => now.is_same_bug(found) && now.has_signature_of(&known.identity),
+            // Its line is not known.
+            None | Some(Rerun::LeftOut) => known.identity.has_signature_of(found),
             Some(_) => false,
-            // Its line is not known yet.
-            None => known.identity.has_signature_of(found),
         })
     }
 
@@ -139,7 +145,16 @@ mod tests {
         let report = |line: &u32| {
             corpus.remember(at(*line), &Case::default()).unwrap();
             let (finding, scenario, grounds) = (crash(Some(*line)), Default::default(), Grounds::default());
-            Reported { finding, confirmed: true, scenario, grounds, new: false, runs: 2, reproduced: 2 }
+            Reported {
+                finding,
+                confirmed: true,
+                scenario,
+                grounds,
+                new: false,
+                runs: 2,
+                reproduced: 2,
+                portrait: Default::default(),
+            }
         };
         let fixed = baseline.settle(&found.iter().map(report).collect::<Vec<_>>());
         let mut left: Vec<_> = read().into_iter().map(|known| known.identity).collect();

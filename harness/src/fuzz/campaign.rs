@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use nix::sys::resource::UsageWho;
@@ -11,21 +11,24 @@ use super::baseline::Baseline;
 use super::case::Case;
 use super::case_result::CaseResult;
 use super::corpus::Corpus;
-use super::queue::{Job, Queue};
+use super::queue::{Job, Priority, Queue};
 use super::search::Search;
-use super::summary::{Coverage, Reported, SchemaShare, Summary};
-use super::survey::Survey;
+use super::summary::{Coverage, Mode, Reported, SchemaShare, Summary, TypeSummary};
+use super::survey::{Subject, Survey};
 use super::sweep_log::SweepLog;
 use super::triage::Triage;
-use super::worker::{Covering, RestartingWorker, Usage, Worker};
+use super::worker::{Brief, Covering, RestartingWorker, Usage, Worker};
 use super::worker_thread::WorkerThread;
 use super::{CORPUS, Settings, digest, reached};
 use crate::base::error::{Error, Result};
+use crate::report::text::line;
 use crate::run::Prepared;
 use crate::sandbox::processes::cpu_time;
 use crate::scenario::{Scenario, create_output_folder};
 use crate::store::Store;
 use crate::trace::Binary;
+
+const LONGEST_OBSTACLE: usize = 300;
 
 /// Hears how a campaign goes.
 pub(crate) trait Watcher: Sync {
@@ -73,13 +76,12 @@ fn build(prepared: &Prepared, survey: &Survey) -> u64 {
 /// Fails only if no worker starts.
 fn start_workers<'a>(
     prepared: &'a Prepared,
-    settings: &Settings,
+    brief: &'a Brief,
+    jobs: usize,
     watcher: &'a dyn Watcher,
 ) -> Result<(Vec<RestartingWorker<'a>>, Survey)> {
-    let covering = if settings.no_coverage { Covering::Off } else { Covering::Once };
     let started: Vec<_> = std::thread::scope(|scope| {
-        let starting: Vec<_> =
-            (0..settings.jobs).map(|_| scope.spawn(|| Worker::start(prepared, covering))).collect();
+        let starting: Vec<_> = (0..jobs).map(|_| scope.spawn(|| Worker::start(prepared, brief))).collect();
         starting
             .into_iter()
             .map(|thread| thread.join().unwrap_or_else(|_| Err(Error::internal("a worker failed"))))
@@ -89,7 +91,7 @@ fn start_workers<'a>(
     for result in started {
         match result {
             Ok((worker, survey)) => {
-                workers.push(RestartingWorker::new(worker, prepared, covering, watcher));
+                workers.push(RestartingWorker::new(worker, prepared, brief, watcher));
                 surveys.push(survey);
             }
             Err(error) => errors.push(error),
@@ -123,21 +125,36 @@ pub(crate) fn run(
         None => Default::default(),
     };
     let baseline = Baseline::new(known);
-    let prepared = Prepared::new(scenario, &settings.options, store)?;
-    watcher.status("running the configuration without faults");
-    let (workers, survey) = start_workers(&prepared, settings, watcher)?;
+    let mut prepared = Prepared::new(scenario, &settings.options, store)?;
+    let is_whole = settings.whole.is_some();
+    if is_whole {
+        // It cannot be put back between cases, and not every machine has it.
+        prepared.job.moto = None;
+    }
+    watcher.status(if is_whole {
+        "configuring the provider"
+    } else {
+        "running the configuration without faults"
+    });
+    let covering = if settings.no_coverage || settings.survey { Covering::Off } else { Covering::Once };
+    let brief = Brief { covering, whole: settings.whole.clone() };
+    let (workers, survey) = start_workers(&prepared, &brief, settings.jobs, watcher)?;
     for warning in &survey.warnings {
         watcher.warn(warning);
     }
     let build = build(&prepared, &survey);
     let swept = if settings.corpus.is_some() { corpus.swept(build) } else { HashSet::new() };
-    let (search, lanes) = Search::new(&survey, settings);
+    let (mut search, lanes) = Search::new(&survey, settings);
+    if settings.corpus.is_some() {
+        let starts = corpus.starts(&warn)?.into_iter();
+        search.learnt = starts.filter_map(|case| Some((case.aim.clone(), case.create()?.clone()))).collect();
+    }
     let mut queue =
         Queue::new(swept.clone(), search.can_combine() && !settings.sweep_only, !settings.no_guidance);
     for lane in lanes {
         queue.add_lane(lane);
     }
-    if !search.can_combine() && queue.tasks_left() == 0 && survey.start.findings.is_empty() {
+    if !is_whole && !search.can_combine() && queue.tasks_left() == 0 && survey.start.findings.is_empty() {
         let steps: Vec<String> = survey.steps.iter().map(|step| format!("{:?}", step.name)).collect();
         return Err(Error::input(
             "there is nothing to fuzz: no resource, and no provider call that makes a request, is left",
@@ -147,10 +164,20 @@ pub(crate) fn run(
     settings.corpus.iter().chain([&settings.out]).try_for_each(|dir| create_output_folder(dir))?;
     let blocks = survey.functions.last().map_or(0, |(_, end)| *end);
     let triage = Triage::new(&prepared.job, &survey, settings, store, &corpus, &baseline, watcher);
-    let reruns = (0..baseline.cases().count())
-        .map(Job::RerunKnown)
-        .chain(unreported.into_iter().map(Job::RerunUnreported))
-        .chain(inherited.into_iter().map(Job::RerunInherited));
+    // A case on a type that the provider no longer has is run, so that it is told of as unchecked.
+    let is_ours = |case: &Case| {
+        !settings.survey
+            && (!is_whole || search.explorer(&case.aim).is_some() || survey.subject(&case.aim).is_none())
+    };
+    let (known, left_out): (Vec<usize>, _) =
+        (0..baseline.cases().count()).partition(|at| is_ours(baseline.case(*at)));
+    left_out.into_iter().for_each(|at| baseline.leave_out(at));
+    let inherit = |case| {
+        Job::RerunInherited(case, if is_whole { Priority::InheritedLate } else { Priority::Inherited })
+    };
+    let reruns = (known.into_iter().map(Job::RerunKnown))
+        .chain(unreported.into_iter().filter(|it| is_ours(&it.case)).map(Job::RerunUnreported))
+        .chain(inherited.into_iter().filter(is_ours).map(inherit));
     for job in reruns.chain(triage.first_jobs()) {
         queue.push(job);
     }
@@ -166,7 +193,7 @@ pub(crate) fn run(
         failed: AtomicBool::new(false),
     };
     // An earlier summary in a reused folder must not pass for that of this run.
-    campaign.triage.summary().write(&settings.out)?;
+    campaign.triage.summary().publish(&settings.out)?;
     let cpu_before = cpu_time(UsageWho::RUSAGE_SELF);
     let ended: Vec<Result<(Usage, Duration)>> = std::thread::scope(|scope| {
         let campaign = &campaign;
@@ -201,6 +228,7 @@ pub(crate) fn run(
             from_corpus: ledger.from_corpus as u32,
         }),
         schemas: campaign.schema_shares(),
+        types: campaign.types(),
         ..campaign.triage.summary()
     };
     summary.unchecked = baseline.unchecked(&summary.findings);
@@ -216,7 +244,7 @@ pub(crate) fn run(
     if blocks > 0 {
         reached::write(&settings.out, &survey.functions, &ledger.is_reached)?;
     }
-    summary.write(&settings.out)?;
+    summary.publish(&settings.out)?;
     if let Some(error) = failure {
         return Err(error);
     }
@@ -239,7 +267,23 @@ impl Campaign<'_> {
                 never_applied,
             }
         };
-        self.search.explorers.iter().map(share).collect()
+        self.search.explorers.iter().filter(|explorer| explorer.works()).map(share).collect()
+    }
+
+    fn types(&self) -> Vec<TypeSummary> {
+        let of = |subject: &Arc<Subject>| {
+            let explorer = self.search.explorer(&subject.name);
+            let reach = explorer
+                .map(|it| it.note_reach(subject.reach))
+                .or(subject.is_written.then_some(subject.reach))?;
+            let obstacle = explorer.and_then(|it| match it.has_start() {
+                true => it.obstacle().map(|text| line(text, LONGEST_OBSTACLE)),
+                false => Some("the time was over before its turn".into()),
+            });
+            let mode = if subject.is_data() { Mode::Data } else { Mode::Resource };
+            Some(TypeSummary { name: subject.resource_type.clone(), mode, reach, obstacle })
+        };
+        self.triage.survey.subjects.iter().filter_map(of).collect()
     }
 
     pub fn queue(&self) -> MutexGuard<'_, Queue> {

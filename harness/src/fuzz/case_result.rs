@@ -25,6 +25,28 @@ pub(crate) enum Reach {
     Done,
 }
 
+/// How far a type's life gets.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum TypeReach {
+    #[default]
+    None,
+    Validated,
+    /// It sent a request.
+    Requested,
+    Created,
+    /// It also planned empty and was destroyed. A data source has only to be read.
+    Settled,
+}
+
+impl TypeReach {
+    pub const ALL: [Self; 5] = [Self::None, Self::Validated, Self::Requested, Self::Created, Self::Settled];
+
+    pub fn name(self) -> &'static str {
+        ["none", "validated", "requested", "created", "settled"][self as usize]
+    }
+}
+
 /// An error diagnostic.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ProviderError {
@@ -58,6 +80,9 @@ impl Symptom {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct CaseResult {
     pub reach: Reach,
+    pub type_reach: TypeReach,
+    /// Whether its last call made a request that nothing serves.
+    pub is_unserved: bool,
     pub errors: Vec<ProviderError>,
     pub symptoms: Vec<Symptom>,
     /// What it showed that is not reported, but is no sign of a fix either.

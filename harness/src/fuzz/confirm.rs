@@ -10,6 +10,7 @@ use crate::base::scratch::Scratch;
 use crate::oracle::Finding;
 use crate::oracle::belief::Grounds;
 use crate::oracle::outcome::Outcome;
+use crate::oracle::verdict::judge;
 use crate::report::{terminal, text};
 use crate::run::drive::drive;
 use crate::scenario::{Expect, FILE_NAME, Kind, Options, Scenario};
@@ -70,6 +71,14 @@ fn expect(scenario: &mut Scenario, finding: &Finding, grounds: Grounds) -> Resul
     save(scenario, &heading)
 }
 
+/// Whether a run that is over meets the scenario in `dir`, as that now stands.
+fn is_met_by(dir: &Path, outcome: &Outcome) -> Result<bool> {
+    let scenario = Scenario::load(dir)?;
+    let traces = |steps| outcome.trace.steps.get(..steps);
+    Ok((1..=scenario.steps.len())
+        .all(|steps| traces(steps).is_some_and(|it| judge(&scenario, it, false).problems.is_empty())))
+}
+
 /// `scratch` is a folder on the file system where the scenario will stay.
 pub(super) fn confirm(
     draft: &Draft,
@@ -116,7 +125,14 @@ pub(super) fn confirm(
         let (finding, grounds) = (draft.with_trigger(shown), Grounds::of(&outcome.trace.steps));
         expect(&mut scenario, &finding, grounds)?;
         let mut confirmation = Confirmation { folder, finding, grounds, runs: 1, reproduced: 1 };
-        while confirmation.runs < 2
+        // The executor has shown it too, and with no cloud nothing differs from one run to the next.
+        let is_whole = draft.survey.subject(&draft.case.aim).is_some_and(|subject| !subject.is_written);
+        let least =
+            if is_whole && shown.kind == Kind::Panic && draft.case.faults().is_empty() { 1 } else { 2 };
+        if least == 1 && !is_met_by(confirmation.folder.path(), outcome)? {
+            confirmation.reproduced = 0;
+        }
+        while confirmation.runs < least
             || (confirmation.reproduced < confirmation.runs && confirmation.runs < RUNS_FOR_A_RATE)
         {
             confirmation.runs += 1;

@@ -1,4 +1,4 @@
-//! What outlives a run: the cases that reached new code, the known findings, and how far the sweep got.
+//! What outlives a run: the types' starts, the cases that reached new code, the known findings, and how far the sweep got.
 //!
 //! Each entry is a file of its own, written whole or not at all, so a kill loses nothing, and two corpora
 //! are joined by copying.
@@ -20,6 +20,7 @@ use crate::scenario::{Fault, Kind, parse_faults};
 
 const FORMAT: u64 = 1;
 const CASES: &str = "cases";
+const STARTS: &str = "starts";
 const KNOWN: &str = "known";
 const UNREPORTED: &str = "unreported";
 const SWEPT: &str = "swept";
@@ -162,12 +163,22 @@ impl Corpus {
         let (aim, faults) = (case.aim.clone(), faults.iter().map(Fault::to_hcl).collect());
         let entry = Entry { format: FORMAT, finding, aim, faults, create, import, update, replan, destroy };
         let text = serde_json::to_string_pretty(&entry).or_internal("cannot write a case")? + "\n";
-        let name = entry.finding.as_ref().map_or_else(|| digest(&text), Identity::digest);
+        let named_for = if folder == STARTS { &entry.aim } else { &text };
+        let name = entry.finding.as_ref().map_or_else(|| digest(named_for), Identity::digest);
         write_whole(&self.0.join(folder).join(format!("{name:016x}.json")), &text)
     }
 
     pub fn keep(&self, case: &Case) -> Result<()> {
         self.write(CASES, case, None)
+    }
+
+    /// Replaces the start of the case's subject.
+    pub fn keep_start(&self, case: &Case) -> Result<()> {
+        self.write(STARTS, case, None)
+    }
+
+    pub fn starts(&self, warn: &dyn Fn(&str)) -> Result<Vec<Case>> {
+        Ok(self.read(STARTS, warn)?.into_iter().map(|(case, ..)| case).collect())
     }
 
     pub fn remember(&self, identity: Identity, case: &Case) -> Result<()> {
@@ -258,6 +269,7 @@ impl Corpus {
     /// Adds everything in `other`.
     pub fn absorb(&self, other: &Self, warn: &dyn Fn(&str)) -> Result<()> {
         other.cases(warn)?.iter().try_for_each(|case| self.keep(case))?;
+        other.starts(warn)?.iter().try_for_each(|case| self.keep_start(case))?;
         other.known(warn)?.into_iter().try_for_each(|known| self.remember(known.identity, &known.case))?;
         other.unreported(warn)?.into_iter().try_for_each(|held| self.hold(held.identity, &held.case))?;
         let builds = files(&other.0.join(SWEPT))

@@ -7,7 +7,7 @@ use super::case_result::Symptom;
 use super::config::render::VARIABLE;
 use super::survey::{Subject, Survey, Target};
 use super::worker::{REAL_TIME, SLOW_FACTOR};
-use super::{sources, start_findings, trigger};
+use super::{sources, start_findings, trigger, whole};
 use crate::base::error::Result;
 use crate::oracle::Finding;
 use crate::run::Job;
@@ -41,7 +41,10 @@ impl Draft<'_> {
     pub fn write(&self, style: Style, dir: &Path) -> Result<Option<Scenario>> {
         let mut scenario = self.pinned();
         scenario.save(dir)?;
-        let subject = self.survey.subjects.iter().find(|subject| subject.name == self.case.aim);
+        let subject = self.survey.subject(&self.case.aim);
+        if let Some(subject) = subject.filter(|subject| !subject.is_written) {
+            whole::write(dir, &self.job.providers[0].source, &self.survey.provider_settings, subject)?;
+        }
         let name = subject.map_or(&self.case.aim, |subject| &subject.target);
         let target = self.survey.targets.iter().find(|target| target.name == *name);
         let whole_step = start_findings::step_of(self.case)
@@ -161,7 +164,7 @@ impl Draft<'_> {
 
     /// The finding, with what the case does to the configuration in its trigger.
     pub fn with_trigger(&self, finding: &Finding) -> Finding {
-        let subject = self.survey.subjects.iter().find(|subject| subject.name == self.case.aim);
+        let subject = self.survey.subject(&self.case.aim);
         let trigger = match subject.and_then(|subject| trigger::of_configuration(self.case, subject)) {
             Some(changes) if self.case.faults().is_empty() => changes,
             Some(changes) => format!("{}, after {changes}", finding.trigger),

@@ -1,5 +1,6 @@
 //! Joins the output folders of several shards.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use super::corpus::Corpus;
@@ -40,6 +41,7 @@ pub(crate) fn merge(inputs: &[PathBuf], out: &Path, warn: &dyn Fn(&str)) -> Resu
                 None => merged.schemas.push(share),
             }
         }
+        merged.types.extend(summary.types);
         for reported in summary.findings {
             match best.iter_mut().find(|(other, _)| other.finding.is_same_bug(&reported.finding)) {
                 Some(other) if reported.rank() < other.0.rank() => *other = (reported, input),
@@ -48,6 +50,8 @@ pub(crate) fn merge(inputs: &[PathBuf], out: &Path, warn: &dyn Fn(&str)) -> Resu
             }
         }
     }
+    merged.types.sort_by_cached_key(|it| (it.name.clone(), it.mode, Reverse(it.reach)));
+    merged.types.dedup_by(|one, other| (&one.name, one.mode) == (&other.name, other.mode));
     for (mut reported, input) in best {
         // The folder may have moved since it was written, as an artefact does.
         let within: Vec<_> = reported.scenario.iter().rev().take(2).collect();
@@ -73,7 +77,7 @@ pub(crate) fn merge(inputs: &[PathBuf], out: &Path, warn: &dyn Fn(&str)) -> Resu
     if let (Some(coverage), Some(count)) = (&mut merged.coverage, reached::merge(inputs, out)?) {
         coverage.reached = count;
     }
-    merged.write(out)?;
+    merged.publish(out)?;
     Corpus::at(&out.join(CORPUS)).mark_reported(&merged.findings)?;
     Ok(merged)
 }

@@ -7,16 +7,21 @@ pub(crate) mod case;
 pub(crate) mod case_result;
 mod claims;
 mod combine;
-mod config;
+pub(crate) mod config;
 mod confirm;
 pub(crate) mod corpus;
 mod draft;
 pub(crate) mod engine;
+mod excerpt;
+pub(crate) mod family;
+mod listed;
 pub(crate) mod merge;
+mod page;
 mod queue;
 mod reached;
 mod replies;
 mod search;
+pub(crate) mod selection;
 mod shrink;
 mod sources;
 mod start_findings;
@@ -27,6 +32,7 @@ mod survey;
 mod sweep_log;
 mod triage;
 mod trigger;
+pub(crate) mod whole;
 pub(crate) mod worker;
 mod worker_thread;
 
@@ -38,6 +44,8 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 
 use crate::scenario::Options;
+use config::examples::Examples;
+use selection::Selection;
 
 /// The corpus's folder within an output folder.
 const CORPUS: &str = "corpus";
@@ -51,6 +59,8 @@ pub(crate) enum Only {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Settings {
     pub time: Duration,
+    /// How long shrinking and confirming may take, on top of `time`.
+    pub confirm_time: Duration,
     pub cases: Option<u64>,
     pub seed: u64,
     pub out: PathBuf,
@@ -66,6 +76,11 @@ pub(crate) struct Settings {
     pub no_coverage: bool,
     pub no_guidance: bool,
     pub options: Options,
+    /// With no folder, the types to fuzz.
+    pub whole: Option<Selection>,
+    /// Only find how far each type gets.
+    pub survey: bool,
+    pub examples: Examples,
 }
 
 /// One of several parts of the work, counted from 1.

@@ -6,8 +6,13 @@ use super::case::Case;
 use super::case_result::CaseResult;
 use super::claims::{Candidate, ClaimId};
 use super::corpus::Known;
+use super::replies::Tier;
 use super::search::{Task, Work};
+use crate::oracle::{Finding, Likelihood};
 use crate::scenario::Kind;
+
+/// What one lane may cost in the broad round, in ordinary cases. The rest of its tasks wait for the deep one.
+const BROAD_BUDGET: u64 = 1500;
 
 pub(super) enum Job {
     /// Runs a shrunk finding through the CLI, and reports it.
@@ -19,7 +24,7 @@ pub(super) enum Job {
     /// Runs the case of a finding whose run did not end.
     RerunUnreported(Known),
     /// Runs a case that reached new code in an earlier run.
-    RerunInherited(Case),
+    RerunInherited(Case, Priority),
     Sweep {
         lane: usize,
         task: Task,
@@ -31,11 +36,19 @@ pub(super) enum Job {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Priority {
     Confirm,
+    /// A finding that needs no fault, or is known.
     Shrink,
+    ShrinkFaulted,
     Known,
     Unreported,
     Inherited,
-    Sweep,
+    /// Finding the configuration that a type starts from.
+    Start,
+    /// The changes that find the most, as far as each lane's budget goes.
+    Broad,
+    /// A whole provider's corpus is too large to go first.
+    InheritedLate,
+    Deep,
     Combine,
     // Diffs are many and seldom urgent, so they wait until the search is over.
     Inconsistent,
@@ -44,11 +57,12 @@ pub(super) enum Priority {
 
 impl Priority {
     /// That of a finding which the search has just come upon.
-    pub fn of_new(kind: Kind) -> Self {
-        match kind {
+    pub fn of_new(finding: &Finding) -> Self {
+        match finding.kind {
             Kind::Inconsistent => Self::Inconsistent,
             Kind::PerpetualDiff => Self::PerpetualDiff,
-            _ => Self::Shrink,
+            _ if finding.likelihood == Likelihood::Certain => Self::Shrink,
+            _ => Self::ShrinkFaulted,
         }
     }
 
@@ -60,21 +74,22 @@ impl Priority {
 /// How far a worker is through its budget.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Phase {
-    Searching,
+    /// It examines the findings up to this priority as they come.
+    Searching(Priority),
     /// The search is over, and the diffs have their time.
     Diffs,
     /// Only the findings that cannot wait are left.
     Finishing,
-    /// The user has interrupted, or the hunt is over.
+    /// The time for findings is used up, the user has interrupted, or the hunt is over.
     Stopping,
 }
 
 impl Phase {
     fn takes(self, priority: Priority) -> bool {
         match self {
-            Self::Searching => true,
-            Self::Diffs => priority <= Priority::Shrink || priority.waits_for_the_search(),
-            Self::Finishing => priority <= Priority::Shrink,
+            Self::Searching(last) => priority <= last || priority > Priority::ShrinkFaulted,
+            Self::Diffs => priority <= Priority::ShrinkFaulted || priority.waits_for_the_search(),
+            Self::Finishing => priority <= Priority::ShrinkFaulted,
             Self::Stopping => priority == Priority::Confirm,
         }
     }
@@ -84,12 +99,22 @@ impl Job {
     pub fn priority(&self) -> Priority {
         match self {
             Self::Confirm(..) => Priority::Confirm,
-            Self::Shrink(_, priority) => *priority,
+            Self::Shrink(_, priority) | Self::RerunInherited(_, priority) => *priority,
             Self::RerunKnown(_) => Priority::Known,
             Self::RerunUnreported(_) => Priority::Unreported,
-            Self::RerunInherited(_) => Priority::Inherited,
-            Self::Sweep { .. } => Priority::Sweep,
+            Self::Sweep { task, .. } => task.work.priority(),
             Self::Combine => Priority::Combine,
+        }
+    }
+}
+
+impl Work {
+    fn priority(&self) -> Priority {
+        match self {
+            Self::Start { .. } => Priority::Start,
+            Self::Hollows { .. } => Priority::Broad,
+            Self::Replies(_, group) if group.tier == Tier::Missing => Priority::Broad,
+            Self::Replies(..) | Self::Config { .. } => Priority::Deep,
         }
     }
 }
@@ -97,7 +122,17 @@ impl Job {
 /// The tasks of one target or subject. Lanes take turns, so that a short run looks at all of them.
 struct Lane {
     tasks: VecDeque<Task>,
+    /// The lane with the least has the next turn.
     cost: u64,
+    /// What is left for its part of the broad round.
+    budget: u64,
+}
+
+impl Lane {
+    fn turn(&self) -> Option<(Priority, u64)> {
+        let priority = self.tasks.front()?.work.priority();
+        Some((if self.budget == 0 { Priority::Deep } else { priority }, self.cost))
+    }
 }
 
 #[derive(Default)]
@@ -129,25 +164,32 @@ impl Queue {
     }
 
     /// A late lane starts level with the one whose turn it is, and so does not take every turn to catch up.
-    pub fn add_lane(&mut self, mut tasks: Vec<Task>) {
-        tasks.retain(|task| !self.taken.contains(&task.digest));
-        self.taken.extend(tasks.iter().map(|task| task.digest));
-        let cost = self.next_lane().map_or(0, |lane| self.lanes[lane].cost);
-        self.lanes.push(Lane { tasks: tasks.into(), cost });
+    pub fn add_lane(&mut self, tasks: Vec<Task>) {
+        let cost = self.next_lane().map_or(0, |(_, lane)| self.lanes[lane].cost);
+        self.lanes.push(Lane { tasks: VecDeque::new(), cost, budget: BROAD_BUDGET });
+        self.extend(self.lanes.len() - 1, tasks);
     }
 
-    fn next_lane(&self) -> Option<usize> {
-        (0..self.lanes.len())
-            .filter(|at| !self.lanes[*at].tasks.is_empty())
-            .min_by_key(|at| self.lanes[*at].cost)
+    pub fn extend(&mut self, lane: usize, mut tasks: Vec<Task>) {
+        tasks.retain(|task| !self.taken.contains(&task.digest));
+        self.taken.extend(tasks.iter().map(|task| task.digest));
+        self.lanes[lane].tasks.extend(tasks);
+    }
+
+    fn next_lane(&self) -> Option<(Priority, usize)> {
+        let turns = self.lanes.iter().enumerate().filter_map(|(at, lane)| Some((lane.turn()?, at)));
+        turns.min().map(|((priority, _), at)| (priority, at))
     }
 
     pub fn next(&mut self, phase: Phase) -> Option<Job> {
         let lane = self.next_lane();
-        let endless = [lane.map(|_| Priority::Sweep), self.combines.then_some(Priority::Combine)];
+        let endless = [lane.map(|(priority, _)| priority), self.combines.then_some(Priority::Combine)];
         let ready = self.jobs.keys().copied().chain(endless.into_iter().flatten());
         match ready.filter(|priority| phase.takes(*priority)).min()? {
-            Priority::Sweep => Some(Job::Sweep { lane: lane?, task: self.lanes[lane?].tasks.pop_front()? }),
+            Priority::Start | Priority::Broad | Priority::Deep => {
+                let (_, lane) = lane?;
+                Some(Job::Sweep { lane, task: self.lanes[lane].tasks.pop_front()? })
+            }
             Priority::Combine => Some(Job::Combine),
             priority => {
                 let job = self.jobs.get_mut(&priority)?.pop_front();
@@ -159,8 +201,9 @@ impl Queue {
 
     /// Charges a lane for a case. Even one that reaches new code costs something, so no other lane starves.
     pub fn charge(&mut self, lane: usize, result: &CaseResult) {
-        let is_rewarded = self.is_guided && !result.new_blocks.is_empty();
-        self.lanes[lane].cost += if is_rewarded { 1 } else { 2 * result.cost };
+        let (lane, is_rewarded) = (&mut self.lanes[lane], self.is_guided && !result.new_blocks.is_empty());
+        lane.cost += if is_rewarded { result.cost.div_ceil(2) } else { 2 * result.cost };
+        lane.budget = lane.budget.saturating_sub(result.cost);
     }
 
     pub fn tasks_left(&self) -> usize {

@@ -1,5 +1,6 @@
 //! The coverage report: one line for each function, with a mark for each of its blocks.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -27,6 +28,18 @@ pub(super) fn write(out: &Path, functions: &[(String, u32)], is_reached: &[bool]
         (name.clone(), is_reached[start as usize..*end as usize].to_vec())
     };
     write_rows(out, &functions.iter().zip(starts).map(row).collect::<Vec<_>>()).map(drop)
+}
+
+/// For each package of the report in `out`, how many blocks were reached, and how many it has.
+pub(super) fn by_package(out: &Path) -> BTreeMap<String, (u64, u64)> {
+    let mut packages = BTreeMap::<String, (u64, u64)>::new();
+    for line in fs::read_to_string(out.join(FILE)).unwrap_or_default().lines().skip(1) {
+        if let [function, reached, blocks, _] = line.split('\t').collect::<Vec<_>>()[..] {
+            let sums = packages.entry(function.split('.').next().unwrap_or_default().into()).or_default();
+            *sums = (sums.0 + reached.parse().unwrap_or(0), sums.1 + blocks.parse().unwrap_or(0));
+        }
+    }
+    packages
 }
 
 /// Joins the reports of one build, and says how many blocks they reach together.

@@ -1,13 +1,15 @@
 //! The cases that there are to try: a sweep of single changes, in tasks, and combinations of them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
+
+use serde_json::Value;
 
 use super::case::{Case, Outline, Verb};
 use super::case_result::{CaseResult, Reach};
 use super::config::explorer::{Explorer, Stage};
 use super::replies::{Group, Tier, singles};
-use super::survey::{RecordedExchange, Survey, Target};
+use super::survey::{RecordedExchange, Subject, Survey, Target};
 use super::{Only, Settings, digest};
 use crate::base::error::Error;
 use crate::scenario::Fault;
@@ -40,13 +42,17 @@ pub(super) struct Task {
 pub(super) enum Work {
     /// Each of these faults on this case.
     Replies(Arc<Case>, Group),
+    /// Finds the configuration that the subject's other tasks depart from. Every run does it again.
+    Start { explorer: usize },
+    /// Gives one block or collection nothing to hold.
+    Hollows { explorer: usize, path: usize },
     /// Finds a working configuration that sets one path, and varies it.
     Config { explorer: usize, stage: Stage, path: usize },
 }
 
 impl Work {
     pub fn is_at_create(&self) -> bool {
-        matches!(self, Self::Config { stage: Stage::Create, .. })
+        matches!(self, Self::Start { .. } | Self::Hollows { .. } | Self::Config { stage: Stage::Create, .. })
     }
 }
 
@@ -58,10 +64,13 @@ struct CombinableTarget {
 
 pub(super) struct Search {
     pub explorers: Vec<Explorer>,
+    /// The starts that earlier runs have found, by subject.
+    pub learnt: HashMap<String, Value>,
     combinable: Vec<CombinableTarget>,
     /// The digests of the faults that find something alone, and would again in any combination.
     fruitful: Mutex<HashSet<u64>>,
     changes_replies: bool,
+    changes_configs: bool,
 }
 
 fn fault_digest(aim: &str, fault: &Fault) -> u64 {
@@ -81,15 +90,20 @@ fn reply_tasks(case: Case, site: &str, exchanges: &[RecordedExchange]) -> Vec<Ta
 }
 
 fn config_tasks(index: usize, explorer: &Explorer) -> Vec<Task> {
-    let stages = if explorer.subject.is_data() {
+    let (name, paths) = (&explorer.subject.name, explorer.paths());
+    let hollows = (0..paths.len()).filter(|path| explorer.can_be_hollow(*path)).map(|path| Task {
+        digest: digest(format!("{name} Hollow {:?}", paths[path])),
+        work: Work::Hollows { explorer: index, path },
+    });
+    let mut tasks: Vec<Task> = hollows.collect();
+    let stages = if explorer.subject.is_data() || !explorer.works() {
         &[Stage::Create][..]
     } else {
         &[Stage::Create, Stage::Update, Stage::Full]
     };
-    let mut tasks = Vec::new();
     for &stage in stages {
-        for (path, names) in explorer.paths.iter().enumerate() {
-            let digest = digest(format!("{} {stage:?} {names:?}", explorer.subject.name));
+        for (path, names) in paths.iter().enumerate() {
+            let digest = digest(format!("{name} {stage:?} {names:?}"));
             tasks.push(Task { digest, work: Work::Config { explorer: index, stage, path } });
         }
     }
@@ -111,17 +125,25 @@ impl CombinableTarget {
 }
 
 impl Search {
-    /// Also gives this shard's part of the sweep, with a lane of tasks for each target and subject.
+    /// Also gives this shard's part of the sweep, with a lane of tasks for each target and subject. A folder's
+    /// tasks are shared out one by one, and a whole provider's by type.
     pub fn new(survey: &Survey, settings: &Settings) -> (Self, Vec<Vec<Task>>) {
         let in_step =
             |step: usize| settings.step.as_ref().is_none_or(|name| *name == survey.steps[step].name);
-        let subjects =
-            survey.subjects.iter().filter(|it| settings.only != Some(Only::Replies) && in_step(it.step));
+        let all: Vec<&Subject> = survey.subjects.iter().map(|it| &**it).collect();
+        let chosen = settings.whole.clone().unwrap_or_default().choose(&all);
+        let is_ours = |it: &Subject| match it.is_written {
+            true => settings.only != Some(Only::Replies) && in_step(it.step),
+            false => settings.shard.owns(digest(&it.resource_type)),
+        };
+        let subjects = survey.subjects.iter().zip(chosen).filter(|(it, is_chosen)| *is_chosen && is_ours(it));
         let mut search = Self {
-            explorers: subjects.cloned().map(Explorer::new).collect(),
+            explorers: subjects.map(|(it, _)| Explorer::new(it.clone(), &settings.examples)).collect(),
+            learnt: HashMap::new(),
             combinable: Vec::new(),
             fruitful: Mutex::default(),
-            changes_replies: settings.only != Some(Only::Configs),
+            changes_replies: settings.only != Some(Only::Configs) && !settings.survey,
+            changes_configs: settings.only != Some(Only::Replies) && !settings.survey,
         };
         let mut lanes = Vec::new();
         for target in survey.targets.iter().filter(|target| search.changes_replies && in_step(target.step)) {
@@ -129,18 +151,31 @@ impl Search {
             search.combinable.extend(CombinableTarget::of(target, &tasks));
             lanes.push(tasks);
         }
-        lanes.extend(
-            search.explorers.iter().enumerate().map(|(index, explorer)| config_tasks(index, explorer)),
-        );
-        for lane in &mut lanes {
+        for (index, explorer) in search.explorers.iter().enumerate() {
+            lanes.push(match explorer.has_start() {
+                true => config_tasks(index, explorer),
+                false => vec![Task {
+                    digest: digest(&explorer.subject.name),
+                    work: Work::Start { explorer: index },
+                }],
+            });
+        }
+        for lane in lanes.iter_mut().filter(|_| settings.whole.is_none()) {
             lane.retain(|task| settings.shard.owns(task.digest));
         }
         (search, lanes)
     }
 
+    pub fn explorer(&self, name: &str) -> Option<&Explorer> {
+        self.explorers.iter().find(|explorer| explorer.subject.name == name)
+    }
+
     /// Gives a lane for each new call site. One shard alone discovers it, and so has all its replies to sweep.
     pub fn learn(&self, case: &Case, result: &CaseResult) -> Vec<Vec<Task>> {
-        let explorer = self.explorers.iter().find(|explorer| explorer.subject.name == case.aim);
+        let explorer = self.explorer(&case.aim);
+        if let Some(explorer) = explorer {
+            explorer.note_reach(result.type_reach);
+        }
         if let Some(explorer) = explorer.filter(|_| result.reach == Reach::Done) {
             for config in case.program.iter().filter_map(|operation| operation.verb.config()) {
                 explorer.note_applied(config);
@@ -154,11 +189,26 @@ impl Search {
     }
 
     pub fn can_combine(&self) -> bool {
-        !self.combinable.is_empty() || !self.explorers.is_empty()
+        !self.combinable.is_empty() || (self.changes_configs && !self.explorers.is_empty())
+    }
+
+    /// Finds a subject's start. Gives that if it is valid, and the tasks that build on it.
+    pub fn start(
+        &self,
+        index: usize,
+        evaluator: &mut dyn Evaluator,
+    ) -> Result<(Option<Case>, Vec<Task>), Halt> {
+        let explorer = &self.explorers[index];
+        let start = explorer.find_start(self.learnt.get(&explorer.subject.name), evaluator)?;
+        let tasks =
+            if self.changes_configs && start.is_some() { config_tasks(index, explorer) } else { Vec::new() };
+        Ok((start.map(|config| explorer.case(&config, None)), tasks))
     }
 
     pub fn sweep(&self, task: &Task, evaluator: &mut dyn Evaluator) -> Result<(), Halt> {
         match &task.work {
+            Work::Start { explorer } => self.start(*explorer, evaluator).map(drop),
+            Work::Hollows { explorer, path } => self.explorers[*explorer].sweep_hollows(*path, evaluator),
             Work::Config { explorer, stage, path } => {
                 self.explorers[*explorer].sweep(*stage, *path, evaluator)
             }
@@ -210,7 +260,7 @@ impl Search {
             aim = chosen.map(|aim| aim.to_string()).unwrap_or_default();
         }
         let target_named = |name: &str| self.combinable.iter().find(|target| target.name == name);
-        let Some(explorer) = self.explorers.iter().find(|explorer| explorer.subject.name == aim) else {
+        let Some(explorer) = self.explorer(&aim) else {
             if let Some(target) = target_named(&aim) {
                 for pick in picks {
                     self.add_fault(&mut outline.faults, target, pick);
@@ -219,13 +269,13 @@ impl Search {
             return outline.case(&aim);
         };
         let subject = &explorer.subject;
-        let mut create = outline.create.take().unwrap_or_else(|| subject.config.clone());
+        let mut create = outline.create.take().unwrap_or_else(|| explorer.base().clone());
         for pick in picks {
             match (pick % 8, pick / 8, target_named(&subject.target)) {
                 (0, pick, Some(target)) if outline.update.is_none() => {
                     self.add_fault(&mut outline.faults, target, pick)
                 }
-                (1..4, pick, _) if !subject.is_data() => {
+                (1..4, pick, _) if !subject.is_data() && explorer.works() => {
                     outline.update = Some(explorer.vary(outline.update.as_ref().unwrap_or(&create), pick));
                     outline.import |= pick % 11 == 0;
                 }
@@ -314,11 +364,13 @@ mod tests {
     fn the_bytes_of_another_engine_can_add_an_attribute() {
         let subject = Subject {
             name: "a_b.c".into(),
-            schema: example(),
+            schema: example().into(),
+            is_written: true,
             config: json!({"name": "a"}),
             ..Subject::default()
         };
-        let survey = Survey { steps: vec![Step::default()], subjects: vec![subject], ..Survey::default() };
+        let survey =
+            Survey { steps: vec![Step::default()], subjects: vec![subject.into()], ..Survey::default() };
         let (search, _) = Search::new(&survey, &Settings::default());
         let adds_a_zone = |pick: u16| {
             let bytes = [&[0][..], &pick.to_le_bytes()].concat();

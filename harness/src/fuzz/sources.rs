@@ -180,7 +180,7 @@ mod tests {
         let subject = Subject {
             name: "a_c.it[0]".into(),
             resource_type: "a_c".into(),
-            schema: example(),
+            schema: example().into(),
             config,
             ..Subject::default()
         };

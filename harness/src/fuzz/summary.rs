@@ -1,19 +1,22 @@
 //! What a campaign did and found. It is the JSON of `provoke fuzz`, in which fields are only ever added.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::case_result::Rank;
+use super::case_result::{Rank, TypeReach};
 use super::corpus::{Identity, write_whole};
+use super::family::Family;
 use crate::base::error::{Context, Error, Result};
 use crate::base::json::FORMAT;
 use crate::oracle::belief::{Belief, Grounds};
 use crate::oracle::{Finding, Likelihood};
 use crate::scenario::{files_under, read_text};
 
+pub(crate) const PAGE: &str = "index.html";
 const FILE: &str = "summary.json";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -40,6 +43,7 @@ pub(crate) struct Summary {
     pub create_sweep_seconds: Option<f64>,
     pub coverage: Option<Coverage>,
     pub schemas: Vec<SchemaShare>,
+    pub types: Vec<TypeSummary>,
     /// The likeliest come first.
     pub findings: Vec<Reported>,
     /// The known findings whose cases no longer show them.
@@ -56,6 +60,24 @@ pub(crate) struct Coverage {
     pub reached: u32,
     /// How many of those the corpus of earlier runs reached.
     pub from_corpus: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Mode {
+    Resource,
+    Data,
+}
+
+/// How far a resource type or a data source got.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct TypeSummary {
+    pub name: String,
+    pub mode: Mode,
+    pub reach: TypeReach,
+    /// Why its start got no further, for a person to read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub obstacle: Option<String>,
 }
 
 /// How much of a resource's schema was applied at least once.
@@ -80,6 +102,19 @@ pub(crate) struct Reported {
     /// How often its scenario was run through the CLI, and how often that showed it.
     pub runs: u32,
     pub reproduced: u32,
+    #[serde(flatten)]
+    pub portrait: Portrait,
+}
+
+/// What helps a person to take in many findings.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Portrait {
+    pub family: Family,
+    /// The few lines that cause it: of the configuration, and of its faults.
+    pub hcl: String,
+    /// Whether provoke's own list of crashes holds it.
+    pub listed: bool,
 }
 
 impl Reported {
@@ -127,6 +162,33 @@ fn has_same_files(one: &Path, other: &Path) -> bool {
 impl Summary {
     pub fn has_news(&self) -> bool {
         self.findings.iter().any(|reported| reported.confirmed && reported.new)
+    }
+
+    /// The confirmed findings of each likelihood and family, in that order.
+    pub fn families(&self) -> BTreeMap<(Likelihood, Family), Vec<&Reported>> {
+        let mut families = BTreeMap::<_, Vec<_>>::new();
+        for reported in self.findings.iter().filter(|reported| reported.confirmed) {
+            families
+                .entry((reported.finding.likelihood, reported.portrait.family))
+                .or_default()
+                .push(reported);
+        }
+        // What provoke has not seen before is of most interest.
+        for members in families.values_mut() {
+            members.sort_by_key(|it| (!it.new, it.portrait.listed));
+        }
+        families
+    }
+
+    /// How many types of a mode got at least so far.
+    pub fn reaching(&self, mode: Mode, least: TypeReach) -> usize {
+        self.types.iter().filter(|it| it.mode == mode && it.reach >= least).count()
+    }
+
+    /// Writes it for programs and for people.
+    pub(super) fn publish(&mut self, out: &Path) -> Result<()> {
+        self.write(out)?;
+        write_whole(&out.join(PAGE), &super::page::render(self, &super::reached::by_package(out)))
     }
 
     pub(super) fn write(&mut self, out: &Path) -> Result<()> {
@@ -189,8 +251,16 @@ mod tests {
             fs::write(from.join("module/cluster.tf"), cluster).unwrap();
             let Symptom { finding, grounds, .. } = Symptom::example(Kind::Panic);
             let scenario = PathBuf::new();
-            let mut reported =
-                Reported { finding, confirmed: true, scenario, grounds, new: true, runs: 2, reproduced: 2 };
+            let mut reported = Reported {
+                finding,
+                confirmed: true,
+                scenario,
+                grounds,
+                new: true,
+                runs: 2,
+                reproduced: 2,
+                portrait: Portrait::default(),
+            };
             let is_new = reported.place(&from, out.path()).unwrap();
             (reported.scenario, is_new)
         };

@@ -1,13 +1,15 @@
 //! What a healthy run offers to the fuzzer.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::case_result::TypeReach;
 use super::start_findings::StartFindings;
 use crate::gateway::edit;
-use crate::plugin::schema::Node;
+use crate::plugin::schema::LazyNode;
 use crate::scenario::{self, Step};
 use crate::trace::{Exchange, Server};
 
@@ -18,11 +20,19 @@ pub(crate) struct Survey {
     /// How many requests each step made.
     pub requests: Vec<usize>,
     pub targets: Vec<Target>,
-    pub subjects: Vec<Subject>,
+    pub subjects: Vec<Arc<Subject>>,
+    /// With no folder, the lines within the provider's block.
+    pub provider_settings: Vec<String>,
     /// Each covered function, and the number after that of its last block.
     pub functions: Vec<(String, u32)>,
     pub start: StartFindings,
     pub warnings: Vec<String>,
+}
+
+impl Survey {
+    pub fn subject(&self, name: &str) -> Option<&Subject> {
+        self.subjects.iter().find(|subject| subject.name == name).map(Arc::as_ref)
+    }
 }
 
 /// A provider call whose replies can be changed.
@@ -100,8 +110,12 @@ pub(crate) struct Subject {
     pub step: usize,
     /// The name of the target that is its create, or its read.
     pub target: String,
-    pub schema: Node,
+    pub schema: LazyNode,
+    /// Whether a folder has it. If not, its configuration is empty, and a start is still to be found.
+    pub is_written: bool,
     pub config: Value,
+    /// How far the run without faults has taken it.
+    pub reach: TypeReach,
     /// The operations that it calls, whose descriptions suggest values.
     pub operations: Vec<String>,
 }

@@ -13,11 +13,12 @@ use super::claims::{Candidate, ClaimId, Claims, Examined};
 use super::confirm::confirm;
 use super::corpus::{Corpus, Identity};
 use super::draft::Draft;
+use super::family::Family;
 use super::queue::{Job, Priority};
 use super::shrink::shrink;
-use super::summary::{Reported, Summary};
+use super::summary::{Portrait, Reported, Summary};
 use super::survey::Survey;
-use super::{Settings, start_findings};
+use super::{Settings, excerpt, listed, start_findings};
 use crate::base::error::{Error, Result};
 use crate::oracle::Finding;
 use crate::run;
@@ -108,7 +109,7 @@ impl<'a> Triage<'a> {
     }
 
     fn claim(&self, case: &Case, symptom: &Symptom) -> Option<Job> {
-        if !self.is_hunted(symptom) {
+        if self.settings.survey || !self.is_hunted(symptom) {
             return None;
         }
         let id = self.claims().offer(case, symptom)?;
@@ -120,7 +121,7 @@ impl<'a> Triage<'a> {
         if start_findings::step_of(case).is_some() || self.is_known(case) {
             return Priority::Shrink;
         }
-        Priority::of_new(symptom.finding.kind)
+        Priority::of_new(&symptom.finding)
     }
 
     /// Ends an examination. Gives the job for the claim's next case, if it has one.
@@ -135,9 +136,7 @@ impl<'a> Triage<'a> {
     }
 
     fn is_valid(&self, case: &Case) -> bool {
-        let Some(subject) = self.survey.subjects.iter().find(|subject| subject.name == case.aim) else {
-            return true;
-        };
+        let Some(subject) = self.survey.subject(&case.aim) else { return true };
         case.program
             .iter()
             .filter_map(|operation| operation.verb.config())
@@ -176,7 +175,14 @@ impl<'a> Triage<'a> {
             Err(error) => return Ok((Examined::Failed(error), None)),
         };
         let confirmed = confirmation.reproduced == confirmation.runs;
+        let (subject, finding) = (self.survey.subject(&case.aim), &confirmation.finding);
+        let mut providers = self.job.providers.iter().map(|provider| provider.source.name.as_str());
         let reported = Reported {
+            portrait: Portrait {
+                family: Family::of(finding, case, subject),
+                hcl: excerpt::of(case, subject),
+                listed: providers.any(|provider| listed::holds(provider, finding)),
+            },
             new: !self.baseline.holds(&Identity::of(&confirmation.finding)),
             finding: confirmation.finding,
             confirmed,

@@ -12,7 +12,10 @@ use crate::plugin::schema::Node;
 pub(super) fn of_configuration(case: &Case, subject: &Subject) -> Option<String> {
     let create = case.create()?;
     // Shrinking takes out of the start whatever is not needed, so what a create lacks says nothing.
-    let at_create = changes(&subject.schema, &subject.config, create, false);
+    let at_create = match subject.is_written {
+        true => changes(&subject.schema, &subject.config, create, false),
+        false => beyond_the_required(&subject.schema, create),
+    };
     let mut parts = Vec::new();
     if !at_create.is_empty() {
         parts.push(some_of(&at_create, ", "));
@@ -29,6 +32,16 @@ pub(super) fn of_configuration(case: &Case, subject: &Subject) -> Option<String>
     (!parts.is_empty()).then(|| parts.join(", then "))
 }
 
+/// What is odd in a configuration that provoke has made up whole, or else what it sets and need not.
+fn beyond_the_required(schema: &Node, config: &Value) -> Vec<String> {
+    let odd = oddities::oddities(schema, config);
+    let is_required = |name: &str| schema.child(name).is_some_and(|it| it.required && it.leaf.is_some());
+    let fields = config.as_object().into_iter().flatten();
+    let required =
+        fields.filter(|(name, _)| is_required(name)).map(|(name, it)| (name.clone(), it.clone())).collect();
+    if odd.is_empty() { changes(schema, &required, config, false) } else { oddities::texts(odd) }
+}
+
 fn changes(schema: &Node, before: &Value, after: &Value, with_removals: bool) -> Vec<String> {
     let mut found = Vec::new();
     for child in &schema.children {
@@ -39,7 +52,7 @@ fn changes(schema: &Node, before: &Value, after: &Value, with_removals: bool) ->
             _ if before == after => {}
             _ if child.is_absent(after) && with_removals => found.push(format!("{name} is left out")),
             _ if child.is_absent(after) => {}
-            _ if !odd.is_empty() => found.extend(odd),
+            _ if !odd.is_empty() => found.extend(oddities::texts(odd)),
             [only] if child.leaf.is_none() && child.elements(before).len() < 2 => {
                 let before = child.elements(before).pop().unwrap_or(&Value::Null);
                 found.extend(
@@ -63,7 +76,12 @@ mod tests {
     #[test]
     fn only_what_the_case_adds_or_updates_is_named() {
         let start = json!({"name": "a", "tags": ["t"]});
-        let subject = Subject { schema: example(), config: start.clone(), ..Subject::default() };
+        let subject = Subject {
+            schema: example().into(),
+            is_written: true,
+            config: start.clone(),
+            ..Subject::default()
+        };
         let of = |verbs: Vec<Verb>| of_configuration(&Case::new("a", verbs), &subject);
         assert_eq!(of(vec![Verb::Create(json!({"name": "a"}))]), None);
         assert_eq!(of(vec![Verb::Create(json!({"name": "a", "tags": [null]}))]).unwrap(), "tags = [null]");

@@ -10,13 +10,15 @@ use super::claims::{Candidate, ClaimId, Examined};
 use super::combine::Combiner;
 use super::digest;
 use super::queue::{Job, Phase, Priority};
-use super::search::{Evaluator, Halt, Task};
+use super::search::{Evaluator, Halt, Task, Work};
 use super::worker::{RestartingWorker, Usage};
 use crate::base::error::Result;
 use crate::oracle::{Finding, show_time};
 
 /// The diffs get this share of the search's time on top of it, and at least one each worker.
 const SHARE_FOR_DIFFS: u32 = 4;
+/// How long a case may go on when its time is over.
+const GRACE: Duration = Duration::from_secs(2);
 
 /// What the task in hand has come to.
 struct Sweeping {
@@ -99,9 +101,14 @@ impl<'a> WorkerThread<'a> {
     }
 
     fn phase(&self) -> Phase {
+        let allowed = self.campaign.settings.confirm_time;
         match (self.search_time, self.first_diff) {
             _ if self.campaign.must_stop() => Phase::Stopping,
-            (None, _) => Phase::Searching,
+            (None, _) if self.paused >= allowed => Phase::Searching(Priority::Confirm),
+            // The second half of the time is kept for the findings that need no fault.
+            (None, _) if self.paused >= allowed / 2 => Phase::Searching(Priority::Shrink),
+            (None, _) => Phase::Searching(Priority::ShrinkFaulted),
+            _ if self.paused >= allowed => Phase::Stopping,
             (Some(searched), Some(first)) if first.elapsed() > searched / SHARE_FOR_DIFFS => Phase::Finishing,
             (Some(_), _) => Phase::Diffs,
         }
@@ -110,7 +117,7 @@ impl<'a> WorkerThread<'a> {
     fn end_search(&mut self) -> Result<()> {
         self.search_time = Some(self.searched());
         // An empty case asks for a crash that has come after the last one.
-        if self.campaign.must_stop() { Ok(()) } else { self.run(&Case::default()).map(drop) }
+        if self.campaign.must_stop() { Ok(()) } else { self.run(&Case::default(), GRACE).map(drop) }
     }
 
     fn push(&self, jobs: impl IntoIterator<Item = Job>) {
@@ -122,7 +129,10 @@ impl<'a> WorkerThread<'a> {
     fn take(&mut self, job: Job) -> Result<(), Halt> {
         let (campaign, started) = (self.campaign, Instant::now());
         let is_on_top = matches!(job, Job::Shrink(..) | Job::Confirm(..));
-        self.is_inheriting &= job.priority() < Priority::Sweep;
+        if !is_on_top {
+            self.is_inheriting =
+                matches!(job, Job::RerunKnown(_) | Job::RerunUnreported(_) | Job::RerunInherited(..));
+        }
         match job {
             Job::Confirm(id, candidate) => self.confirm(id, &candidate)?,
             Job::Shrink(id, priority) => self.shrink(id, priority)?,
@@ -135,8 +145,16 @@ impl<'a> WorkerThread<'a> {
                     finding.forget();
                 }
             }
-            Job::RerunInherited(case) => {
+            Job::RerunInherited(case, _) => {
                 self.evaluate(&case)?;
+            }
+            Job::Sweep { lane, task: task @ Task { work: Work::Start { explorer }, .. } } => {
+                let (start, tasks) = campaign
+                    .search
+                    .start(explorer, self)
+                    .inspect_err(|_| self.push([Job::Sweep { lane, task }]))?;
+                start.map_or(Ok(()), |start| campaign.triage.corpus.keep_start(&start))?;
+                campaign.queue().extend(lane, tasks);
             }
             Job::Sweep { lane, task } => self.sweep(lane, task)?,
             Job::Combine => {
@@ -184,9 +202,15 @@ impl<'a> WorkerThread<'a> {
             }
             self.first_diff.get_or_insert_with(Instant::now);
         }
-        campaign.triage.watcher.status(&format!("shrinking and confirming {kind}: {signature}"));
-        let run =
-            |case: &Case| if campaign.must_stop() { Ok(Vec::new()) } else { Ok(self.run(case)?.symptoms) };
+        let (allowed, started) = (campaign.settings.confirm_time.saturating_sub(self.paused), Instant::now());
+        let (waiting, most) = (campaign.triage.claims().unexamined(), show_time(allowed));
+        let status =
+            format!("confirming, with {waiting} more waiting and at most {most} left: {kind}: {signature}");
+        campaign.triage.watcher.status(&status);
+        let run = |case: &Case| match allowed.checked_sub(started.elapsed()) {
+            Some(left) if !campaign.must_stop() => Ok(self.run(case, left)?.symptoms),
+            _ => Ok(Vec::new()),
+        };
         match campaign.triage.shrink(candidate, run) {
             Ok(shrunk) => {
                 campaign.search.note_fruitful(&shrunk.case);
@@ -202,7 +226,7 @@ impl<'a> WorkerThread<'a> {
         let (examined, _) = campaign.triage.confirm(candidate)?;
         self.close(id, examined)?;
         let is_refuted = campaign.triage.claims().is_refuted(id);
-        if is_refuted && Priority::of_new(finding.kind).waits_for_the_search() {
+        if is_refuted && Priority::of_new(finding).waits_for_the_search() {
             campaign.sweep_log.dismiss(finding)?;
         }
         Ok(())
@@ -215,13 +239,17 @@ impl<'a> WorkerThread<'a> {
     }
 
     /// Runs a case, and books the blocks that it reaches.
-    fn run(&mut self, case: &Case) -> Result<CaseResult> {
+    fn run(&mut self, case: &Case, time_left: Duration) -> Result<CaseResult> {
         let campaign = self.campaign;
         if let Some(result) = campaign.triage.survey.start.result_of(case) {
             return Ok(result);
         }
         self.worker.catch_up(&campaign.ledger().reached);
-        let Some(result) = self.worker.run(case).inspect_err(|_| self.is_lost = true)? else {
+        let Some(result) = self
+            .worker
+            .run(case, Some(time_left.saturating_add(GRACE)))
+            .inspect_err(|_| self.is_lost = true)?
+        else {
             if let Some(sweeping) = &mut self.sweeping {
                 sweeping.has_left_out = true;
             }
@@ -270,7 +298,11 @@ impl Evaluator for WorkerThread<'_> {
         if cases % 32 == 0 {
             self.show_status(cases);
         }
-        let result = self.run(case)?;
+        let result = self.run(case, settings.time - searched)?;
+        // It may have been cut short, and then says nothing.
+        if result.is_incomplete && result.symptoms.is_empty() && self.searched() >= settings.time {
+            return Err(Halt::Over);
+        }
         campaign.triage.watcher.tried(case, &result, self.searched() - searched);
         for lane in campaign.search.learn(case, &result) {
             campaign.queue().add_lane(lane);

@@ -5,8 +5,24 @@ use serde_json::Value;
 use super::schema::Node;
 use crate::trace::value::is_unknown;
 
-/// Each in words close to HCL, such as `rule {}` or `rule.ids = [null]`.
-pub(crate) fn oddities(schema: &Node, config: &Value) -> Vec<String> {
+/// The kinds of oddity, from the one that crashes providers most often.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Shape {
+    EmptyBlock,
+    NullElement,
+    EmptyElement,
+    EmptyValue,
+    Unknown,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Oddity {
+    /// In words close to HCL, such as `rule {}` or `rule.ids = [null]`.
+    pub text: String,
+    pub shape: Shape,
+}
+
+pub(crate) fn oddities(schema: &Node, config: &Value) -> Vec<Oddity> {
     let mut found = Vec::new();
     for child in &schema.children {
         for oddity in of_child(child, &config[&child.name]) {
@@ -18,41 +34,49 @@ pub(crate) fn oddities(schema: &Node, config: &Value) -> Vec<String> {
     found
 }
 
-pub(crate) fn of_child(node: &Node, value: &Value) -> Vec<String> {
+pub(crate) fn texts(oddities: Vec<Oddity>) -> Vec<String> {
+    oddities.into_iter().map(|oddity| oddity.text).collect()
+}
+
+pub(crate) fn of_child(node: &Node, value: &Value) -> Vec<Oddity> {
     let name = &node.name;
     if node.is_absent(value) {
         return Vec::new();
     }
     if is_unknown(value) {
-        return vec![format!("{name} is unknown")];
+        return vec![Oddity { text: format!("{name} is unknown"), shape: Shape::Unknown }];
     }
     let mut found = Vec::new();
-    if let Some(shown) = odd_value(node, value) {
-        found.push(format!("{name} = {shown}"));
+    if let Some((shown, shape)) = odd_value(node, value) {
+        found.push(Oddity { text: format!("{name} = {shown}"), shape });
     }
     for element in node.elements(value).into_iter().filter(|it| node.leaf.is_none() && it.is_object()) {
         if node.children.iter().all(|child| child.is_absent(&element[&child.name])) {
-            found.push(if node.is_block { format!("{name} {{}}") } else { format!("{name} holds {{}}") });
+            let text = if node.is_block { format!("{name} {{}}") } else { format!("{name} holds {{}}") };
+            found.push(Oddity { text, shape: Shape::EmptyBlock });
         }
-        found.extend(oddities(node, element).iter().map(|inner| format!("{name}.{inner}")));
+        let inner = oddities(node, element).into_iter();
+        found.extend(inner.map(|it| Oddity { text: format!("{name}.{}", it.text), ..it }));
     }
     found
 }
 
-fn odd_value(node: &Node, value: &Value) -> Option<String> {
+fn odd_value(node: &Node, value: &Value) -> Option<(String, Shape)> {
     let odd_element = |element: &Value| match element {
-        Value::Null => Some("null"),
-        Value::String(text) if text.is_empty() => Some("\"\""),
-        _ => is_unknown(element).then_some("(unknown)"),
+        Value::Null => Some(("null", Shape::NullElement)),
+        Value::String(text) if text.is_empty() => Some(("\"\"", Shape::EmptyElement)),
+        _ => is_unknown(element).then_some(("(unknown)", Shape::Unknown)),
     };
     let is_map = node.leaf.as_ref().is_some_and(|kind| kind[0] == "map");
     match value {
-        Value::String(text) if text.is_empty() => Some("\"\"".into()),
-        Value::Array(items) if items.is_empty() => Some("[]".into()),
-        Value::Array(items) => items.iter().find_map(odd_element).map(|odd| format!("[{odd}]")),
-        Value::Object(entries) if is_map && entries.is_empty() => Some("{}".into()),
+        Value::String(text) if text.is_empty() => Some(("\"\"".into(), Shape::EmptyValue)),
+        Value::Array(items) if items.is_empty() => Some(("[]".into(), Shape::EmptyValue)),
+        Value::Array(items) => {
+            items.iter().find_map(odd_element).map(|(odd, shape)| (format!("[{odd}]"), shape))
+        }
+        Value::Object(entries) if is_map && entries.is_empty() => Some(("{}".into(), Shape::EmptyValue)),
         Value::Object(entries) if is_map => {
-            entries.values().find_map(odd_element).map(|odd| format!("{{ key = {odd} }}"))
+            entries.values().find_map(odd_element).map(|(odd, shape)| (format!("{{ key = {odd} }}"), shape))
         }
         _ => None,
     }
@@ -75,8 +99,8 @@ mod tests {
             (json!({"tags": [], "rule": [{}, {}]}), &["tags = []", "rule {}"]),
             (json!({"rule": [{"mode": unknown(Value::Null)}]}), &["rule.mode is unknown"]),
         ] {
-            assert_eq!(oddities(&example(), &config), expected);
-            assert_eq!(oddities(&example(), &whole(&example(), &config)), expected);
+            assert_eq!(texts(oddities(&example(), &config)), expected);
+            assert_eq!(texts(oddities(&example(), &whole(&example(), &config))), expected);
         }
     }
 }

@@ -1,10 +1,13 @@
 //! A resource's schema, in which blocks and nested attributes are one kind of node.
 
+use std::sync::OnceLock;
+
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::protocol::messages::*;
+use crate::base::http::text_or_base64;
 use crate::trace::value::is_unknown;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -83,6 +86,52 @@ fn block(encoded: Option<Bytes>) -> Node {
     Node { description, is_block: true, children, ..Node::default() }
 }
 
+/// A type's schema as the provider sent it, which is decoded when it is first used.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct LazyNode {
+    #[serde(with = "text_or_base64")]
+    encoded: Bytes,
+    #[serde(skip)]
+    decoded: OnceLock<Node>,
+}
+
+impl LazyNode {
+    /// Every type in the response to `GetProviderSchema`: its name, whether it is a data source, and its schema.
+    pub fn all(response: &Bytes) -> impl Iterator<Item = (String, bool, Self)> + use<> {
+        let SchemaResponse { resources, data_sources, .. } = read(response.clone());
+        let entries =
+            resources.into_iter().map(|it| (it, false)).chain(data_sources.into_iter().map(|it| (it, true)));
+        entries.map(|(NamedSchema { name, schema }, is_data)| {
+            let encoded = schema.and_then(|schema| schema.block).unwrap_or_default();
+            (name, is_data, Self { encoded, decoded: OnceLock::new() })
+        })
+    }
+
+    pub fn of_type(response: &Bytes, name: &str, is_data: bool) -> Option<Self> {
+        Self::all(response).find(|it| (&*it.0, it.1) == (name, is_data)).map(|(.., schema)| schema)
+    }
+
+    /// Its size as the provider sent it, to which the time of each call on it is about proportional.
+    pub fn bytes(&self) -> usize {
+        self.encoded.len()
+    }
+}
+
+impl std::ops::Deref for LazyNode {
+    type Target = Node;
+
+    fn deref(&self) -> &Node {
+        self.decoded.get_or_init(|| block(Some(self.encoded.clone())))
+    }
+}
+
+#[cfg(test)]
+impl From<Node> for LazyNode {
+    fn from(node: Node) -> Self {
+        Self { encoded: Bytes::new(), decoded: node.into() }
+    }
+}
+
 impl AsRef<Node> for Node {
     fn as_ref(&self) -> &Node {
         self
@@ -96,9 +145,7 @@ impl Node {
 
     /// Finds one type's schema in the response to `GetProviderSchema`.
     pub fn of_type(response: &Bytes, name: &str, is_data: bool) -> Option<Self> {
-        let SchemaResponse { resources, data_sources, .. } = read(response.clone());
-        let mut entries = if is_data { data_sources } else { resources }.into_iter();
-        entries.find(|entry| entry.name == name).map(|entry| Self::of(entry.schema))
+        LazyNode::of_type(response, name, is_data).map(|found| Self::clone(&found))
     }
 
     pub fn child(&self, name: &str) -> Option<&Node> {
@@ -114,14 +161,14 @@ impl Node {
         self.children.iter().filter(|child| child.required || child.optional)
     }
 
-    /// The path of everything that a person can write, parents first. SDKv2 lets `id` be set and ignores it,
+    /// The paths of what a person can write, parents first, up to about `most`. SDKv2 lets `id` be set and ignores it,
     /// and `timeouts` only says when to give up.
-    pub fn paths(&self) -> Vec<Vec<String>> {
+    pub fn paths(&self, most: usize) -> Vec<Vec<String>> {
         let top = self.settable().filter(|it| it.name != "timeouts" && (it.name != "id" || !it.computed));
         let mut found: Vec<(Vec<String>, &Node)> =
             top.map(|child| (vec![child.name.clone()], child)).collect();
         let mut next = 0;
-        while let Some((path, node)) = found.get(next).cloned() {
+        while let Some((path, node)) = found.get(next).cloned().filter(|_| found.len() < most) {
             found.extend(
                 node.settable().map(|child| ([&path[..], std::slice::from_ref(&child.name)].concat(), child)),
             );

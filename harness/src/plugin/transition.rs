@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use super::difference::differences;
-use super::oddities::oddities;
+use super::oddities::{oddities, texts};
 use super::protocol;
 use super::protocol::messages::*;
 use super::schema::Node;
@@ -98,7 +98,7 @@ pub(crate) fn interpret<S: AsRef<Node>>(call: &mut Call, schema: impl FnOnce() -
         transition.departures.retain(|departure| departure.kind != ChangeKind::Unknown);
     }
     if !call.answered {
-        transition.oddities = oddities(schema, &transition.config.decode());
+        transition.oddities = texts(oddities(schema, &transition.config.decode()));
     }
 }
 

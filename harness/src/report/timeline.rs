@@ -18,7 +18,7 @@ const RESOLUTION: f64 = 1000.0;
 const MOST_LANES: usize = 40;
 const MOST_DIFF_LINES: usize = 200;
 
-fn escape(words: &str) -> String {
+pub(crate) fn escape(words: &str) -> String {
     text::lines(words).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 

@@ -29,6 +29,7 @@ pub(crate) use faults::parse_faults;
 pub(crate) use files::{copy_folder, create_output_folder, files_under, is_configuration, is_variable_file};
 pub use model::Kind;
 pub(crate) use model::*;
+pub(crate) use names::suggestion;
 pub(crate) use options::{Choice, Options, Override};
 pub(crate) use syntax::File as HclFile;
 pub(crate) use text::{decode, read_text};

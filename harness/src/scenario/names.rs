@@ -82,7 +82,7 @@ impl Source {
 }
 
 /// The remedy for a word that is not among `known`: the nearest one, or else the choice.
-pub(super) fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+pub(crate) fn suggestion<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     const LISTED: usize = 20;
     let known: Vec<&str> = known.into_iter().collect();
     let given: String = given.to_lowercase().chars().take(200).collect();

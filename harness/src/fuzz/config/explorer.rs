@@ -3,16 +3,17 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet, VecDeque};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use serde_json::Value;
 
+use super::examples::{Examples, Shown};
 use super::guesses::Guesses;
 use super::repair::{Attempt, gist};
-use super::tree::{get, merge, with};
+use super::tree::{get, merge, parent_name, with};
 use super::variants::{edges, others};
 use crate::fuzz::case::{Case, Verb};
-use crate::fuzz::case_result::Reach;
+use crate::fuzz::case_result::{Reach, TypeReach};
 use crate::fuzz::search::{Evaluator, Halt};
 use crate::fuzz::survey::Subject;
 use crate::plugin::schema::Node;
@@ -22,6 +23,8 @@ const BUDGET: usize = 48;
 const APPLY_COST: usize = 4;
 /// How many of the user's own attributes are changed while each block stands unchanged.
 const BYSTANDERS: usize = 16;
+/// A few schemas nest the same blocks into hundreds of thousands of paths. The shallowest stand for all.
+const MOST_PATHS: usize = 4000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Stage {
@@ -33,10 +36,10 @@ pub(crate) enum Stage {
 
 /// Computed by whichever worker needs it first.
 #[derive(Default)]
-struct Memo<T>(Mutex<Option<T>>);
+pub(super) struct Memo<T>(Mutex<Option<T>>);
 
 impl<T: Clone> Memo<T> {
-    fn get(&self, compute: impl FnOnce() -> Result<T, Halt>) -> Result<T, Halt> {
+    pub fn get(&self, compute: impl FnOnce() -> Result<T, Halt>) -> Result<T, Halt> {
         let mut slot = self.0.lock().map_err(|_| Halt::Over)?;
         if slot.is_none() {
             *slot = Some(compute()?);
@@ -49,48 +52,109 @@ impl<T: Clone> Memo<T> {
     }
 }
 
+/// The configuration that a subject's cases depart from.
+pub(super) struct Start {
+    pub config: Value,
+    /// Whether it applies. If not, the sweep goes as far as it can without.
+    pub works: bool,
+    /// The gist of its errors.
+    pub refusal: String,
+    /// Why it gets no further, for a person to read.
+    pub obstacle: Option<String>,
+}
+
+/// The configurations that set one path.
+#[derive(Default)]
+pub(super) struct Memos {
+    pub valid: Memo<Option<Value>>,
+    working: Memo<Option<Value>>,
+}
+
+/// Nothing of a subject's schema is decoded before its first task.
 pub(crate) struct Explorer {
-    pub subject: Subject,
-    pub paths: Vec<Vec<String>>,
-    guesses: Guesses,
-    /// For each path, a configuration that sets it and works.
-    contexts: Vec<Memo<Option<Value>>>,
+    pub subject: Arc<Subject>,
+    pub(super) start: OnceLock<Start>,
+    shown: Arc<Shown>,
+    guesses: OnceLock<Guesses>,
+    paths: OnceLock<(Vec<Vec<String>>, Vec<Memos>)>,
     full: Memo<Value>,
     /// For each path that was applied, the configuration with the fewest paths that did so, and their number.
     applied: Mutex<BTreeMap<usize, (Arc<Value>, usize)>>,
-}
-
-fn parent_name(path: &[String]) -> &str {
-    path.len().checked_sub(2).map_or("", |at| &path[at])
+    reach: Mutex<TypeReach>,
 }
 
 impl Explorer {
-    pub fn new(subject: Subject) -> Self {
-        let mut paths = subject.schema.paths();
-        // Most crashes are about a whole block, so a search that is cut short should have seen every one.
-        paths.sort_by_key(|path| subject.schema.at(path).is_some_and(|node| node.leaf.is_some()));
-        Self {
-            contexts: paths.iter().map(|_| Memo::default()).collect(),
-            guesses: Guesses::new(&subject.operations),
-            full: Memo::default(),
-            applied: Mutex::default(),
-            paths,
-            subject,
+    pub fn new(subject: Arc<Subject>, examples: &Examples) -> Self {
+        let (guesses, paths, full, applied) = Default::default();
+        let mut start = OnceLock::new();
+        if subject.is_written {
+            start =
+                Start { config: subject.config.clone(), works: true, refusal: String::new(), obstacle: None }
+                    .into();
         }
+        let (shown, reach) = (examples.of(&subject.resource_type), subject.reach.into());
+        Self { subject, start, shown, guesses, paths, full, applied, reach }
     }
 
-    fn schema(&self) -> &Node {
+    pub(super) fn schema(&self) -> &Node {
         &self.subject.schema
     }
 
-    fn node(&self, at: usize) -> &Node {
-        self.schema().at(&self.paths[at]).expect("the path came from the schema")
+    pub(super) fn guesses(&self) -> &Guesses {
+        self.guesses.get_or_init(|| Guesses::new(&self.subject.operations, self.shown.clone()))
+    }
+
+    pub fn has_start(&self) -> bool {
+        self.start.get().is_some()
+    }
+
+    /// Whether its start applies, so that there is something to update.
+    pub fn works(&self) -> bool {
+        self.start.get().is_some_and(|start| start.works)
+    }
+
+    pub fn obstacle(&self) -> Option<&str> {
+        self.start.get()?.obstacle.as_deref()
+    }
+
+    /// The start's configuration.
+    pub fn base(&self) -> &Value {
+        self.start.get().map_or(&self.subject.config, |start| &start.config)
+    }
+
+    fn paths_and_memos(&self) -> &(Vec<Vec<String>>, Vec<Memos>) {
+        self.paths.get_or_init(|| {
+            let mut paths = self.schema().paths(MOST_PATHS);
+            // Most crashes are about a whole block, so a search that is cut short should have seen every one.
+            paths.sort_by_cached_key(|path| self.schema().at(path).is_some_and(|node| node.leaf.is_some()));
+            let memos = paths.iter().map(|_| Memos::default()).collect();
+            (paths, memos)
+        })
+    }
+
+    pub fn paths(&self) -> &[Vec<String>] {
+        &self.paths_and_memos().0
+    }
+
+    pub(super) fn memos(&self, at: usize) -> &Memos {
+        &self.paths_and_memos().1[at]
+    }
+
+    pub(super) fn node(&self, at: usize) -> &Node {
+        self.schema().at(&self.paths()[at]).expect("the path came from the schema")
     }
 
     /// The block that holds it.
-    fn parent(&self, at: usize) -> Option<usize> {
-        let (_, above) = self.paths[at].split_last()?;
-        self.paths.iter().position(|other| other == above)
+    pub(super) fn parent(&self, at: usize) -> Option<usize> {
+        let (_, above) = self.paths()[at].split_last().filter(|(_, above)| !above.is_empty())?;
+        self.paths().iter().position(|other| other == above)
+    }
+
+    /// Hears how far a case got, and gives the furthest that any has.
+    pub fn note_reach(&self, reach: TypeReach) -> TypeReach {
+        let mut furthest = self.reach.lock().expect("nothing panics while it holds the reach");
+        *furthest = reach.max(*furthest);
+        *furthest
     }
 
     pub fn case(&self, create: &Value, update: Option<&Value>) -> Case {
@@ -104,15 +168,15 @@ impl Explorer {
     /// How many of the schema's attributes have been applied, and the names of the rest.
     pub fn applied(&self) -> (usize, Vec<String>) {
         let applied = self.applied.lock().map(|applied| applied.clone()).unwrap_or_default();
-        let attributes = (0..self.paths.len()).filter(|at| self.node(*at).leaf.is_some());
+        let attributes = (0..self.paths().len()).filter(|at| self.node(*at).leaf.is_some());
         let (applied, rest): (Vec<usize>, Vec<usize>) = attributes.partition(|at| applied.contains_key(at));
-        (applied.len(), rest.into_iter().map(|at| self.paths[at].join(".")).collect())
+        (applied.len(), rest.into_iter().map(|at| self.paths()[at].join(".")).collect())
     }
 
     /// Notes what a configuration that was applied sets.
     pub fn note_applied(&self, config: &Value) {
-        let is_set = |at: &usize| get(self.schema(), config, &self.paths[*at]).is_some();
-        let set: Vec<usize> = (0..self.paths.len()).filter(is_set).collect();
+        let is_set = |at: &usize| get(self.schema(), config, &self.paths()[*at]).is_some();
+        let set: Vec<usize> = (0..self.paths().len()).filter(is_set).collect();
         let Ok(mut applied) = self.applied.lock() else { return };
         let config = Arc::new(config.clone());
         for at in &set {
@@ -123,11 +187,11 @@ impl Explorer {
     }
 
     /// `config` with a first guess for the path, and for each block on the way that it lacks.
-    fn with_guess(&self, mut config: Value, path: &[String]) -> Option<Value> {
+    pub(super) fn with_guess(&self, mut config: Value, path: &[String]) -> Option<Value> {
         for depth in 1..=path.len() {
             let prefix = &path[..depth];
             if get(self.schema(), &config, prefix).is_none() {
-                let values = self.guesses.values(self.schema().at(prefix)?, parent_name(prefix), "");
+                let values = self.guesses().values(self.schema().at(prefix)?, parent_name(prefix), "");
                 config = with(self.schema(), &config, prefix, Some(values.into_iter().next()?));
             }
         }
@@ -135,11 +199,14 @@ impl Explorer {
     }
 
     fn context(&self, at: usize, evaluator: &mut dyn Evaluator) -> Result<Option<Value>, Halt> {
-        let (path, base) = (&self.paths[at], &self.subject.config);
+        let (path, base) = (&self.paths()[at], self.base());
         if get(self.schema(), base, path).is_some() {
             return Ok(Some(base.clone()));
         }
-        self.contexts[at].get(|| {
+        if !self.works() {
+            return self.valid(at, evaluator);
+        }
+        self.memos(at).working.get(|| {
             let (mut start, mut budget) = (base.clone(), BUDGET);
             if let Some(parent) = self.parent(at) {
                 match self.context(parent, evaluator)? {
@@ -153,15 +220,14 @@ impl Explorer {
     }
 
     /// Follows each refusal that is new, depth first, until a configuration gets through.
-    fn repair(
+    pub(super) fn repair(
         &self,
         start: Value,
         focus: &[String],
         mut budget: usize,
         evaluator: &mut dyn Evaluator,
     ) -> Result<Option<Value>, Halt> {
-        let attempt =
-            Attempt { schema: self.schema(), guesses: &self.guesses, base: &self.subject.config, focus };
+        let attempt = Attempt { schema: self.schema(), guesses: self.guesses(), base: self.base(), focus };
         let mut pending = VecDeque::from([(start, (Reach::Nowhere, Reverse(0)))]);
         let (mut tried, mut gists) = (HashSet::new(), HashSet::new());
         while let Some((config, before)) = pending.pop_front().filter(|_| budget > 0) {
@@ -191,11 +257,10 @@ impl Explorer {
     fn full(&self, evaluator: &mut dyn Evaluator) -> Result<Value, Halt> {
         self.full.get(|| {
             let mut contexts = Vec::new();
-            for at in 0..self.paths.len() {
-                contexts
-                    .extend(self.context(at, evaluator)?.filter(|context| *context != self.subject.config));
+            for at in 0..self.paths().len() {
+                contexts.extend(self.context(at, evaluator)?.filter(|context| context != self.base()));
             }
-            let mut full = self.subject.config.clone();
+            let mut full = self.base().clone();
             let mut pending: Vec<&[Value]> = contexts.chunks(8).rev().collect();
             while let Some(some) = pending.pop() {
                 let merged = some.iter().fold(full.clone(), |all, context| self.merge(&all, context));
@@ -211,23 +276,23 @@ impl Explorer {
     }
 
     pub fn merge(&self, config: &Value, other: &Value) -> Value {
-        merge(self.schema(), &self.subject.config, config, other)
+        merge(self.schema(), self.base(), config, other)
     }
 
     /// A configuration that sets an attribute for which no value has worked. An empty one may still get through.
     fn guess(&self, at: usize, evaluator: &mut dyn Evaluator) -> Result<Option<Value>, Halt> {
-        let path = &self.paths[at];
+        let path = &self.paths()[at];
         let around = match self.parent(at) {
             Some(parent) => self.context(parent, evaluator)?,
-            None => Some(self.subject.config.clone()),
+            None => Some(self.base().clone()),
         };
-        let value = self.guesses.values(self.node(at), parent_name(path), "").into_iter().next();
+        let value = self.guesses().values(self.node(at), parent_name(path), "").into_iter().next();
         Ok(around.zip(value).map(|(around, value)| with(self.schema(), &around, path, Some(value))))
     }
 
     /// Runs the single changes to one path.
     pub fn sweep(&self, stage: Stage, at: usize, evaluator: &mut dyn Evaluator) -> Result<(), Halt> {
-        let (path, node, base) = (&self.paths[at], self.node(at), &self.subject.config);
+        let (path, node, base) = (&self.paths()[at], self.node(at), self.base());
         let context =
             if stage == Stage::Full { Some(self.full(evaluator)?) } else { self.context(at, evaluator)? };
         let context = match context {
@@ -240,7 +305,7 @@ impl Explorer {
             return Ok(());
         };
         let changed = |value| with(self.schema(), context, path, value);
-        let mut varied: Vec<Value> = edges(node, value, &self.guesses, parent_name(path))
+        let mut varied: Vec<Value> = edges(node, value, self.guesses(), parent_name(path))
             .into_iter()
             .map(|it| changed(Some(it)))
             .collect();
@@ -273,8 +338,9 @@ impl Explorer {
             let verbs =
                 [Verb::Create(context.clone()), Verb::Import, Verb::Update(context.clone()), Verb::Destroy];
             evaluator.evaluate(&Case::new(&self.subject.name, verbs))?;
-            let is_own = |at: &usize| self.paths[*at].len() == 1 && base.get(&self.paths[*at][0]).is_some();
-            let mut own = (0..self.paths.len())
+            let is_own =
+                |at: &usize| self.paths()[*at].len() == 1 && base.get(&self.paths()[*at][0]).is_some();
+            let mut own = (0..self.paths().len())
                 .filter(is_own)
                 .filter(|_| path.len() == 1 && context != base)
                 .take(BYSTANDERS);
@@ -285,9 +351,9 @@ impl Explorer {
 
     /// Updates one attribute to another value that is accepted.
     fn change_value(&self, config: &Value, at: usize, evaluator: &mut dyn Evaluator) -> Result<(), Halt> {
-        let (path, node) = (&self.paths[at], self.node(at));
+        let (path, node) = (&self.paths()[at], self.node(at));
         let held = get(self.schema(), config, path).into_iter();
-        for other in held.flat_map(|value| others(node, value, &self.guesses, parent_name(path))) {
+        for other in held.flat_map(|value| others(node, value, self.guesses(), parent_name(path))) {
             let result = evaluator
                 .evaluate(&self.case(config, Some(&with(self.schema(), config, path, Some(other)))))?;
             if result.reach >= Reach::Unapplied || !result.symptoms.is_empty() {
@@ -300,10 +366,10 @@ impl Explorer {
     /// `config` with a path set. Only this run's sweep finds contexts, so where the sweep was an earlier run's, or
     /// there is none, an inherited case or a guess has to do.
     fn with_path(&self, config: &Value, at: usize) -> Value {
-        if let Some(context) = self.contexts[at].peek().flatten() {
+        if let Some(context) = self.memos(at).working.peek().flatten() {
             return self.merge(config, &context);
         }
-        let path = &self.paths[at];
+        let path = &self.paths()[at];
         if get(self.schema(), config, path).is_some() {
             return config.clone();
         }
@@ -314,18 +380,19 @@ impl Explorer {
 
     /// `config` with one more change, chosen by a number from what is known to work and what lies next to it.
     pub fn vary(&self, config: &Value, pick: u32) -> Value {
-        let (at, how) = (pick as usize % self.paths.len().max(1), pick as usize / self.paths.len().max(1));
-        let Some(path) = self.paths.get(at) else { return config.clone() };
+        let (at, how) =
+            (pick as usize % self.paths().len().max(1), pick as usize / self.paths().len().max(1));
+        let Some(path) = self.paths().get(at) else { return config.clone() };
         let merged = self.with_path(config, at);
         let Some(value) = get(self.schema(), &merged, path).filter(|_| how % 2 == 0 || merged == *config)
         else {
             return merged;
         };
         let (node, parent) = (self.node(at), parent_name(path));
-        let values = edges(node, value, &self.guesses, parent).into_iter().chain(others(
+        let values = edges(node, value, self.guesses(), parent).into_iter().chain(others(
             node,
             value,
-            &self.guesses,
+            self.guesses(),
             parent,
         ));
         let mut choices: Vec<Option<Value>> =

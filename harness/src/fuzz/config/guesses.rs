@@ -1,12 +1,14 @@
 //! Values that an attribute may accept, from what is said about it: in a refusal, in the API's description,
-//! in the schema's, and by its name.
+//! in the provider's examples, in the schema's description, and by its name.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 use serde_json::{Value, json};
 
+use super::examples::Shown;
+use super::formats::asked_for;
 use crate::cloud::description::{Shape, request_shape};
 use crate::plugin::schema::Node;
 
@@ -54,13 +56,16 @@ pub(super) fn stem(name: &str) -> String {
     name.replace(['_', '-'], "").to_lowercase().trim_end_matches('s').into()
 }
 
-/// The enums of a resource's API requests, by the stem of the field's name and then of its parent's.
 #[derive(Default)]
-pub(super) struct Guesses(BTreeMap<String, BTreeMap<String, Vec<&'static str>>>);
+pub(crate) struct Guesses {
+    /// Those of a resource's API requests, by the stem of the field's name and then of its parent's.
+    enums: BTreeMap<String, BTreeMap<String, Vec<&'static str>>>,
+    shown: Arc<Shown>,
+}
 
 impl Guesses {
-    pub fn new(operations: &[String]) -> Self {
-        let mut guesses = Self::default();
+    pub(super) fn new(operations: &[String], shown: Arc<Shown>) -> Self {
+        let mut guesses = Self { shown, ..Self::default() };
         let mut pending: Vec<_> =
             operations.iter().filter_map(|it| Some(("", "", request_shape(it)?))).collect();
         let mut visited = BTreeSet::new();
@@ -73,7 +78,7 @@ impl Guesses {
                 Shape::Text { values } if !values.is_empty() => {
                     let meant =
                         values.iter().copied().filter(|value| !value.ends_with("UNSPECIFIED")).collect();
-                    guesses.0.entry(stem(name)).or_default().insert(stem(parent), meant);
+                    guesses.enums.entry(stem(name)).or_default().insert(stem(parent), meant);
                 }
                 _ => {}
             }
@@ -83,7 +88,7 @@ impl Guesses {
 
     /// The choices that an attribute is said to have.
     pub fn choices(&self, node: &Node, parent: &str) -> Vec<String> {
-        let parents = self.0.get(&stem(&node.name));
+        let parents = self.enums.get(&stem(&node.name));
         let only = || parents.filter(|parents| parents.len() == 1)?.values().next();
         let described = parents.and_then(|parents| parents.get(&stem(parent))).or_else(only);
         distinct(
@@ -91,18 +96,42 @@ impl Guesses {
         )
     }
 
+    /// Whether the provider's examples set it.
+    pub fn has_example(&self, node: &Node) -> bool {
+        self.shown.contains_key(&node.name)
+    }
+
     /// Values for `node`, likeliest first. A nested node gets one, which holds only what it requires.
     pub fn values(&self, node: &Node, parent: &str, refusal: &str) -> Vec<Value> {
+        self.values_in_place_of(node, parent, refusal, TEXTS[0])
+    }
+
+    /// `refused` is the string that has earned the refusal.
+    pub fn values_in_place_of(&self, node: &Node, parent: &str, refusal: &str, refused: &str) -> Vec<Value> {
         let Some(kind) = &node.leaf else { return vec![node.holding(self.required(node))] };
         let words: Vec<&str> = node.name.split('_').collect();
         let named =
             words.iter().rev().flat_map(|word| BY_NAME.iter().filter(move |(names, _)| names.contains(word)));
         let usual = named.flat_map(|(_, texts)| *texts).chain(&TEXTS).map(|text| text.to_string());
-        let texts = distinct(listed(refusal).into_iter().chain(self.choices(node, parent)).chain(usual));
-        of_type(kind, &texts, &distinct(numbers_in(refusal).chain(NUMBERS)))
+        let asked = [listed(refusal), asked_for(refusal, refused), self.choices(node, parent)].concat();
+        let counts: Vec<u64> = asked.iter().filter_map(|text| text.parse().ok()).collect();
+        let texts = distinct(asked.into_iter().chain(usual));
+        let guessed = of_type(kind, &texts, &distinct(numbers_in(refusal).chain(counts).chain(NUMBERS)));
+        // What a refusal lists for a map may be its keys.
+        let keyed = listed(refusal)
+            .into_iter()
+            .take(1)
+            .filter(|_| kind[0] == "map")
+            .filter_map(|key| Some(json!({key: guessed.first()?.as_object()?.values().next()?})));
+        let guessed: Vec<Value> =
+            guessed.iter().take(1).cloned().chain(keyed).chain(guessed.iter().skip(1).cloned()).collect();
+        // An example's secret might be somebody's real one, and would end up in a finding.
+        let shown = self.shown.get(&node.name).filter(|_| !node.sensitive).into_iter().flatten();
+        shown.filter(|value| has_type(value, kind)).cloned().chain(guessed).collect()
     }
 
-    fn required(&self, node: &Node) -> Value {
+    /// An object with all that `node` requires.
+    pub fn required(&self, node: &Node) -> Value {
         let required = node.children.iter().filter(|child| child.required);
         required
             .filter_map(|child| {
@@ -119,6 +148,21 @@ fn distinct<T: PartialEq>(all: impl Iterator<Item = T>) -> Vec<T> {
         }
         kept
     })
+}
+
+/// Whether a plain value, or a collection of them, is of a type as it stands.
+fn has_type(value: &Value, kind: &Value) -> bool {
+    match (kind.as_str().or(kind[0].as_str()), value) {
+        (Some("string"), Value::String(text)) => !text.is_empty(),
+        (Some("number"), Value::Number(_)) | (Some("bool"), Value::Bool(_)) => true,
+        (Some("list" | "set"), Value::Array(items)) => {
+            !items.is_empty() && items.iter().all(|item| has_type(item, &kind[1]))
+        }
+        (Some("map"), Value::Object(entries)) => {
+            !entries.is_empty() && entries.values().all(|entry| has_type(entry, &kind[1]))
+        }
+        _ => false,
+    }
 }
 
 fn of_type(kind: &Value, texts: &[String], numbers: &[u64]) -> Vec<Value> {
@@ -145,13 +189,13 @@ fn of_type(kind: &Value, texts: &[String], numbers: &[u64]) -> Vec<Value> {
 }
 
 /// The values that a sentence lists, as in `expected x to be one of [A B], got c`.
-fn listed(text: &str) -> Vec<String> {
+pub(super) fn listed(text: &str) -> Vec<String> {
     static LEAD: LazyLock<Regex> = LazyLock::new(|| {
         let leads = r"one of|valid \w+ (ar[ed]|is)|values?( are| is| include|:)|options( are|:)|(can|must|may) be( either)?|either|e\.g\.|defaults? (to|is)";
         Regex::new(&format!(r"(?i)\b(?:{leads})")).expect("valid")
     });
     static VALUE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"\[([\w ./:-]+)\]|\\?["'`]([\w./:%-]+)\\?["'`]|\b([A-Z]\w+)\b"#).expect("valid")
+        Regex::new(r#"\[([\w ./:-]+)\]|\\?["'`]([\w./:%-]+(?: \w+)*)\\?["'`]|\b([A-Z]\w+)\b"#).expect("valid")
     });
     let mut values = Vec::new();
     for lead in LEAD.find_iter(text).filter(|lead| {
@@ -164,8 +208,11 @@ fn listed(text: &str) -> Vec<String> {
             .split(". ")
             .next()
             .unwrap_or_default();
-        let found = VALUE.captures_iter(sentence).filter_map(|found| found.iter().skip(1).flatten().next());
-        values.extend(found.flat_map(|found| found.as_str().split_whitespace()).map(String::from));
+        let found = VALUE.captures_iter(sentence).flat_map(|found| match found.get(1) {
+            Some(list) => list.as_str().split_whitespace().collect(),
+            None => Vec::from_iter(found.get(2).or(found.get(3)).map(|value| value.as_str())),
+        });
+        values.extend(found.map(String::from));
     }
     values.retain(|value| value.contains(char::is_alphanumeric) && !value.ends_with("UNSPECIFIED"));
     values.truncate(12);
@@ -197,6 +244,7 @@ mod tests {
                 "Restart policy. One of Always, OnFailure, Never. More at the Manual.",
                 &["Always", "OnFailure", "Never"],
             ),
+            (r#"must be one of: ["No Upfront" "All Upfront"], got: "x""#, &["No Upfront", "All Upfront"]),
             ("The name of the Pod.", &[]),
         ] {
             assert_eq!(listed(text), values, "{text}");
@@ -205,7 +253,7 @@ mod tests {
 
     #[test]
     fn the_apis_enums_and_a_refusals_bounds_come_first() {
-        let guesses = Guesses::new(&["eks.CreateNodegroup".into()]);
+        let guesses = Guesses::new(&["eks.CreateNodegroup".into()], Arc::default());
         let leaf =
             |name: &str, kind: &str| Node { name: name.into(), leaf: Some(kind.into()), ..Node::default() };
         assert_eq!(guesses.values(&leaf("capacity_type", "string"), "", "")[0], "ON_DEMAND");

@@ -2,8 +2,12 @@
 //!
 //! A configuration is sparse JSON: it holds only what a person would write.
 
+mod breadth;
+pub(crate) mod examples;
 pub(crate) mod explorer;
-mod guesses;
+mod formats;
+pub(super) mod guesses;
+pub(super) mod mend;
 pub(crate) mod render;
 mod repair;
 pub(crate) mod tree;

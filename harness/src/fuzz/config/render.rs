@@ -62,7 +62,8 @@ pub(crate) fn block(head: &str, lines: Vec<String>) -> Vec<String> {
     [vec![format!("{head} {{")], aligned, vec!["}".into()]].concat()
 }
 
-fn body(schema: &Node, before: &Value, after: &Value) -> Vec<String> {
+/// The lines within a block.
+pub(crate) fn body(schema: &Node, before: &Value, after: &Value) -> Vec<String> {
     let mut children: Vec<&Node> = schema.children.iter().collect();
     children.sort_by_key(|child| child.is_block);
     children.into_iter().flat_map(|child| item(child, &before[&child.name], &after[&child.name])).collect()

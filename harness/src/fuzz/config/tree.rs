@@ -11,6 +11,11 @@ pub(crate) fn get<'a>(schema: &Node, config: &'a Value, path: &[String]) -> Opti
     if rest.is_empty() { Some(value) } else { get(child, child.elements(value).first()?, rest) }
 }
 
+/// The name of the block that holds a path, which is empty at the top.
+pub(super) fn parent_name(path: &[String]) -> &str {
+    path.len().checked_sub(2).map_or("", |at| &path[at])
+}
+
 /// With the value at `path` replaced, or removed for `None`. Missing blocks on the way are added.
 pub(crate) fn with(schema: &Node, config: &Value, path: &[String], value: Option<Value>) -> Value {
     let mut fields = config.as_object().cloned().unwrap_or_default();

@@ -52,6 +52,37 @@ pub(super) fn edges(node: &Node, value: &Value, guesses: &Guesses, parent: &str)
     edges
 }
 
+/// The edges that crash providers most often, for a nested node that holds `held` or for a collection.
+pub(super) fn hollow(node: &Node, held: Option<&Value>, guesses: &Guesses, parent: &str) -> Vec<Value> {
+    let Some(kind) = &node.leaf else {
+        let bare = guesses.values(node, parent, "").remove(0);
+        let is_plain = |name: &str| {
+            node.child(name).is_some_and(|it| it.leaf.as_ref().is_some_and(|kind| kind[0] != "object"))
+        };
+        let empty = |block: &Value| {
+            let fields = block.as_object().into_iter().flatten();
+            fields
+                .map(|(name, it)| (name.clone(), if is_plain(name) { emptied(it) } else { it.clone() }))
+                .collect()
+        };
+        // Where a block has only what it needs, that may be more than the schema requires.
+        let smallest = held.filter(|held| {
+            node.elements(held).iter().all(|it| it.as_object().is_some_and(|it| it.len() < 3))
+        });
+        let mut values = vec![bare.clone(), node.map_elements(&bare, empty)];
+        values.extend(smallest.map(|held| node.map_elements(held, empty)));
+        values.extend((!node.is_block && node.nesting != Nesting::Single).then(|| node.holding(Value::Null)));
+        values.dedup();
+        values.retain(|value| Some(value) != held);
+        return values;
+    };
+    match kind[0].as_str() {
+        Some("map") => vec![json!({"key": null})],
+        _ if kind[1] == "string" => vec![json!([null]), json!([""])],
+        _ => vec![json!([null])],
+    }
+}
+
 /// Other ordinary values, of which one is likely to be accepted.
 pub(super) fn others(node: &Node, value: &Value, guesses: &Guesses, parent: &str) -> Vec<Value> {
     let near = match value {
@@ -69,6 +100,14 @@ pub(super) fn others(node: &Node, value: &Value, guesses: &Guesses, parent: &str
 mod tests {
     use super::*;
     use crate::plugin::schema::example;
+
+    #[test]
+    fn the_broad_round_empties_a_blocks_values_and_a_collections_element() {
+        let hollow =
+            |name, held: Value| hollow(example().child(name).unwrap(), Some(&held), &Guesses::default(), "");
+        assert_eq!(hollow("tags", json!(["t"])), [json!([null]), json!([""])]);
+        assert_eq!(hollow("rule", json!([{"mode": "0644"}])), [json!([{"mode": ""}])]);
+    }
 
     #[test]
     fn a_collection_is_emptied_and_hollowed_and_a_block_is_bared_and_repeated() {

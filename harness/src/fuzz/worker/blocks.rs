@@ -16,16 +16,15 @@ pub(super) struct AllBlocks {
 }
 
 impl AllBlocks {
-    /// `types` are the resource types in use, for each plugin.
-    pub fn new(plugins: &[Plugin], types: &[Vec<String>], covering: Covering) -> Self {
+    /// `types` are the resource types in use, for each plugin that is covered. An empty list stands for all.
+    pub fn new(plugins: &[Plugin], types: &[Option<Vec<String>>], covering: Covering) -> Self {
         let mut all = Self { always: covering == Covering::Always, ..Self::default() };
         all.failures.extend(coverage::unavailable().filter(|_| covering != Covering::Off));
         if covering == Covering::Off || !all.failures.is_empty() {
             return all;
         }
-        for (index, (plugin, types)) in
-            plugins.iter().zip(types).enumerate().filter(|(_, (_, types))| !types.is_empty())
-        {
+        for (index, (plugin, types)) in plugins.iter().zip(types).enumerate() {
+            let Some(types) = types else { continue };
             let first = all.functions.last().map_or(0, |(_, end)| *end);
             match Blocks::of(&plugin.launch.path, types) {
                 Ok(blocks) => {

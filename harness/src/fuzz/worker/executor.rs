@@ -3,15 +3,13 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use nix::sys::signal::Signal;
 use nix::unistd::Pid;
 
-use super::Covering;
 use super::blocks::AllBlocks;
-use super::healthy::Healthy;
 use crate::base::error::{Error, Result};
 use crate::fuzz::case_result::{ProviderError, RESTART_COST};
 use crate::gateway::Alarm;
@@ -20,8 +18,8 @@ use crate::plugin::protocol::messages::Diagnostic;
 use crate::plugin::{grpc, prime, protocol, transition};
 use crate::run::rig::{REPEATS, Rig, VIRTUAL_TIME};
 use crate::scenario::{Fault, Step};
-use crate::trace::method::CONFIGURE;
-use crate::trace::{Death, Limit, StepTrace, Stop, Traffic};
+use crate::trace::method::{CONFIGURE, SCHEMA};
+use crate::trace::{Death, Limit, Server, StepTrace, Stop, Traffic};
 
 /// A healthy call takes milliseconds, so one that takes this long will not end.
 pub(crate) const REAL_TIME: Duration = Duration::from_secs(30);
@@ -78,6 +76,12 @@ pub(super) struct Executor {
     pub faults_took_effect: bool,
     /// Whether some call of this case was cut short.
     pub has_given_up: bool,
+    /// Whether some call of this case has made a request, other than to configure its provider.
+    pub has_requested: bool,
+    /// Whether the last such call made one that nothing serves.
+    pub is_unserved: bool,
+    /// When this case's calls are given up on.
+    pub deadline: Option<Instant>,
     /// The least recently used comes first.
     processes: Vec<(ConfiguredProvider, Arc<Process>)>,
     /// The labels of the calls that have been seen to time out.
@@ -94,26 +98,53 @@ fn quiet_logs(provider: &str) -> impl Iterator<Item = (String, String)> {
 }
 
 impl Executor {
-    pub fn new(rig: Rig, healthy: &Healthy, covering: Covering) -> Self {
-        let plugins = rig.plugins(&Step::default());
-        let mut types = vec![Vec::new(); plugins.len()];
-        for it in &healthy.targets {
-            types[it.provider.plugin].extend(it.call.resource_type.clone());
-        }
-        for types in &mut types {
-            types.sort();
-            types.dedup();
-        }
+    pub fn new(rig: Rig) -> Self {
         Self {
-            blocks: AllBlocks::new(&plugins, &types, covering),
+            blocks: AllBlocks::default(),
             rig,
             trace: StepTrace::default(),
             faults_took_effect: false,
             has_given_up: false,
+            has_requested: false,
+            is_unserved: false,
+            deadline: None,
             processes: Vec::new(),
             timing_out: BTreeSet::new(),
             cost: 0,
         }
+    }
+
+    /// Forgets what it has noted of the last case.
+    pub fn begin_case(&mut self, time_left: Option<Duration>) {
+        (self.faults_took_effect, self.has_given_up) = (false, false);
+        (self.has_requested, self.is_unserved) = (false, false);
+        self.deadline = time_left.and_then(|left| Instant::now().checked_add(left));
+    }
+
+    pub fn add_cost(&mut self, cost: u64) {
+        self.cost += cost;
+    }
+
+    /// The first provider's answer to `GetProviderSchema`.
+    pub async fn schema(&mut self) -> Result<Bytes> {
+        let plugin = self.rig.plugins(&Step::default()).swap_remove(0);
+        if let Some(known) = plugin.schema_cache.answer(SCHEMA, SCHEMA) {
+            return Ok(known);
+        }
+        let provider = ConfiguredProvider { plugin: 0, configure: Bytes::new(), step: 0 };
+        let process = self.start(&provider).await?;
+        let answer = self.watch(&provider, &process, SCHEMA, &Bytes::new(), &[]).await;
+        self.retire(&provider).await;
+        let refusal = match answer {
+            Ok(Response { message, errors, .. }) if errors.is_empty() => {
+                plugin.schema_cache.put(SCHEMA, &message);
+                return Ok(message);
+            }
+            Ok(response) => response.errors[0].text.clone(),
+            Err(Interrupt::Ended) => "it crashes or stalls".into(),
+            Err(Interrupt::Failed(error)) => return Err(error),
+        };
+        Err(Error::input(format!("{} gives no schema: {refusal}", plugin.name)))
     }
 
     /// What the calls since the last time have cost.
@@ -195,7 +226,7 @@ impl Executor {
         self.processes.iter().position(|(other, _)| other.is_like(provider, &self.rig.job.scenario.steps))
     }
 
-    async fn start(&mut self, provider: &ConfiguredProvider) -> Result<Arc<Process>, Interrupt> {
+    async fn start(&mut self, provider: &ConfiguredProvider) -> Result<Arc<Process>> {
         let mut plugin =
             self.rig.plugins(&self.rig.job.scenario.steps[provider.step]).swap_remove(provider.plugin);
         plugin.launch.env.extend(quiet_logs(&plugin.name));
@@ -265,11 +296,12 @@ impl Executor {
         let is_patient = !self.timing_out.contains(&call.label()) || faults.iter().any(Fault::refuses);
         gateway.begin(faults, if is_patient { REPEATS } else { LONG_WAIT });
         let (start, in_flight, path) = (clock.now(), clock.call(), protocol::path(process.protocol, method));
+        let time_left = self.deadline.map_or(REAL_TIME, |it| it.saturating_duration_since(Instant::now()));
         let ended = tokio::select! {
             biased;
             answer = process.client.call(&path, grpc::frame(request)) => Ok(answer),
             () = clock.sleep(VIRTUAL_TIME) => Err(Limit::VirtualTime(VIRTUAL_TIME)),
-            () = tokio::time::sleep(REAL_TIME) => Err(Limit::RealTime(REAL_TIME)),
+            () = tokio::time::sleep(time_left.min(REAL_TIME)) => Err(Limit::RealTime(REAL_TIME)),
             alarm = gateway.alarm() => match alarm {
                 Alarm::Repeats(count) => Err(Limit::Repeats(count)),
                 Alarm::Failed(error) => return Err(error.into()),
@@ -280,6 +312,11 @@ impl Executor {
         let exchanges = self.record_traffic(gateway.end());
         let requests = exchanges.len() as u64;
         self.cost += requests / 2;
+        if method != CONFIGURE {
+            let own = &self.trace.traffic.exchanges[exchanges.clone()];
+            self.has_requested |= requests > 0;
+            self.is_unserved = own.iter().any(|exchange| exchange.served_by == Server::Nobody);
+        }
         let outcome = match ended {
             Ok(Some(response)) => {
                 if requests > LONG_WAIT && call.end - start > TIMEOUT {
@@ -306,6 +343,11 @@ impl Executor {
                 self.has_given_up = true;
                 let error = ProviderError { text: "it waits for its timeout".into(), attribute: Vec::new() };
                 Ok(Response { message: Bytes::new(), errors: vec![error], exchanges })
+            }
+            Err(Limit::RealTime(_)) if time_left < REAL_TIME => {
+                self.has_given_up = true;
+                self.retire(provider).await;
+                return Err(Interrupt::Ended);
             }
             Err(limit) => {
                 self.trace.stop = Some(Stop { limit, at: call.end, cli_dump: None });

@@ -9,12 +9,14 @@ use futures_util::future::BoxFuture;
 
 use super::executor::ConfiguredProvider;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::fuzz::case_result::TypeReach;
 use crate::fuzz::survey::{RecordedExchange, Subject, Survey, Target};
 use crate::gateway::{Gateway, SavedPoint};
 use crate::oracle::hints::{hints, is_protection};
 use crate::oracle::output;
 use crate::oracle::verdict::judge;
-use crate::plugin::schema::Node;
+use crate::plugin::protocol::messages::{ApplyRequest, DataRequest, read};
+use crate::plugin::schema::LazyNode;
 use crate::plugin::tap::Observer;
 use crate::plugin::value::sparse;
 use crate::run::rig::Rig;
@@ -31,13 +33,21 @@ pub(super) struct Recorded {
     pub point: SavedPoint,
 }
 
+/// What a subject is created or read in.
+pub(super) struct Setting {
+    pub provider: ConfiguredProvider,
+    /// The provider's metadata, as the CLI sends it.
+    pub meta: Option<Bytes>,
+    pub point: SavedPoint,
+}
+
 #[derive(Default)]
 pub(super) struct Healthy {
     pub survey: Survey,
     /// One for each of the survey's targets.
     pub targets: Vec<Recorded>,
-    /// The create or the read of each of the survey's subjects.
-    pub subjects: Vec<Recorded>,
+    /// One for each of the survey's subjects.
+    pub subjects: Vec<Arc<Setting>>,
 }
 
 struct Observed {
@@ -131,7 +141,19 @@ impl Healthy {
         }
         healthy.survey.steps.clone_from(&rig.job.scenario.steps);
         healthy.drop_alike_targets();
+        healthy.note_settled(&history);
         Ok(healthy)
+    }
+
+    fn note_settled(&mut self, history: &[(Step, StepTrace)]) {
+        let last =
+            |command| history.iter().rfind(|(step, _)| step.command == command).map(|(_, trace)| trace);
+        let (Some(plan), Some(destroy)) = (last(Command::Plan), last(Command::Destroy)) else { return };
+        for subject in self.survey.subjects.iter_mut().filter(|_| plan.succeeded && destroy.succeeded) {
+            if plan.plan.iter().all(|change| change.address != subject.name) {
+                Arc::make_mut(subject).reach = TypeReach::Settled;
+            }
+        }
     }
 
     /// Imports one resource of each type that the last step of `history` has left in state.
@@ -257,7 +279,7 @@ impl Healthy {
     ) -> Option<()> {
         let (is_data, resource_type) =
             (recorded.call.method == READ_DATA, recorded.call.resource_type.clone()?);
-        let is_new = |it: &Subject| (it.is_data(), &it.resource_type) != (is_data, &resource_type);
+        let is_new = |it: &Arc<Subject>| (it.is_data(), &it.resource_type) != (is_data, &resource_type);
         if !(is_data || recorded.call.action == Some(Action::Create))
             || !self.survey.subjects.iter().all(is_new)
         {
@@ -274,7 +296,7 @@ impl Healthy {
                 .address
                 .clone()
         };
-        let schema = Node::of_type(schema, &resource_type, is_data)?;
+        let schema = LazyNode::of_type(schema, &resource_type, is_data)?;
         let config = sparse(&schema, &transition.config.decode());
         let operations = target
             .exchanges
@@ -283,16 +305,21 @@ impl Healthy {
             .collect::<BTreeSet<_>>()
             .into_iter()
             .collect();
-        self.survey.subjects.push(Subject {
+        self.survey.subjects.push(Arc::new(Subject {
             name,
             resource_type,
             step: target.step,
             target: target.name.clone(),
             schema,
+            is_written: true,
             config,
+            reach: if is_data { TypeReach::Settled } else { TypeReach::Created },
             operations,
-        });
-        self.subjects.push(recorded.clone());
+        }));
+        let Recorded { provider, request, point, .. } = recorded.clone();
+        let meta =
+            if is_data { read::<DataRequest>(request).meta } else { read::<ApplyRequest>(request).meta };
+        self.subjects.push(Arc::new(Setting { provider, meta, point }));
         Some(())
     }
 

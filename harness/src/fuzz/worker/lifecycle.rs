@@ -12,7 +12,7 @@ use crate::base::error::Result;
 use crate::cloud::home_of;
 use crate::fuzz::call_sites::CallSites;
 use crate::fuzz::case::{Case, Operation, Verb};
-use crate::fuzz::case_result::{CaseResult, Reach};
+use crate::fuzz::case_result::{CaseResult, Reach, TypeReach};
 use crate::fuzz::survey::Survey;
 use crate::gateway::SavedPoint;
 use crate::trace::Instance;
@@ -40,6 +40,19 @@ fn is_update_of_a_plain_create(case: &Case) -> bool {
     matches!(&case.program[..], [create, Operation { verb: Verb::Update(_), .. }, ..] if create.faults.is_empty())
 }
 
+/// Whether the case ends with a plan that shows no change and a destroy, with no fault and no error.
+fn has_settled(case: &Case, history: &History) -> bool {
+    let ends_so = matches!(
+        &case.program[..],
+        [.., Operation { verb: Verb::Plan, .. }, Operation { verb: Verb::Destroy, .. }]
+    );
+    let mut calls = history.traces.iter().flat_map(|trace| &trace.calls);
+    ends_so
+        && case.faults().is_empty()
+        && history.traces.iter().all(|trace| trace.plan.is_empty())
+        && calls.all(|call| call.errors.is_empty())
+}
+
 impl Lifecycles {
     pub fn new(survey: &Survey) -> Self {
         Self { created: VecDeque::new(), call_sites: CallSites::new(survey) }
@@ -56,12 +69,33 @@ impl Lifecycles {
             return Ok(CaseResult::default());
         };
         let mut resource = Resource::new(executor, &healthy.survey.subjects[at], &healthy.subjects[at]);
+        let mut result = self.play(&mut resource, case, history).await?;
+        let Resource { executor, subject, mut reach, .. } = resource;
+        if executor.has_requested && reach == TypeReach::Validated {
+            reach = TypeReach::Requested;
+        }
+        if result.reach == Reach::Done && has_settled(case, history) {
+            reach = TypeReach::Settled;
+        }
+        // What follows from a request that provoke could not answer is not the provider's fault.
+        if executor.is_unserved && !subject.is_written {
+            history.doubtful.extend(result.symptoms.drain(..).map(|symptom| symptom.finding));
+        }
+        Ok(CaseResult { type_reach: reach, is_unserved: executor.is_unserved, ..result })
+    }
+
+    async fn play(
+        &mut self,
+        resource: &mut Resource<'_>,
+        case: &Case,
+        history: &mut History,
+    ) -> Result<CaseResult> {
         let mut result = CaseResult { reach: Reach::Done, ..CaseResult::default() };
         let (mut stored, mut takes_faults) = (Stored::default(), None);
         // A data source has no life after its read.
         let length = if resource.subject.is_data() { 1 } else { case.program.len() };
         for (at, operation) in case.program.iter().enumerate().take(length) {
-            let done = self.operate(&mut resource, case, at, std::mem::take(&mut stored)).await;
+            let done = self.operate(resource, case, at, std::mem::take(&mut stored)).await;
             let mut trace = resource.executor.take_trace(done.is_ok());
             if let Ok(stored) = &done {
                 let resource_type = &resource.subject.resource_type;
@@ -159,7 +193,7 @@ impl Lifecycles {
         }
         // Most refusals come here, before the cloud has to be put back.
         resource.validate(config).await?;
-        gateway.restore(&resource.recorded.point).await?;
+        gateway.restore(&resource.setting.point).await?;
         if resource.subject.is_data() {
             resource.read_data(config, faults).await?;
             return Ok(Stored::default());

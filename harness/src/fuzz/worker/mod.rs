@@ -2,6 +2,7 @@
 
 mod blocks;
 mod executor;
+mod from_schema;
 mod healthy;
 mod history;
 mod lifecycle;
@@ -9,6 +10,7 @@ mod replay;
 mod resource;
 mod restarting;
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use nix::sys::resource::UsageWho;
@@ -17,7 +19,8 @@ use serde::{Deserialize, Serialize};
 use super::case::Case;
 use super::case_result::CaseResult;
 use super::claims::Candidate;
-use super::survey::Survey;
+use super::selection::Selection;
+use super::survey::{Subject, Survey};
 use crate::base::error::Result;
 use crate::run::Prepared;
 use crate::run::rig::Rig;
@@ -25,6 +28,7 @@ use crate::sandbox::processes::cpu_time;
 use crate::sandbox::{Inside, Sandbox, reply};
 use crate::scenario::Step;
 use crate::trace::StepTrace;
+use blocks::AllBlocks;
 use executor::Executor;
 pub(super) use executor::REAL_TIME;
 use healthy::Healthy;
@@ -44,12 +48,21 @@ pub(crate) enum Covering {
     Always,
 }
 
+/// How a worker starts.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Brief {
+    pub covering: Covering,
+    /// With no folder, the types whose code is covered.
+    pub whole: Option<Selection>,
+}
+
 #[derive(Serialize, Deserialize)]
 enum Request<C> {
     /// `reached` are the blocks that other workers have found since the last case.
     Run {
         case: C,
         reached: Vec<u32>,
+        time_left: Option<Duration>,
     },
     Usage,
 }
@@ -65,14 +78,15 @@ pub(crate) struct Worker(Sandbox);
 
 impl Worker {
     /// Fails if the configuration does not work without faults.
-    pub fn start(prepared: &Prepared, covering: Covering) -> Result<(Self, Survey)> {
+    pub fn start(prepared: &Prepared, brief: &Brief) -> Result<(Self, Survey)> {
         let mut sandbox = Sandbox::start(ROLE, &prepared.layout)?;
-        let survey = sandbox.ask(&(&prepared.job, covering))?;
+        let survey = sandbox.ask(&(&prepared.job, brief))?;
         Ok((Self(sandbox), survey))
     }
 
-    pub fn run(&mut self, case: &Case, reached: Vec<u32>) -> Result<CaseResult> {
-        self.0.ask(&Request::Run { case, reached })
+    /// A case that outlasts `time_left` is cut short, and is incomplete.
+    pub fn run(&mut self, case: &Case, reached: Vec<u32>, time_left: Option<Duration>) -> Result<CaseResult> {
+        self.0.ask(&Request::Run { case, reached, time_left })
     }
 
     pub fn finish(mut self) -> Result<Usage> {
@@ -92,17 +106,49 @@ async fn late_crashes(executor: &mut Executor, case: &Case, history: &mut Histor
     crashes
 }
 
+async fn from_folder(mut rig: Rig, covering: Covering) -> Result<(Executor, Healthy)> {
+    let mut healthy = Healthy::run(&mut rig).await?;
+    let plugins = rig.plugins(&Step::default());
+    let types_of = |plugin| {
+        let own = healthy.targets.iter().filter(|it| it.provider.plugin == plugin);
+        let types: BTreeSet<String> = own.filter_map(|it| it.call.resource_type.clone()).collect();
+        (!types.is_empty()).then(|| Vec::from_iter(types))
+    };
+    let mut executor = Executor::new(rig);
+    executor.blocks = AllBlocks::new(&plugins, &Vec::from_iter((0..plugins.len()).map(types_of)), covering);
+    replay::calibrate(&mut executor, &mut healthy).await?;
+    Ok((executor, healthy))
+}
+
+async fn from_provider(rig: Rig, covering: Covering, selection: &Selection) -> Result<(Executor, Healthy)> {
+    let mut executor = Executor::new(rig);
+    let healthy = from_schema::survey(&mut executor).await?;
+    let all: Vec<&Subject> = healthy.survey.subjects.iter().map(|it| &**it).collect();
+    selection.check(&all)?;
+    let chosen = all.iter().zip(selection.choose(&all)).filter(|(_, is_chosen)| *is_chosen);
+    let mut types: Vec<String> = chosen.map(|(subject, _)| subject.resource_type.clone()).collect();
+    if types.len() == all.len() {
+        types.clear();
+    }
+    // The process that has been configured is not traced.
+    executor.retire_all().await;
+    executor.blocks = AllBlocks::new(&executor.rig.plugins(&Step::default()), &[Some(types)], covering);
+    Ok((executor, healthy))
+}
+
 /// The sandbox's side of a [`Worker`].
 pub(crate) async fn serve(mut inside: Inside) -> Result<()> {
-    let (job, covering) = inside.request().await?;
-    let mut rig = Rig::new(&inside, job)?;
-    let mut healthy = Healthy::run(&mut rig).await?;
-    let mut executor = Executor::new(rig, &healthy, covering);
-    replay::calibrate(&mut executor, &mut healthy).await?;
+    let (job, Brief { covering, whole }) = inside.request().await?;
+    let rig = Rig::new(&inside, job)?;
+    let (mut executor, mut healthy) = match whole {
+        Some(selection) => from_provider(rig, covering, &selection).await?,
+        None => from_folder(rig, covering).await?,
+    };
     healthy.survey.functions = executor.blocks.functions();
     healthy.survey.warnings.extend(executor.warnings());
     reply(&Ok(&healthy.survey));
     healthy.forget_documents();
+    healthy.survey.functions = Vec::new();
     let usage = |executor: &Executor| Usage {
         providers: cpu_time(UsageWho::RUSAGE_CHILDREN) + executor.live_cpu_time(),
         own: cpu_time(UsageWho::RUSAGE_SELF),
@@ -113,11 +159,11 @@ pub(crate) async fn serve(mut inside: Inside) -> Result<()> {
     let (mut previous, mut history) = (Case::default(), History::default());
     loop {
         match inside.request::<Request<Case>>().await? {
-            Request::Run { case, reached } => {
+            Request::Run { case, reached, time_left } => {
                 executor.blocks.mark_reached(&reached);
                 let late_crashes = late_crashes(&mut executor, &previous, &mut history).await;
                 history = History::default();
-                (executor.faults_took_effect, executor.has_given_up) = (false, false);
+                executor.begin_case(time_left);
                 let result = match case.create() {
                     Some(_) => lifecycles.run(&mut executor, &healthy, &case, &mut history).await,
                     None => replay::run(&mut executor, &healthy, &case, &mut history).await,

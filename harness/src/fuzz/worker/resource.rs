@@ -7,8 +7,8 @@ use prost::Message;
 use serde_json::Value;
 
 use super::executor::{Executor, Interrupt};
-use super::healthy::Recorded;
-use crate::fuzz::case_result::{ProviderError, Reach};
+use super::healthy::Setting;
+use crate::fuzz::case_result::{ProviderError, Reach, TypeReach};
 use crate::fuzz::survey::Subject;
 use crate::plugin::plan::{changes, proposed};
 use crate::plugin::protocol::messages::*;
@@ -18,6 +18,9 @@ use crate::scenario::Fault;
 use crate::trace::method::{APPLY, IMPORT, PLAN, READ, READ_DATA, VALIDATE, VALIDATE_DATA};
 use crate::trace::value::{Packed, as_stored, has_unknown, known};
 use crate::trace::{Instance, PlannedChange};
+
+/// A call on a type with this much schema takes as long as a whole case on an ordinary one.
+const BYTES_FOR_A_COST: usize = 12_000;
 
 /// A resource as state holds it.
 #[derive(Clone, Default)]
@@ -46,9 +49,9 @@ impl<T: Into<Interrupt>> From<T> for End {
 pub(super) struct Resource<'a> {
     pub executor: &'a mut Executor,
     pub subject: &'a Subject,
-    pub recorded: &'a Recorded,
-    /// The provider's metadata, as the CLI sent it.
-    meta: Option<Bytes>,
+    pub setting: &'a Setting,
+    /// The furthest that its calls have taken it, apart from its requests.
+    pub reach: TypeReach,
     /// The positions of the exchanges of the apply in the operation under way, if it has had one.
     pub applied: Option<Range<usize>>,
 }
@@ -58,14 +61,8 @@ fn wire(value: &Value) -> Option<Dynamic> {
 }
 
 impl<'a> Resource<'a> {
-    pub fn new(executor: &'a mut Executor, subject: &'a Subject, recorded: &'a Recorded) -> Self {
-        let request = recorded.request.clone();
-        let meta = if subject.is_data() {
-            read::<DataRequest>(request).meta
-        } else {
-            read::<ApplyRequest>(request).meta
-        };
-        Self { executor, subject, recorded, meta, applied: None }
+    pub fn new(executor: &'a mut Executor, subject: &'a Subject, setting: &'a Setting) -> Self {
+        Self { executor, subject, setting, applied: None, reach: TypeReach::None }
     }
 
     async fn call<R: Message + Default>(
@@ -75,7 +72,8 @@ impl<'a> Resource<'a> {
         faults: &[Fault],
     ) -> Result<R, End> {
         let request = request.encode_to_vec().into();
-        let response = self.executor.call(&self.recorded.provider, method, &request, faults).await?;
+        self.executor.add_cost((self.subject.schema.bytes() / BYTES_FOR_A_COST) as u64);
+        let response = self.executor.call(&self.setting.provider, method, &request, faults).await?;
         let reach = match method {
             VALIDATE | VALIDATE_DATA => Reach::Validation,
             PLAN => Reach::Plan,
@@ -84,7 +82,10 @@ impl<'a> Resource<'a> {
         if !response.errors.is_empty() {
             return Err(End::Refused(reach, response.errors));
         }
+        self.reach =
+            self.reach.max(if method == READ_DATA { TypeReach::Settled } else { TypeReach::Validated });
         if method == APPLY {
+            self.reach = self.reach.max(TypeReach::Created);
             self.applied = Some(response.exchanges);
         }
         Ok(read(response.message))
@@ -93,7 +94,7 @@ impl<'a> Resource<'a> {
     /// Has the last call's values compared. That takes time, and only some calls are judged by them.
     fn interpret(&mut self) {
         if let Some(call) = self.executor.trace.calls.last_mut() {
-            transition::interpret(call, || Some(&self.subject.schema));
+            transition::interpret(call, || Some(&*self.subject.schema));
         }
     }
 
@@ -114,7 +115,7 @@ impl<'a> Resource<'a> {
         let config = wire(&whole(&self.subject.schema, &known(config)));
         self.call(
             READ_DATA,
-            DataRequest { type_name: self.type_name(), config, meta: self.meta.clone() },
+            DataRequest { type_name: self.type_name(), config, meta: self.setting.meta.clone() },
             faults,
         )
         .await
@@ -128,7 +129,7 @@ impl<'a> Resource<'a> {
             proposed: wire(&proposed(&self.subject.schema, &prior.state, &config)),
             config: wire(&config),
             private: prior.private.clone(),
-            meta: self.meta.clone(),
+            meta: self.setting.meta.clone(),
             identity: prior.identity.clone(),
         };
         self.call(PLAN, request, &[]).await
@@ -188,7 +189,7 @@ impl<'a> Resource<'a> {
             planned: plan.planned,
             config: wire(config),
             private: plan.private,
-            meta: self.meta.clone(),
+            meta: self.setting.meta.clone(),
             identity: plan.identity,
         };
         let response = self.call(APPLY, request, faults).await?;
@@ -218,7 +219,7 @@ impl<'a> Resource<'a> {
             type_name: self.type_name(),
             state: wire(&state),
             private,
-            meta: self.meta.clone(),
+            meta: self.setting.meta.clone(),
             identity,
         };
         let ReadResponse { state, private, identity } = self.call(READ, request, &[]).await?;

@@ -1,6 +1,8 @@
 //! A worker that is started again when it fails, so that one bad case or one lost sandbox ends no campaign.
 
-use super::{Covering, Usage, Worker};
+use std::time::Duration;
+
+use super::{Brief, Usage, Worker};
 use crate::base::error::Result;
 use crate::fuzz::campaign::Watcher;
 use crate::fuzz::case::Case;
@@ -14,7 +16,7 @@ const MOST_FAILURES: u32 = 3 * TRIES_FOR_A_CASE;
 
 pub(crate) struct RestartingWorker<'a> {
     prepared: &'a Prepared,
-    covering: Covering,
+    brief: &'a Brief,
     watcher: &'a dyn Watcher,
     worker: Worker,
     /// Every block that it has been told of, which a new worker has to hear again.
@@ -25,8 +27,8 @@ pub(crate) struct RestartingWorker<'a> {
 }
 
 impl<'a> RestartingWorker<'a> {
-    pub fn new(worker: Worker, prepared: &'a Prepared, covering: Covering, watcher: &'a dyn Watcher) -> Self {
-        Self { prepared, covering, watcher, worker, reached: Vec::new(), told: 0, failures_in_a_row: 0 }
+    pub fn new(worker: Worker, prepared: &'a Prepared, brief: &'a Brief, watcher: &'a dyn Watcher) -> Self {
+        Self { prepared, brief, watcher, worker, reached: Vec::new(), told: 0, failures_in_a_row: 0 }
     }
 
     /// `reached` are all the blocks that the campaign has reached, in the order of reaching.
@@ -35,11 +37,11 @@ impl<'a> RestartingWorker<'a> {
     }
 
     /// `None` if the case is left out. After an error the worker is of no more use.
-    pub fn run(&mut self, case: &Case) -> Result<Option<CaseResult>> {
+    pub fn run(&mut self, case: &Case, time_left: Option<Duration>) -> Result<Option<CaseResult>> {
         for _ in 0..TRIES_FOR_A_CASE {
             let news = self.reached[self.told..].to_vec();
             self.told = self.reached.len();
-            let error = match self.worker.run(case, news) {
+            let error = match self.worker.run(case, news, time_left) {
                 Ok(result) => {
                     self.failures_in_a_row = 0;
                     return Ok(Some(result));
@@ -51,7 +53,7 @@ impl<'a> RestartingWorker<'a> {
                 return Err(error);
             }
             self.watcher.warn(&format!("a worker failed, and is started again: {error}"));
-            self.worker = Worker::start(self.prepared, self.covering)?.0;
+            self.worker = Worker::start(self.prepared, self.brief)?.0;
             self.told = 0;
         }
         self.watcher.warn(&format!("a case on {:?} is left out, because it fails each worker", case.aim));

@@ -48,7 +48,7 @@ messages! {
 
     SchemaResponse {
         "1" provider: Schema, "2" resources: [NamedSchema], "3" data_sources: [NamedSchema],
-        "6" capabilities: ServerCapabilities,
+        "5" meta: Schema, "6" capabilities: ServerCapabilities,
     }
     ServerCapabilities { "2" schema_is_optional: flag }
     MapEntry { "1" key: text }
@@ -65,6 +65,7 @@ messages! {
     AttributeIn6 { "10" nested: NestedAttributes, "11" write_only: flag }
     NestedAttributes { "1" attributes: [opaque], "3" nesting: number }
 
+    ConfigureRequest { "1" cli_version: text, "2" config: Dynamic }
     ClientCapabilities { "2" knows_write_only: flag }
     ValidateRequest { "1" type_name: text, "2" config: Dynamic, "3" capabilities: ClientCapabilities }
     ReadRequest { "1" type_name: text, "2" state: Dynamic, "3" private: opaque, "4" meta: opaque, "6" identity: opaque }

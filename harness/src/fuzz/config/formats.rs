@@ -1,0 +1,196 @@
+//! Strings in the format that a refusal asks for.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use regex_syntax::hir::{Class, Hir, HirKind};
+
+/// No sample is made longer, whatever a refusal asks for.
+const LONGEST: usize = 2048;
+
+/// How refusals speak of a format, in lower case, and strings that have it.
+const NAMED: [(&[&str], &[&str]); 26] = [
+    (
+        &["valid arn", "an arn", "arn:"],
+        &["arn:aws:iam::123456789012:role/example", "arn:aws:kms:us-east-1:123456789012:key/example"],
+    ),
+    (&["json"], &["{}", "[]", r#"{"Version":"2012-10-17","Statement":[]}"#]),
+    (&["yaml"], &["{}"]),
+    (&["uuid", "guid", "key id"], &["12345678-1234-4234-8234-123456789012"]),
+    (&["account id", "12 digits"], &["123456789012"]),
+    (&["cidr"], &["10.8.0.0/20", "10.8.0.0/28", "2001:db8::/56", "169.254.100.0/29"]),
+    (&["ipv6"], &["2001:db8::1"]),
+    (&["ipv4", "ip address", "valid ip"], &["10.8.0.1", "224.0.0.1"]),
+    (&["mac address"], &["02:00:00:00:00:01"]),
+    (&["rfc3339", "rfc 3339", "timestamp", "parsing time"], &["2030-01-01T00:00:00Z", "2030-01-01", "03:00"]),
+    (&["iso8601", "iso 8601"], &["PT1H", "P1D", "2030-01-01T00:00:00Z"]),
+    (&["ddd:hh24"], &["sun:03:00-sun:05:00"]),
+    (&["hh24:mi", "hh:mm"], &["03:00", "03:00-05:00", "03:00:00"]),
+    (&["duration"], &["60s", "1h", "P1D"]),
+    (&["base64", "base-64"], &["ZXhhbXBsZQ=="]),
+    (&["url", "uri", "a host", "https"], &["https://example.com", "s3://example/key"]),
+    (&["email", "e-mail"], &["example@example.com"]),
+    (&["region"], &["us-east-1", "us-east-1_example"]),
+    (&["domain", "hostname", "fully qualified", "principal"], &["example.com"]),
+    (&["phone"], &["+15555550100"]),
+    (&["3166", "country"], &["US"]),
+    (&["double colons"], &["Example::Example::Example"]),
+    (&["version"], &["1.0.0", "1"]),
+    (&["hexadecimal"], &["0123456789abcdef"]),
+    (&["cron"], &["cron(0 3 * * ? *)", "0 3 * * *"]),
+    (&["integer", "number", "float", "digit", "strconv"], &["1", "100", "64512"]),
+];
+
+/// The likeliest come first. `refused` is the string that has earned the refusal.
+pub(super) fn asked_for(refusal: &str, refused: &str) -> Vec<String> {
+    static AFFIX: LazyLock<Regex> = LazyLock::new(|| {
+        let lead = r"(?:(end)|begin|start|prefix)(?:s|ing|ed)? (?:with|in) (?:a |the )?(?:prefix )?|match ";
+        Regex::new(&format!(r#"(?i)(?:{lead})(?:['"`]([\w./:-]+)['"`]|(\w+[-/:]))"#)).expect("valid")
+    });
+    static EXAMPLE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?i)(?:e\.g\.|i\.e\.|for example|such as|format(?: of)?)[,:]? ['"`]?([\w/:.@-]*[\d/:.-][\w/:.@-]*\w)"#)
+            .expect("valid")
+    });
+    if refusal.is_empty() {
+        return Vec::new();
+    }
+    let least = least_length(refusal);
+    let mut found: Vec<String> =
+        patterns_in(refusal).filter_map(|it| sample(it, least.unwrap_or(0))).collect();
+    found.extend(resource_id(refusal, refused));
+    found.extend(EXAMPLE.captures_iter(refusal).map(|it| it[1].to_string()));
+    for it in AFFIX.captures_iter(refusal) {
+        let affix = it.get(2).or(it.get(3)).map_or("", |affix| affix.as_str());
+        match it.get(1) {
+            Some(_) => found.push(format!("{refused}{affix}")),
+            // An id is often a prefix and so many digits.
+            None => found
+                .extend(["example", "0123456789abcdef0", "01234567"].map(|rest| format!("{affix}{rest}"))),
+        }
+    }
+    found.extend(least.map(|least| format!("{refused:a<least$}").chars().take(least.max(1)).collect()));
+    let words = refusal.replace(refused, "").to_lowercase();
+    let named = NAMED.iter().filter(|(names, _)| names.iter().any(|name| words.contains(name)));
+    found.extend(named.flat_map(|(_, texts)| *texts).map(|text| text.to_string()));
+    if words.contains("uppercase") {
+        found.push(refused.to_uppercase());
+    }
+    found
+}
+
+fn least_length(refusal: &str) -> Option<usize> {
+    static LEAST: LazyLock<Regex> = LazyLock::new(|| {
+        let before = r"length .*?(?:range \(|between |at least |must be |of )(\d+)";
+        let after = r"(?:between |than |least |exactly |be )(\d+)(?:(?: and |-| to )\d+)? (?:char|byte)";
+        Regex::new(&format!("(?i){before}|{after}")).expect("valid")
+    });
+    let found = LEAST.captures(refusal)?;
+    found.iter().skip(1).flatten().next()?.as_str().parse().ok().filter(|least| *least <= LONGEST)
+}
+
+/// An id of the kind that is a path. Its parser shows a whole one, or names the next part that it lacks.
+fn resource_id(refusal: &str, refused: &str) -> Option<String> {
+    static WHOLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^> (/\w+/[\w./-]+)$").expect("valid"));
+    static LACKING: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"missing the [`'](\w+)[`'] element").expect("valid"));
+    let whole = WHOLE.captures(refusal).map(|found| found[1].to_string());
+    whole.or_else(|| Some(format!("{refused}/{}/example", &LACKING.captures(refusal)?[1])))
+}
+
+/// The regular expressions that a refusal quotes, plainly or as a Go string.
+fn patterns_in(refusal: &str) -> impl Iterator<Item = String> {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+        let quoted = r#"(?:regexp?|expression|pattern|match(?:ing|es)?):? \(?(?:("(?:[^"\\]|\\.)+")|'([^']+)'|`([^`]+)`)"#;
+        Regex::new(&format!(
+            r"(?i){quoted}|(\^\S+\$)|(?:regexp?|expression|pattern|match):? ([^\s'\x22`]*[\[(\\]\S*)"
+        ))
+        .expect("valid")
+    });
+    PATTERN.captures_iter(refusal).filter_map(|found| match found.get(1) {
+        Some(quoted) => serde_json::from_str(quoted.as_str()).ok(),
+        None => Some(found.iter().skip(2).flatten().next()?.as_str().trim_end_matches(',').into()),
+    })
+}
+
+/// A short string that matches, with at least `least` characters if the pattern allows.
+fn sample(pattern: String, least: usize) -> Option<String> {
+    // A refusal may put it in brackets, of which the last then seems to be a part.
+    let hir = regex_syntax::parse(&pattern)
+        .ok()
+        .or_else(|| regex_syntax::parse(pattern.strip_suffix(')')?).ok())?;
+    let mut text = String::new();
+    write(&hir, &mut least.saturating_sub(hir.properties().minimum_len()?), &mut text);
+    (!text.is_empty() && text.len() <= LONGEST).then_some(text)
+}
+
+/// `spare` is how many characters the repetitions are still to add.
+fn write(hir: &Hir, spare: &mut usize, text: &mut String) {
+    match hir.kind() {
+        HirKind::Literal(literal) => *text += &String::from_utf8_lossy(&literal.0),
+        HirKind::Class(Class::Unicode(class)) => {
+            let holds = |it: &char| class.iter().any(|range| (range.start()..=range.end()).contains(it));
+            text.extend("a1A".chars().find(holds).or(class.iter().next().map(|range| range.start())));
+        }
+        HirKind::Repetition(repetition) => {
+            let room = repetition.max.map_or(usize::MAX, |most| (most - repetition.min) as usize);
+            // An empty string is seldom what a pattern is after.
+            let is_wanted = repetition.min == 0 && room > 1 && text.is_empty();
+            let added = (*spare).max(is_wanted.into()).min(room);
+            *spare = spare.saturating_sub(added);
+            for _ in 0..repetition.min as usize + added {
+                if text.len() <= LONGEST {
+                    write(&repetition.sub, spare, text);
+                }
+            }
+        }
+        HirKind::Capture(group) => write(&group.sub, spare, text),
+        HirKind::Concat(parts) => parts.iter().for_each(|part| write(part, spare, text)),
+        HirKind::Alternation(choices) => {
+            let filled = choices.iter().find(|it| it.properties().minimum_len() > Some(0));
+            write(filled.unwrap_or(&choices[0]), spare, text);
+        }
+        HirKind::Empty | HirKind::Look(_) | HirKind::Class(Class::Bytes(_)) => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_string_has_the_format_that_the_refusal_asks_for() {
+        for (refusal, expected) in [
+            (
+                r#"expected value of id to match regular expression "^d-[0-9a-f]{4}\\d$", got example"#,
+                "d-aaaa1",
+            ),
+            ("Attribute id value must match regular expression '^(ab|cd)-[A-Z]+$', got: example", "ab-A"),
+            (r#""id" ("example") doesn't match regexp "^[0-9]*$""#, "1"),
+            ("expected length of key to be in the range (10 - 64), got example", "exampleaaa"),
+            ("Attribute code string length must be between 2 and 2, got: 7", "ex"),
+            ("\"path\" must begin with \"/\"", "/example"),
+            ("\"policy\" contains an invalid JSON: invalid character 'e'", "{}"),
+            ("invalid value for id (must match (a-|)[0-9]{2})", "a-11"),
+            ("invalid value for id (must specify a filesystem id i.e. fs-12345678)", "fs-12345678"),
+            ("invalid value for engine (must begin with custom-)", "custom-example"),
+            ("ID was missing the `vaults` element", "example/vaults/example"),
+            (
+                "Expected a Vault ID that matched:\n\n> /subscriptions/1/vaults/v\n\nHowever",
+                "/subscriptions/1/vaults/v",
+            ),
+        ] {
+            assert_eq!(asked_for(refusal, "example")[0], expected, "{refusal}");
+        }
+    }
+
+    #[test]
+    fn a_sample_matches_its_pattern_and_is_long_enough() {
+        for pattern in
+            [r"^[\w+=,.@-]+$", r"^$|^arn:aws(-[a-z]+)*:kms:.*", r"^\p{L}[^ ]{2,20}/x?$", "[0-9a-z]*"]
+        {
+            let text = sample(pattern.into(), 12).unwrap();
+            assert!(Regex::new(pattern).unwrap().is_match(&text) && text.len() >= 12, "{pattern}: {text}");
+        }
+        assert_eq!(sample("(a{1000}){1000}".into(), 0), None);
+    }
+}

@@ -1,0 +1,156 @@
+//! Which of a provider's types are fuzzed when there is no folder: those that `--types` names, or a pasted crash.
+
+use serde::{Deserialize, Serialize};
+
+use super::survey::Subject;
+use crate::base::error::{Error, Result};
+use crate::base::http::glob;
+use crate::oracle::crash::Crash;
+use crate::scenario::suggestion;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Selection {
+    pub globs: Vec<String>,
+    /// The package and the file of each of the provider's frames in a pasted crash.
+    frames: Vec<(String, String)>,
+}
+
+/// The crash in a pasted text, whose lines may be indented or be in the CLI's box.
+fn pasted(text: &str) -> Option<Crash> {
+    let lines: Vec<&str> =
+        text.lines().map(|line| line.trim_start_matches([' ', '\t', '│', '>', '\u{feff}'])).collect();
+    // The first lines of a trace are often left out.
+    Crash::parse(&format!("panic: \ngoroutine 1 [running]:\n{}", lines.join("\n")))
+}
+
+/// What `--hunt` looks for in signatures. Of a stack trace, that is the function that crashed.
+pub(crate) fn hunted(text: &str) -> Result<String> {
+    if !text.trim().contains('\n') {
+        return Ok(text.into());
+    }
+    let function = pasted(text).and_then(|crash| Some(crash.own_frames().first()?.name()));
+    // Providers move their code between packages.
+    let unqualified = function.and_then(|name| Some(name[name.find('.')?..].to_string()));
+    unqualified.ok_or_else(|| {
+        Error::input("--hunt has several lines, and no Go stack trace in them")
+            .remedy("give it a part of a signature, or the lines from `panic:` on")
+    })
+}
+
+/// A type's or a file's name without the words that all have, and without underscores.
+fn gist(name: &str, provider: &str) -> String {
+    let is_usual = |word: &&str| {
+        [provider, "resource", "data", "source", "datasource", "framework", "gen"].contains(word)
+    };
+    name.split('_').filter(|word| !is_usual(word)).collect()
+}
+
+impl Selection {
+    pub fn new(globs: Vec<String>, hunt: Option<&str>) -> Self {
+        let crash = hunt.and_then(pasted);
+        let frames = crash.iter().flat_map(Crash::own_frames).filter_map(|frame| {
+            Some((frame.name().split_once('.')?.0.to_string(), frame.place.split_once(".go")?.0.to_string()))
+        });
+        Self { globs, frames: frames.collect() }
+    }
+
+    fn names(pattern: &str, subject: &Subject) -> bool {
+        glob(pattern, &subject.resource_type)
+            || (subject.is_data() && pattern.starts_with("data.") && glob(pattern, &subject.name))
+    }
+
+    /// Refuses a pattern that would do nothing.
+    pub fn check(&self, all: &[&Subject]) -> Result<()> {
+        match self.globs.iter().find(|pattern| !all.iter().any(|subject| Self::names(pattern, subject))) {
+            Some(idle) => Err(Error::input(format!("--types {idle:?} matches no type of this provider"))
+                .remedy(suggestion(idle, all.iter().map(|subject| subject.resource_type.as_str())))),
+            None => Ok(()),
+        }
+    }
+
+    /// For each subject, whether it is chosen. A crash chooses the types of its files, or else those of its packages.
+    pub fn choose(&self, all: &[&Subject]) -> Vec<bool> {
+        let fit = |subject: &&Subject| {
+            if !self.globs.is_empty() && !self.globs.iter().any(|pattern| Self::names(pattern, subject)) {
+                return None;
+            }
+            let provider = subject.resource_type.split('_').next().unwrap_or_default();
+            let name = gist(&subject.resource_type, provider);
+            let of_frame = |(package, file): &(String, String)| {
+                let file = gist(file, provider);
+                let rest = name.strip_prefix(package.as_str());
+                match () {
+                    () if file.is_empty() => rest.map_or(0, |rest| if rest.is_empty() { 3 } else { 1 }),
+                    () if name == file || rest == Some(&file) => 3,
+                    // A service's package is often named otherwise than its types, and its files a little longer.
+                    () if name.ends_with(&file) || file.ends_with(&name) || name.starts_with(&file) => 2,
+                    () => rest.is_some().into(),
+                }
+            };
+            Some(self.frames.iter().map(of_frame).max().unwrap_or(0u8))
+        };
+        let fits: Vec<Option<u8>> = all.iter().map(fit).collect();
+        // A loose match of a file is no better than the package's.
+        let least = fits.iter().flatten().max().map_or(0, |best| if *best == 2 { 1 } else { *best });
+        fits.into_iter().map(|fit| fit >= Some(least)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TYPES: [&str; 6] = [
+        "aws_codedeploy_app.main",
+        "aws_codedeploy_deployment_group.main",
+        "aws_eks_cluster.main",
+        "data.aws_eks_cluster",
+        "aws_msk_cluster.main",
+        "aws_subnet.main",
+    ];
+
+    fn chosen(globs: &[&str], hunt: Option<&str>) -> Result<Vec<&'static str>> {
+        let subject = |name: &str| Subject {
+            name: name.into(),
+            resource_type: name.trim_start_matches("data.").trim_end_matches(".main").into(),
+            ..Subject::default()
+        };
+        let subjects = TYPES.map(subject);
+        let selection = Selection::new(globs.iter().map(|it| it.to_string()).collect(), hunt);
+        selection.check(&subjects.each_ref())?;
+        let chosen = selection.choose(&subjects.each_ref());
+        Ok(TYPES.into_iter().zip(chosen).filter(|(_, is_chosen)| *is_chosen).map(|(name, _)| name).collect())
+    }
+
+    fn trace(package: &str, file: &str) -> String {
+        let module = "github.com/hashicorp/terraform-provider-aws/internal/service";
+        format!(
+            "│ panic: x\r\n│\r\n│ goroutine 7 [running]:\r\n│ {module}/{package}.expand({{0x1}})\r\n│ \t{module}/{package}/{file}.go:1 +0x2\r\n"
+        )
+    }
+
+    #[test]
+    fn a_pattern_names_a_resource_and_its_data_source_and_must_name_something() {
+        assert_eq!(chosen(&[], None).unwrap(), TYPES);
+        assert_eq!(chosen(&["aws_eks_*", "aws_subnet"], None).unwrap(), [TYPES[2], TYPES[3], TYPES[5]]);
+        assert_eq!(chosen(&["data.*"], None).unwrap(), [TYPES[3]]);
+        assert!(chosen(&["aws_subnt"], None).unwrap_err().to_string().contains("matches no type"));
+    }
+
+    #[test]
+    fn a_pasted_crash_chooses_by_file_and_then_by_package() {
+        let by = |package, file| chosen(&[], Some(&trace(package, file))).unwrap();
+        assert_eq!(by("eks", "cluster"), TYPES[2..4]);
+        assert_eq!(by("deploy", "deployment_group"), [TYPES[1]]);
+        assert_eq!(by("ec2", "vpc_subnet"), [TYPES[5]]);
+        assert_eq!(by("codedeploy", "flex"), TYPES[..2]);
+        assert_eq!(by("other", "flex"), TYPES);
+    }
+
+    #[test]
+    fn a_pasted_crash_is_hunted_by_its_function() {
+        assert_eq!(hunted(&trace("eks", "cluster")).unwrap(), ".expand");
+        assert_eq!(hunted("nil dereference").unwrap(), "nil dereference");
+        assert!(hunted("two\nlines").is_err());
+    }
+}
