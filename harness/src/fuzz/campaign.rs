@@ -1,6 +1,6 @@
 //! One run of the fuzzer: its workers, its budget and its results.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
@@ -11,7 +11,7 @@ use super::baseline::Baseline;
 use super::case::Case;
 use super::case_result::CaseResult;
 use super::corpus::Corpus;
-use super::queue::{Job, Priority, Queue};
+use super::queue::{Job, Priority, Queue, WHOLE_SLICE};
 use super::search::Search;
 use super::summary::{Coverage, Mode, Reported, SchemaShare, Summary, TypeSummary};
 use super::survey::{Subject, Survey};
@@ -21,9 +21,10 @@ use super::worker::{Brief, Covering, RestartingWorker, Usage, Worker};
 use super::worker_thread::WorkerThread;
 use super::{CORPUS, Settings, digest, reached};
 use crate::base::error::{Error, Result};
+use crate::plugin::coverage::Service;
 use crate::report::text::line;
 use crate::run::Prepared;
-use crate::sandbox::processes::cpu_time;
+use crate::sandbox::processes::{cpu_time, release_memory};
 use crate::scenario::{Scenario, create_output_folder};
 use crate::store::Store;
 use crate::trace::Binary;
@@ -49,6 +50,8 @@ pub(super) struct Ledger {
     pub from_corpus: usize,
     /// The cases that reached new blocks, and are quick enough to build on.
     pub kept: Vec<Case>,
+    /// For each type of a whole provider, the services in which its cases have reached new blocks.
+    pub services: HashMap<String, BTreeSet<Service>>,
     pub create_sweep: Option<Duration>,
 }
 
@@ -142,6 +145,7 @@ pub(crate) fn run(
     for warning in &survey.warnings {
         watcher.warn(warning);
     }
+    release_memory();
     let build = build(&prepared, &survey);
     let swept = if settings.corpus.is_some() { corpus.swept(build) } else { HashSet::new() };
     let (mut search, lanes) = Search::new(&survey, settings);
@@ -151,6 +155,9 @@ pub(crate) fn run(
     }
     let mut queue =
         Queue::new(swept.clone(), search.can_combine() && !settings.sweep_only, !settings.no_guidance);
+    if is_whole {
+        queue.slice = WHOLE_SLICE;
+    }
     for lane in lanes {
         queue.add_lane(lane);
     }

@@ -6,6 +6,7 @@ use super::call_sites::CallSite;
 use super::claims::Candidate;
 use crate::oracle::belief::{Belief, Grounds};
 use crate::oracle::{Finding, Likelihood};
+use crate::plugin::coverage::Service;
 use crate::scenario::Kind;
 
 /// The [`CaseResult::cost`] of starting a provider.
@@ -93,6 +94,8 @@ pub(crate) struct CaseResult {
     pub is_incomplete: bool,
     /// The blocks of the providers' code that no earlier case had reached.
     pub new_blocks: Vec<u32>,
+    /// The services that those blocks belong to.
+    pub services: Vec<Service>,
     /// The calls in its last apply that no earlier case had made.
     pub new_call_sites: Vec<CallSite>,
     /// About how many ordinary cases it took the time of. It is counted, not timed, so that one seed gives one order.

@@ -9,7 +9,7 @@ use super::corpus::Corpus;
 use super::queue::{Job, Phase, Queue};
 use super::search::Search;
 use super::triage::Triage;
-use super::worker::{Brief, Covering, Worker};
+use super::worker::{Brief, Covering, Terms, Worker};
 use super::{CORPUS, Settings};
 use crate::base::error::Result;
 use crate::run::Prepared;
@@ -70,7 +70,7 @@ impl Engine {
     /// Runs a case. A new finding is shrunk, confirmed and written before this returns.
     pub fn run(&mut self, case: Case) -> Result<Features> {
         let case = self.search.resolve(case);
-        let result = self.worker.run(&case, Vec::new(), None)?;
+        let result = self.worker.run(&case, Vec::new(), Terms::default())?;
         for job in
             self.triage.jobs_for(&case, &result).into_iter().chain(self.triage.jobs_for_late_crashes(&result))
         {
@@ -81,9 +81,9 @@ impl Engine {
             && let Some(Job::Shrink(id, _)) = self.queue.next(Phase::Finishing)
         {
             let Some(candidate) = self.triage.claims().take(id) else { continue };
-            let shrunk = self
-                .triage
-                .shrink(candidate, |case| Ok(self.worker.run(case, Vec::new(), None)?.symptoms))?;
+            let shrunk = self.triage.shrink(candidate, |case| {
+                Ok(self.worker.run(case, Vec::new(), Terms::default())?.symptoms)
+            })?;
             let (examined, scenario) = self.triage.confirm(&shrunk)?;
             if let Some(job) = self.triage.close(id, examined) {
                 self.queue.push(job);

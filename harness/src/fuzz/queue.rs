@@ -13,6 +13,8 @@ use crate::scenario::Kind;
 
 /// What one lane may cost in the broad round, in ordinary cases. The rest of its tasks wait for the deep one.
 const BROAD_BUDGET: u64 = 1500;
+/// How much a type of a whole provider may cost in one turn. Each change of type has a cost of its own.
+pub(super) const WHOLE_SLICE: u64 = 48;
 
 pub(super) enum Job {
     /// Runs a shrunk finding through the CLI, and reports it.
@@ -126,12 +128,18 @@ struct Lane {
     cost: u64,
     /// What is left for its part of the broad round.
     budget: u64,
+    /// How many workers are at its tasks. One would often wait for what another is finding out.
+    workers: usize,
 }
 
 impl Lane {
-    fn turn(&self) -> Option<(Priority, u64)> {
+    fn turn(&self, slice: u64) -> Option<(Priority, usize, u64)> {
         let priority = self.tasks.front()?.work.priority();
-        Some((if self.budget == 0 { Priority::Deep } else { priority }, self.cost))
+        Some((
+            if self.budget == 0 { Priority::Deep } else { priority },
+            self.workers,
+            self.cost / slice.max(1),
+        ))
     }
 }
 
@@ -146,6 +154,8 @@ pub(super) struct Queue {
     combines: bool,
     /// Whether a lane has more turns while it reaches new code.
     is_guided: bool,
+    /// How much a lane may cost before its turn ends.
+    pub slice: u64,
 }
 
 impl Queue {
@@ -166,7 +176,7 @@ impl Queue {
     /// A late lane starts level with the one whose turn it is, and so does not take every turn to catch up.
     pub fn add_lane(&mut self, tasks: Vec<Task>) {
         let cost = self.next_lane().map_or(0, |(_, lane)| self.lanes[lane].cost);
-        self.lanes.push(Lane { tasks: VecDeque::new(), cost, budget: BROAD_BUDGET });
+        self.lanes.push(Lane { tasks: VecDeque::new(), cost, budget: BROAD_BUDGET, workers: 0 });
         self.extend(self.lanes.len() - 1, tasks);
     }
 
@@ -177,8 +187,8 @@ impl Queue {
     }
 
     fn next_lane(&self) -> Option<(Priority, usize)> {
-        let turns = self.lanes.iter().enumerate().filter_map(|(at, lane)| Some((lane.turn()?, at)));
-        turns.min().map(|((priority, _), at)| (priority, at))
+        let turns = self.lanes.iter().enumerate().filter_map(|(at, lane)| Some((lane.turn(self.slice)?, at)));
+        turns.min().map(|((priority, ..), at)| (priority, at))
     }
 
     pub fn next(&mut self, phase: Phase) -> Option<Job> {
@@ -188,6 +198,7 @@ impl Queue {
         match ready.filter(|priority| phase.takes(*priority)).min()? {
             Priority::Start | Priority::Broad | Priority::Deep => {
                 let (_, lane) = lane?;
+                self.lanes[lane].workers += 1;
                 Some(Job::Sweep { lane, task: self.lanes[lane].tasks.pop_front()? })
             }
             Priority::Combine => Some(Job::Combine),
@@ -197,6 +208,11 @@ impl Queue {
                 job
             }
         }
+    }
+
+    /// Hears that a worker is no longer at the task that it has taken.
+    pub fn leave(&mut self, lane: usize) {
+        self.lanes[lane].workers -= 1;
     }
 
     /// Charges a lane for a case. Even one that reaches new code costs something, so no other lane starves.
@@ -221,6 +237,8 @@ mod tests {
     use super::*;
     use crate::fuzz::config::explorer::Stage;
 
+    const SEARCHING: Phase = Phase::Searching(Priority::ShrinkFaulted);
+
     fn tasks(digests: impl IntoIterator<Item = u64>) -> Vec<Task> {
         let task =
             |digest| Task { digest, work: Work::Config { explorer: 0, stage: Stage::Create, path: 0 } };
@@ -231,12 +249,12 @@ mod tests {
     fn with_every_job(combines: bool) -> Queue {
         let mut queue = Queue::new(HashSet::new(), combines, true);
         for kind in [Kind::PerpetualDiff, Kind::Inconsistent] {
-            queue.push(Job::Shrink(0, Priority::of_new(kind)));
+            queue.push(Job::Shrink(0, Priority::of_new(&Candidate::example(kind).symptom.finding)));
         }
         queue.add_lane(tasks([1]));
-        queue.push(Job::RerunInherited(Case::default()));
+        queue.push(Job::RerunInherited(Case::default(), Priority::Inherited));
         queue.push(Job::RerunKnown(0));
-        queue.push(Job::Shrink(0, Priority::of_new(Kind::Panic)));
+        queue.push(Job::Shrink(0, Priority::Shrink));
         queue.push(Job::Confirm(0, Candidate::example(Kind::Panic).into()));
         queue
     }
@@ -248,10 +266,10 @@ mod tests {
     #[test]
     fn findings_come_before_the_corpus_and_that_before_the_search_and_diffs_last() {
         use Priority::*;
-        let first = [Confirm, Shrink, Known, Inherited, Sweep];
-        assert_eq!(order(with_every_job(true), Phase::Searching), [&first[..], &[Combine, Combine]].concat());
+        let first = [Confirm, Shrink, Known, Inherited, Deep];
+        assert_eq!(order(with_every_job(true), SEARCHING), [&first[..], &[Combine, Combine]].concat());
         assert_eq!(
-            order(with_every_job(false), Phase::Searching),
+            order(with_every_job(false), SEARCHING),
             [&first[..], &[Inconsistent, PerpetualDiff]].concat()
         );
     }
@@ -267,11 +285,10 @@ mod tests {
     /// The lanes of the next tasks, of which only those of lane 0 reach new code.
     fn turns(queue: &mut Queue, count: usize) -> Vec<usize> {
         let turn = |_| {
-            let Some(Job::Sweep { lane, .. }) = queue.next(Phase::Searching) else {
-                panic!("no task is left")
-            };
+            let Some(Job::Sweep { lane, .. }) = queue.next(SEARCHING) else { panic!("no task is left") };
             let new_blocks = if lane == 0 { vec![0] } else { Vec::new() };
             queue.charge(lane, &CaseResult { cost: 2, new_blocks, ..CaseResult::default() });
+            queue.leave(lane);
             lane
         };
         (0..count).map(turn).collect()
@@ -285,6 +302,45 @@ mod tests {
             queue.add_lane(tasks(10..20));
             assert_eq!(turns(&mut queue, 7), expected);
         }
+    }
+
+    fn hollows(digests: std::ops::Range<u64>) -> Vec<Task> {
+        digests.map(|digest| Task { digest, work: Work::Hollows { explorer: 0, path: 0 } }).collect()
+    }
+
+    #[test]
+    fn every_lanes_broad_round_comes_before_any_deep_one_until_its_budget_is_spent() {
+        let mut queue = Queue::default();
+        queue.add_lane(hollows(0..1).into_iter().chain(tasks(1..9)).collect());
+        queue.add_lane(hollows(10..19));
+        assert_eq!(turns(&mut queue, 5), [0, 1, 1, 1, 1]);
+        queue.charge(1, &CaseResult { cost: BROAD_BUDGET, ..CaseResult::default() });
+        assert_eq!(turns(&mut queue, 2), [0, 0]);
+    }
+
+    #[test]
+    fn a_lane_keeps_its_turn_for_a_slice_and_another_worker_takes_another_lane() {
+        let mut queue = Queue { slice: 12, ..Queue::default() };
+        queue.add_lane(tasks(0..10));
+        queue.add_lane(tasks(10..20));
+        assert_eq!(turns(&mut queue, 7), [0, 0, 0, 1, 1, 1, 0]);
+        queue.next(SEARCHING);
+        assert_eq!(turns(&mut queue, 1), [1]);
+    }
+
+    #[test]
+    fn findings_wait_for_the_end_of_the_search_as_their_time_runs_out() {
+        use Priority::*;
+        let first = |last| {
+            let mut queue = Queue::new(HashSet::new(), true, true);
+            queue.push(Job::Shrink(0, ShrinkFaulted));
+            queue.push(Job::Shrink(1, Shrink));
+            order(queue, Phase::Searching(last))[..2].to_vec()
+        };
+        assert_eq!(
+            [ShrinkFaulted, Shrink, Confirm].map(first),
+            [[Shrink, ShrinkFaulted], [Shrink, Combine], [Combine; 2]]
+        );
     }
 
     #[test]
@@ -308,11 +364,8 @@ mod tests {
     fn a_task_that_is_cut_short_is_the_next_of_its_lane() {
         let mut queue = Queue::default();
         queue.add_lane(tasks([1, 2]));
-        let job = queue.next(Phase::Searching).unwrap();
+        let job = queue.next(SEARCHING).unwrap();
         queue.push(job);
-        assert!(matches!(
-            queue.next(Phase::Searching),
-            Some(Job::Sweep { task: Task { digest: 1, .. }, .. })
-        ));
+        assert!(matches!(queue.next(SEARCHING), Some(Job::Sweep { task: Task { digest: 1, .. }, .. })));
     }
 }

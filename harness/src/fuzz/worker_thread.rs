@@ -11,7 +11,7 @@ use super::combine::Combiner;
 use super::digest;
 use super::queue::{Job, Phase, Priority};
 use super::search::{Evaluator, Halt, Task, Work};
-use super::worker::{RestartingWorker, Usage};
+use super::worker::{RestartingWorker, Terms, Usage};
 use crate::base::error::Result;
 use crate::oracle::{Finding, show_time};
 
@@ -88,7 +88,12 @@ impl<'a> WorkerThread<'a> {
                 continue;
             }
             let Some(job) = job else { return Ok(()) };
-            match self.take(job) {
+            let lane = if let Job::Sweep { lane, .. } = job { Some(lane) } else { None };
+            let taken = self.take(job);
+            if let Some(lane) = lane {
+                self.campaign.queue().leave(lane);
+            }
+            match taken {
                 Ok(()) => {}
                 Err(Halt::Over) => self.end_search()?,
                 Err(Halt::Failed(error)) => return Err(error),
@@ -244,12 +249,16 @@ impl<'a> WorkerThread<'a> {
         if let Some(result) = campaign.triage.survey.start.result_of(case) {
             return Ok(result);
         }
+        // A type's first cases show which services it runs.
+        let is_new =
+            campaign.search.explorer(&case.aim).is_some_and(|it| !it.has_start()) && !self.is_inheriting;
+        let services = || campaign.ledger().services.get(&case.aim).into_iter().flatten().copied().collect();
+        let terms = Terms {
+            time_left: Some(time_left.saturating_add(GRACE)),
+            services: (campaign.settings.whole.is_some() && !is_new).then(services),
+        };
         self.worker.catch_up(&campaign.ledger().reached);
-        let Some(result) = self
-            .worker
-            .run(case, Some(time_left.saturating_add(GRACE)))
-            .inspect_err(|_| self.is_lost = true)?
-        else {
+        let Some(result) = self.worker.run(case, &terms).inspect_err(|_| self.is_lost = true)? else {
             if let Some(sweeping) = &mut self.sweeping {
                 sweeping.has_left_out = true;
             }
@@ -258,6 +267,9 @@ impl<'a> WorkerThread<'a> {
         self.push(campaign.triage.jobs_for_late_crashes(&result));
         let mut ledger = campaign.ledger();
         let gained = ledger.reach(&result.new_blocks);
+        if !result.services.is_empty() {
+            ledger.services.entry(case.aim.clone()).or_default().extend(&result.services);
+        }
         if self.is_inheriting {
             ledger.from_corpus += gained;
         }

@@ -12,6 +12,8 @@ use super::protocol::messages::{SchemaResponse, read};
 use super::{grpc, protocol};
 use crate::trace::method::{IDENTITY_SCHEMAS, SCHEMA, VALIDATE_PROVIDER};
 
+const NEEDS_PRIMING: &str = "needs-priming";
+
 /// The answers of one binary, in a folder named for its SHA-256.
 #[derive(Clone)]
 pub(crate) struct SchemaCache(pub PathBuf);
@@ -63,8 +65,14 @@ impl SchemaCache {
 /// Asks a new process for the schema that is already known, unless the provider says that it works without.
 /// Some build their tables of resources only then.
 pub(crate) async fn prime(process: &Process, cache: &SchemaCache) {
-    let Some(schema) = cache.get(SCHEMA) else { return };
-    if !read::<SchemaResponse>(schema).capabilities.is_some_and(|it| it.schema_is_optional) {
+    // A large schema takes longer to read than this one fact about it.
+    let is_needed = cache.get(NEEDS_PRIMING).map(|answer| answer[..] == [1]).or_else(|| {
+        let capabilities = read::<SchemaResponse>(cache.get(SCHEMA)?).capabilities;
+        let is_needed = !capabilities.is_some_and(|it| it.schema_is_optional);
+        cache.put(NEEDS_PRIMING, &[is_needed.into()]);
+        Some(is_needed)
+    });
+    if is_needed == Some(true) {
         process.client.call(&protocol::path(process.protocol, SCHEMA), grpc::frame(&[])).await;
     }
 }

@@ -69,3 +69,12 @@ pub(crate) fn killed(what: &str) -> crate::Error {
     crate::Error::machine(format!("{what} was killed"))
         .remedy("the usual cause is that the machine ran out of memory")
 }
+
+/// Gives the system back what this process has freed, which the allocator would keep.
+pub(crate) fn release_memory() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: it touches only memory that is free.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}

@@ -412,13 +412,17 @@ mod tests {
     use crate::plugin::schema::example;
 
     fn unswept() -> Explorer {
-        Explorer::new(Subject { schema: example(), config: json!({"name": "a"}), ..Subject::default() })
+        let (schema, config) = (example().into(), json!({"name": "a"}));
+        Explorer::new(
+            Subject { schema, config, is_written: true, ..Subject::default() }.into(),
+            &Examples::default(),
+        )
     }
 
     /// The start, varied by the pick that sets `rule.zone`.
     fn with_zone(explorer: &Explorer) -> Value {
-        let at = explorer.paths.iter().position(|path| *path == ["rule", "zone"]).unwrap();
-        explorer.vary(&explorer.subject.config, (explorer.paths.len() + at) as u32)
+        let at = explorer.paths().iter().position(|path| *path == ["rule", "zone"]).unwrap();
+        explorer.vary(&explorer.subject.config, (explorer.paths().len() + at) as u32)
     }
 
     #[test]

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::guesses::{Guesses, stem};
 use super::tree::{get, parent_name, with};
 use crate::fuzz::case_result::ProviderError;
-use crate::plugin::schema::Node;
+use crate::plugin::schema::{Nesting, Node};
 
 type Path = Vec<String>;
 
@@ -265,13 +265,14 @@ impl<'a> Mender<'a> {
 
     /// The list at `path` with `count` elements, which differ if they can, as those of a set must.
     fn repeated(&self, config: &Value, path: &[String], count: usize) -> Option<Value> {
-        let first = get(self.schema, config, path)?
-            .as_array()?
-            .first()
-            .filter(|_| path != self.focus || count > 1)?;
-        Some(
-            (0..count.max(1)).map(|nth| if nth == 0 { first.clone() } else { another(first, nth) }).collect(),
-        )
+        let first = get(self.schema, config, path)?.as_array()?.first()?;
+        let node = self.schema.at(path)?;
+        let is_set = node.nesting == Nesting::Set || node.leaf.as_ref().is_some_and(|kind| kind[0] == "set");
+        let repeated: Vec<Value> = (0..count.max(1))
+            .map(|nth| if nth > 0 && is_set { another(first, nth) } else { first.clone() })
+            .collect();
+        // The CLI would take equal elements of a set for one.
+        (!is_set || repeated.get(1) != Some(first)).then(|| repeated.into())
     }
 }
 
@@ -282,18 +283,17 @@ fn first_text(value: Option<&Value>) -> Option<&str> {
     }
 }
 
-/// Like `value`, with its numbers and the last character of its guessed names changed.
+/// Like `value`, with other numbers and names. A string with capitals is taken for one of a few choices, and stays.
 fn another(value: &Value, nth: usize) -> Value {
     match value {
         Value::Number(number) => {
             number.as_u64().map_or(value.clone(), |it| it.saturating_add(nth as u64).into())
         }
-        Value::String(text) => {
-            match text.strip_suffix(|last: char| last.is_ascii_digit() || text.ends_with("example")) {
-                Some(rest) => format!("{rest}{}", nth + 1).into(),
-                None => value.clone(),
-            }
-        }
+        Value::String(text) => match text.strip_suffix(|last: char| last.is_ascii_digit()) {
+            Some(rest) => format!("{rest}{}", nth + 1).into(),
+            None if text.contains(char::is_uppercase) => value.clone(),
+            None => format!("{text}{nth}").into(),
+        },
         Value::Object(fields) => fields.iter().map(|(name, it)| (name.clone(), another(it, nth))).collect(),
         _ => value.clone(),
     }
@@ -347,7 +347,7 @@ mod tests {
         let errors = [("tags", "Attribute tags requires 2 item minimum, but config has only 1 declared.")];
         assert_eq!(
             mend(json!({"tags": ["example"]}), "", &errors).unwrap()["tags"],
-            json!(["example", "exampl2"])
+            json!(["example", "example1"])
         );
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Covering;
-use crate::plugin::coverage::{self, Blocks, Coverage};
+use crate::plugin::coverage::{self, Blocks, Coverage, Service};
 use crate::plugin::tap::Plugin;
 
 #[derive(Default)]
@@ -30,7 +30,7 @@ impl AllBlocks {
                 Ok(blocks) => {
                     all.functions
                         .extend(blocks.functions().map(|(name, range)| (name.into(), first + range.end)));
-                    all.covered.push((index, first, Coverage::new(blocks)));
+                    all.covered.push((index, first, Coverage::new(blocks.without_names())));
                 }
                 Err(reason) => all.failures.push(format!("{}: {reason}", plugin.name)),
             }
@@ -42,8 +42,8 @@ impl AllBlocks {
         self.covered.iter().find(|(index, ..)| *index == plugin).map(|(.., coverage)| coverage.clone())
     }
 
-    pub fn functions(&self) -> Vec<(String, u32)> {
-        self.functions.clone()
+    pub fn take_functions(&mut self) -> Vec<(String, u32)> {
+        std::mem::take(&mut self.functions)
     }
 
     pub fn failures(&self) -> impl Iterator<Item = String> {
@@ -63,6 +63,17 @@ impl AllBlocks {
             all.extend(new.into_iter().map(|block| first + block));
         }
         all
+    }
+
+    /// Only a whole provider has a focus, and it is the only plugin.
+    pub fn focus(&self, services: Option<&[Service]>) {
+        if let [(.., coverage)] = &self.covered[..] {
+            coverage.focus(services);
+        }
+    }
+
+    pub fn services_of(&self, blocks: &[u32]) -> Vec<Service> {
+        self.covered.first().into_iter().flat_map(|(.., coverage)| coverage.services_of(blocks)).collect()
     }
 
     pub fn mark_reached(&self, blocks: &[u32]) {

@@ -1,6 +1,7 @@
 //! A case that plays a resource's life from a configuration, one operation at a time.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
@@ -13,7 +14,7 @@ use crate::cloud::home_of;
 use crate::fuzz::call_sites::CallSites;
 use crate::fuzz::case::{Case, Operation, Verb};
 use crate::fuzz::case_result::{CaseResult, Reach, TypeReach};
-use crate::fuzz::survey::Survey;
+use crate::fuzz::survey::{Subject, Survey};
 use crate::gateway::SavedPoint;
 use crate::trace::Instance;
 use crate::trace::value::has_unknown;
@@ -33,6 +34,8 @@ struct Created {
 pub(super) struct Lifecycles {
     created: VecDeque<Created>,
     call_sites: CallSites,
+    /// Of a whole provider, the one type whose schema is kept decoded.
+    last_subject: Option<Arc<Subject>>,
 }
 
 /// Whether an update follows straight on a create that has no faults.
@@ -55,7 +58,7 @@ fn has_settled(case: &Case, history: &History) -> bool {
 
 impl Lifecycles {
     pub fn new(survey: &Survey) -> Self {
-        Self { created: VecDeque::new(), call_sites: CallSites::new(survey) }
+        Self { created: VecDeque::new(), call_sites: CallSites::new(survey), last_subject: None }
     }
 
     pub async fn run(
@@ -68,7 +71,13 @@ impl Lifecycles {
         let Some(at) = healthy.survey.subjects.iter().position(|subject| subject.name == case.aim) else {
             return Ok(CaseResult::default());
         };
-        let mut resource = Resource::new(executor, &healthy.survey.subjects[at], &healthy.subjects[at]);
+        let mut subject = healthy.survey.subjects[at].clone();
+        if !subject.is_written {
+            let last = self.last_subject.take().filter(|last| last.name == case.aim);
+            subject =
+                self.last_subject.insert(last.unwrap_or_else(|| Subject::clone(&subject).into())).clone();
+        }
+        let mut resource = Resource::new(executor, &subject, &healthy.subjects[at]);
         let mut result = self.play(&mut resource, case, history).await?;
         let Resource { executor, subject, mut reach, .. } = resource;
         if executor.has_requested && reach == TypeReach::Validated {

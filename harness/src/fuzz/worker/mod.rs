@@ -22,9 +22,10 @@ use super::claims::Candidate;
 use super::selection::Selection;
 use super::survey::{Subject, Survey};
 use crate::base::error::Result;
+use crate::plugin::coverage::Service;
 use crate::run::Prepared;
 use crate::run::rig::Rig;
-use crate::sandbox::processes::cpu_time;
+use crate::sandbox::processes::{cpu_time, release_memory};
 use crate::sandbox::{Inside, Sandbox, reply};
 use crate::scenario::Step;
 use crate::trace::StepTrace;
@@ -56,13 +57,22 @@ pub(crate) struct Brief {
     pub whole: Option<Selection>,
 }
 
+/// How one case is run.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Terms {
+    /// A case that takes longer is cut short, and is incomplete.
+    pub time_left: Option<Duration>,
+    /// The services whose code it is known to run. Without them, all code is watched.
+    pub services: Option<Vec<Service>>,
+}
+
 #[derive(Serialize, Deserialize)]
 enum Request<C> {
     /// `reached` are the blocks that other workers have found since the last case.
     Run {
         case: C,
         reached: Vec<u32>,
-        time_left: Option<Duration>,
+        terms: Terms,
     },
     Usage,
 }
@@ -84,9 +94,8 @@ impl Worker {
         Ok((Self(sandbox), survey))
     }
 
-    /// A case that outlasts `time_left` is cut short, and is incomplete.
-    pub fn run(&mut self, case: &Case, reached: Vec<u32>, time_left: Option<Duration>) -> Result<CaseResult> {
-        self.0.ask(&Request::Run { case, reached, time_left })
+    pub fn run(&mut self, case: &Case, reached: Vec<u32>, terms: Terms) -> Result<CaseResult> {
+        self.0.ask(&Request::Run { case, reached, terms })
     }
 
     pub fn finish(mut self) -> Result<Usage> {
@@ -144,11 +153,12 @@ pub(crate) async fn serve(mut inside: Inside) -> Result<()> {
         Some(selection) => from_provider(rig, covering, &selection).await?,
         None => from_folder(rig, covering).await?,
     };
-    healthy.survey.functions = executor.blocks.functions();
+    healthy.survey.functions = executor.blocks.take_functions();
     healthy.survey.warnings.extend(executor.warnings());
     reply(&Ok(&healthy.survey));
     healthy.forget_documents();
     healthy.survey.functions = Vec::new();
+    release_memory();
     let usage = |executor: &Executor| Usage {
         providers: cpu_time(UsageWho::RUSAGE_CHILDREN) + executor.live_cpu_time(),
         own: cpu_time(UsageWho::RUSAGE_SELF),
@@ -159,11 +169,12 @@ pub(crate) async fn serve(mut inside: Inside) -> Result<()> {
     let (mut previous, mut history) = (Case::default(), History::default());
     loop {
         match inside.request::<Request<Case>>().await? {
-            Request::Run { case, reached, time_left } => {
+            Request::Run { case, reached, terms } => {
                 executor.blocks.mark_reached(&reached);
                 let late_crashes = late_crashes(&mut executor, &previous, &mut history).await;
                 history = History::default();
-                executor.begin_case(time_left);
+                executor.begin_case(terms.time_left);
+                executor.blocks.focus(terms.services.as_deref());
                 let result = match case.create() {
                     Some(_) => lifecycles.run(&mut executor, &healthy, &case, &mut history).await,
                     None => replay::run(&mut executor, &healthy, &case, &mut history).await,
@@ -177,6 +188,7 @@ pub(crate) async fn serve(mut inside: Inside) -> Result<()> {
                         .retain(|it| it.is_fatal() || !start.iter().any(|own| own.is_same_bug(&it.finding)));
                     result.is_incomplete |= has_idle_fault || executor.has_given_up;
                     (result.new_blocks, result.cost) = (executor.blocks.take_new(), executor.take_cost());
+                    result.services = executor.blocks.services_of(&result.new_blocks);
                     CaseResult { late_crashes, doubtful: std::mem::take(&mut history.doubtful), ..result }
                 }));
                 previous = case;

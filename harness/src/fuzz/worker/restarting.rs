@@ -1,8 +1,6 @@
 //! A worker that is started again when it fails, so that one bad case or one lost sandbox ends no campaign.
 
-use std::time::Duration;
-
-use super::{Brief, Usage, Worker};
+use super::{Brief, Terms, Usage, Worker};
 use crate::base::error::Result;
 use crate::fuzz::campaign::Watcher;
 use crate::fuzz::case::Case;
@@ -37,11 +35,11 @@ impl<'a> RestartingWorker<'a> {
     }
 
     /// `None` if the case is left out. After an error the worker is of no more use.
-    pub fn run(&mut self, case: &Case, time_left: Option<Duration>) -> Result<Option<CaseResult>> {
+    pub fn run(&mut self, case: &Case, terms: &Terms) -> Result<Option<CaseResult>> {
         for _ in 0..TRIES_FOR_A_CASE {
             let news = self.reached[self.told..].to_vec();
             self.told = self.reached.len();
-            let error = match self.worker.run(case, news, time_left) {
+            let error = match self.worker.run(case, news, terms.clone()) {
                 Ok(result) => {
                     self.failures_in_a_row = 0;
                     return Ok(Some(result));

@@ -1,11 +1,12 @@
 //! The numbered basic blocks of the code that serves some resource types.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
 
 use super::elf::Elf;
 use super::leaders::{Code, is_guard};
-use super::scope::{Own, is_initialiser, short_name};
+use super::scope::{Own, is_initialiser, package, service, short_name};
 use super::table::Table;
 
 /// Blocks are numbered by address, and so alike in every process for one binary and one set of types.
@@ -16,7 +17,12 @@ pub(crate) struct Blocks {
     /// The byte of each block that a breakpoint replaces.
     pub(super) first_bytes: Vec<u8>,
     functions: Vec<(Box<str>, Range<u32>)>,
+    /// Each run of blocks that belong to one service, or to none, with the number of that service.
+    pub(super) runs: Vec<(Range<u32>, Option<Service>)>,
 }
+
+/// The number of a package such as `internal/service/eks`, with all below it.
+pub(crate) type Service = u32;
 
 impl Blocks {
     pub fn of(binary: &Path, resource_types: &[String]) -> Result<Self, String> {
@@ -35,8 +41,14 @@ impl Blocks {
             }
         }
         let entry = table.elf.entry;
-        let mut blocks =
-            Self { entry, addresses: Vec::new(), first_bytes: Vec::new(), functions: Vec::new() };
+        let mut blocks = Self {
+            entry,
+            addresses: Vec::new(),
+            first_bytes: Vec::new(),
+            functions: Vec::new(),
+            runs: Vec::new(),
+        };
+        let mut services = HashMap::<String, Service>::new();
         let (mut agrees, mut covered) = (false, 0);
         for function in own.serving(resource_types, &mut table)? {
             // Assembly may hold data, and the compiler's wrappers are nobody's code.
@@ -54,7 +66,14 @@ impl Blocks {
             let (first, leaders) = (blocks.len() as u32, code.leaders());
             blocks.first_bytes.extend(leaders.iter().map(|leader| bytes[(leader - start) as usize]));
             blocks.addresses.extend(leaders);
-            blocks.functions.push((short_name(table.name(function)?).into(), first..blocks.len() as u32));
+            let (name, last) = (table.name(function)?, blocks.len() as u32);
+            blocks.functions.push((short_name(name).into(), first..last));
+            let next = services.len() as Service;
+            let service = service(package(name)).map(|name| *services.entry(name.into()).or_insert(next));
+            match blocks.runs.last_mut().filter(|(_, other)| *other == service) {
+                Some((run, _)) => run.end = last,
+                None => blocks.runs.push((first..last, service)),
+            }
         }
         if blocks.addresses.is_empty() {
             return Err("none of its functions belongs to a provider's own module".into());
@@ -71,6 +90,15 @@ impl Blocks {
     /// The first of them is the function's entry.
     pub fn functions(&self) -> impl Iterator<Item = (&str, Range<u32>)> {
         self.functions.iter().map(|(name, blocks)| (&**name, blocks.clone()))
+    }
+
+    /// A large provider's names take more memory than its blocks.
+    pub fn without_names(self) -> Self {
+        Self { functions: Vec::new(), ..self }
+    }
+
+    pub(super) fn service_of(&self, block: u32) -> Option<Service> {
+        self.runs.get(self.runs.partition_point(|(run, _)| run.end <= block))?.1
     }
 
     pub(super) fn at(&self, address: u64) -> Option<u32> {

@@ -18,7 +18,7 @@ use std::io;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-pub(crate) use blocks::Blocks;
+pub(crate) use blocks::{Blocks, Service};
 use breakpoints::Breakpoints;
 use tracer::Tracer;
 
@@ -34,8 +34,16 @@ struct State {
     reached: Vec<bool>,
     new: BTreeSet<u32>,
     /// Each traced process, with its breakpoints once it has shaken hands.
-    processes: BTreeMap<u32, Option<Breakpoints>>,
+    processes: BTreeMap<u32, Option<Armed>>,
+    /// The services whose blocks are watched for, beside those of no service. `None` stands for all.
+    focus: Option<Vec<Service>>,
     failure: Option<String>,
+}
+
+struct Armed {
+    breakpoints: Breakpoints,
+    /// The code that has its breakpoints, by service.
+    services: BTreeSet<Option<Service>>,
 }
 
 /// Why this machine cannot measure coverage, if it cannot.
@@ -59,7 +67,8 @@ fn cannot_trace(cause: io::Error) -> String {
 impl Coverage {
     pub fn new(blocks: Blocks) -> Arc<Self> {
         let reached = vec![false; blocks.len()];
-        let state = State { reached, new: BTreeSet::new(), processes: BTreeMap::new(), failure: None };
+        let state =
+            State { reached, new: BTreeSet::new(), processes: BTreeMap::new(), focus: None, failure: None };
         Arc::new(Self { blocks, state: Mutex::new(state) })
     }
 
@@ -82,6 +91,35 @@ impl Coverage {
         self.set_reached(&mut self.state(), blocks, false);
     }
 
+    /// From now on, watches at least for the blocks of these services, or of all. A breakpoint makes the kernel copy
+    /// its page, so arming the whole of a large provider takes about as long as starting it.
+    pub fn focus(&self, services: Option<&[Service]>) {
+        let state = &mut *self.state();
+        state.focus = services.map(Vec::from);
+        for armed in state.processes.values_mut().flatten() {
+            // This fails only for a process that has just ended.
+            let _ = self.widen(armed, &state.focus, &state.reached);
+        }
+    }
+
+    /// Arms what is in focus and is not armed yet.
+    fn widen(&self, armed: &mut Armed, focus: &Option<Vec<Service>>, reached: &[bool]) -> io::Result<()> {
+        let is_due = |service: &Option<Service>| {
+            let is_in_focus =
+                service.zip(focus.as_ref()).is_none_or(|(service, focus)| focus.contains(&service));
+            is_in_focus && !armed.services.contains(service)
+        };
+        let due: Vec<_> = self.blocks.runs.iter().filter(|(_, service)| is_due(service)).collect();
+        let unreached = due.iter().flat_map(|(run, _)| run.clone()).filter(|block| !reached[*block as usize]);
+        armed.services.extend(due.iter().map(|(_, service)| *service));
+        armed.breakpoints.set(&self.blocks, &Vec::from_iter(unreached), true)
+    }
+
+    /// The services that some blocks belong to.
+    pub fn services_of(&self, blocks: &[u32]) -> BTreeSet<Service> {
+        blocks.iter().filter_map(|block| self.blocks.service_of(*block)).collect()
+    }
+
     /// Why a process ran without coverage, if one did.
     pub fn failure(&self) -> Option<String> {
         self.state().failure.clone()
@@ -97,9 +135,14 @@ impl Coverage {
                 .is_some_and(|was| std::mem::replace(was, reached) != reached)
         });
         changed.sort_unstable();
-        for breakpoints in state.processes.values().flatten() {
+        for Armed { breakpoints, services } in state.processes.values().flatten() {
+            let is_armed = |block: &u32| services.contains(&self.blocks.service_of(*block));
             // This fails only for a process that has just ended.
-            let _ = breakpoints.set(&self.blocks, &changed, !reached);
+            let _ = breakpoints.set(
+                &self.blocks,
+                &Vec::from_iter(changed.iter().copied().filter(is_armed)),
+                !reached,
+            );
         }
         !changed.is_empty()
     }
@@ -122,13 +165,12 @@ impl Coverage {
         status
     }
 
-    /// Sets a breakpoint on every block that is not yet reached.
+    /// Sets a breakpoint on every block in focus that is not yet reached.
     pub(super) fn arm(&self, pid: u32) {
         let armed = Breakpoints::open(pid, &self.blocks).and_then(|breakpoints| {
-            let State { reached, processes, .. } = &mut *self.state();
+            let State { reached, processes, focus, .. } = &mut *self.state();
             let Some(process) = processes.get_mut(&pid) else { return Ok(()) };
-            let unreached: Vec<u32> = (0..reached.len() as u32).filter(|at| !reached[*at as usize]).collect();
-            process.insert(breakpoints).set(&self.blocks, &unreached, true)
+            self.widen(process.insert(Armed { breakpoints, services: BTreeSet::new() }), focus, reached)
         });
         if let Err(cause) = armed {
             self.fail(pid, format!("cannot set breakpoints in the provider ({cause})"));
@@ -145,7 +187,7 @@ impl Coverage {
     /// Says whether the address is that of a block. Two threads may hit one before it is disarmed.
     fn hit(&self, pid: u32, address: u64) -> bool {
         let mut state = self.state();
-        let Some(Some(breakpoints)) = state.processes.get(&pid) else { return false };
+        let Some(Some(Armed { breakpoints, .. })) = state.processes.get(&pid) else { return false };
         let Some(block) = self.blocks.at(address.wrapping_sub(breakpoints.shift)) else { return false };
         if self.set_reached(&mut state, &[block], true) {
             state.new.insert(block);

@@ -8,7 +8,7 @@ use super::table::Table;
 const SMALL: usize = 4_000;
 
 /// The import path in a function's name. The arguments of a generic function may hold other paths.
-fn package(name: &str) -> &str {
+pub(super) fn package(name: &str) -> &str {
     let path = name.split_once('[').map_or(name, |(path, _)| path);
     let last = path.rfind('/').unwrap_or(0);
     path[last..].find('.').map_or(path, |dot| &path[..last + dot])
@@ -34,7 +34,7 @@ pub(super) fn is_initialiser(name: &str) -> bool {
 }
 
 /// `eks`, for a package in or below `internal/service/eks`.
-fn service(package: &str) -> Option<&str> {
+pub(super) fn service(package: &str) -> Option<&str> {
     package.split('/').skip_while(|part| !matches!(*part, "service" | "services")).nth(1)
 }
 
