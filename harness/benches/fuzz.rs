@@ -7,17 +7,19 @@ pub mod common;
 #[path = "../tests/cli/support.rs"]
 pub mod support;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::process::{ExitCode, Stdio};
 use std::time::Duration;
 
-use common::{ON_NEWEST_AWS, compare_builds, count, own_memory, run_benchmarks};
+use common::{ON_NEWEST_AWS, compare_builds, count, own_cpu, own_memory, run_benchmarks};
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
 use serde_json::Value;
 use support::{CREATE, EKS_CLUSTER, Folder, PROVOKE, in_repository};
 
-const BENCHMARKS: [(&str, fn()); 5] = [
+const BENCHMARKS: [(&str, fn()); 7] = [
+    ("whole", whole),
+    ("configs", configs),
     ("refresh", refresh),
     ("memory", memory),
     ("deployment", deployment),
@@ -50,6 +52,62 @@ fn with_cpu<T>(work: impl FnOnce() -> T) -> (T, f64) {
     };
     let before = cpu();
     (work(), (cpu() - before) as f64 / 1000.0)
+}
+
+/// A run of the fuzzer as it looks from outside.
+struct Watched {
+    summary: Value,
+    /// The share of provoke's own processes in the CPU time of all.
+    own_share: f64,
+    /// The most that provoke's own processes held together, in MB.
+    memory: u64,
+}
+
+fn watched(flags: &[&[&str]]) -> Watched {
+    let (folder, mut own, mut memory) = (Folder::with(&[]), HashMap::new(), 0);
+    let mut command =
+        folder.command(&[&["fuzz", "--only", "configs", "--seed", "1"], &flags.concat()[..]].concat());
+    let ((), all) = with_cpu(|| {
+        let mut provoke = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        while provoke.try_wait().unwrap().is_none() {
+            own.extend(own_cpu(provoke.id()));
+            memory = memory.max(own_memory(provoke.id(), "VmRSS"));
+            std::thread::sleep(Duration::from_millis(200));
+        }
+    });
+    let summary = serde_json::from_str(&folder.read("provoke-out/summary.json")).unwrap();
+    Watched { summary, own_share: own.values().sum::<f64>() / all, memory }
+}
+
+const ALL_OF_AWS: [&str; 2] = ["--provider", "aws=6.46.0"];
+
+fn whole() {
+    let time = format!("{}s", count("BENCH_SECONDS", 300));
+    let Watched { summary, memory, .. } = watched(&[&ALL_OF_AWS, &["--time", &time]]);
+    let all = |name: &str| summary[name].as_array().unwrap().iter();
+    let resources: Vec<&Value> = all("types").filter(|it| it["mode"] == "resource").collect();
+    let valid = resources.iter().filter(|it| it["reach"] != "none").count();
+    let share = 100.0 * valid as f64 / resources.len() as f64;
+    println!("  {valid} of {} resource types validate: {share:.1}% (goal 98%)", resources.len());
+    let confirmed = all("findings").filter(|it| it["confirmed"] == true && it["belief"] == "no-fault");
+    let sites: BTreeSet<&str> = confirmed.filter_map(|it| it["site"].as_str()).collect();
+    println!("  {} sites confirmed in {} cases (goal 150)", sites.len(), summary["cases"]);
+    let (searched, wall) = (number(&summary, "/search_seconds"), number(&summary, "/wall_seconds"));
+    println!("  {searched:.0} s of search, and {wall:.0} s in all (goal 720)");
+    println!("  {memory} MB in provoke's processes at most (goal 500)");
+}
+
+fn configs() {
+    let time = format!("{}s", count("BENCH_SECONDS", 300));
+    let start = in_repository("scenarios/starts/eks-cluster");
+    for (name, what) in [("all of aws", &ALL_OF_AWS[..]), ("eks-cluster", &[&start])] {
+        let Watched { summary, own_share, memory } = watched(&[what, &NO_TRIAGE, &["--time", &time]]);
+        println!(
+            "  {name}: {} cases; provoke has {:.1}% of the CPU time (goal 15%) and {memory} MB (goal 500)",
+            summary["cases"],
+            own_share * 100.0
+        );
+    }
 }
 
 fn one_cluster() -> Folder {

@@ -21,6 +21,16 @@ pub fn own_memory(provoke: u32, field: &str) -> u64 {
     family(provoke).into_iter().filter_map(kilobytes).sum::<u64>() * 1024 / 1_000_000
 }
 
+/// The CPU seconds so far of a provoke and of each of its own processes, with all their threads.
+pub fn own_cpu(provoke: u32) -> Vec<(u32, f64)> {
+    let seconds = |pid: u32| {
+        process_status(pid, "Name").filter(|name| name == "provoke")?;
+        let time = nix::time::clock_getcpuclockid(nix::unistd::Pid::from_raw(pid as i32)).ok()?.now().ok()?;
+        Some((pid, std::time::Duration::from(time).as_secs_f64()))
+    };
+    family(provoke).into_iter().filter_map(seconds).collect()
+}
+
 pub fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]

@@ -153,11 +153,9 @@ pub(crate) fn run(
         let starts = corpus.starts(&warn)?.into_iter();
         search.learnt = starts.filter_map(|case| Some((case.aim.clone(), case.create()?.clone()))).collect();
     }
-    let mut queue =
-        Queue::new(swept.clone(), search.can_combine() && !settings.sweep_only, !settings.no_guidance);
-    if is_whole {
-        queue.slice = WHOLE_SLICE;
-    }
+    let (combines, slice) =
+        (search.can_combine() && !settings.sweep_only, if is_whole { WHOLE_SLICE } else { 1 });
+    let mut queue = Queue::new(swept.clone(), combines, !settings.no_guidance, slice);
     for lane in lanes {
         queue.add_lane(lane);
     }

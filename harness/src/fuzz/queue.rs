@@ -1,6 +1,6 @@
 //! What a worker does next. The whole order of the fuzzer's work is in this file.
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 
 use super::case::Case;
 use super::case_result::CaseResult;
@@ -132,8 +132,11 @@ struct Lane {
     workers: usize,
 }
 
+/// The least has the next turn: by priority, then by workers, then by cost.
+type Turn = (Priority, usize, u64);
+
 impl Lane {
-    fn turn(&self, slice: u64) -> Option<(Priority, usize, u64)> {
+    fn turn(&self, slice: u64) -> Option<Turn> {
         let priority = self.tasks.front()?.work.priority();
         Some((
             if self.budget == 0 { Priority::Deep } else { priority },
@@ -148,6 +151,8 @@ pub(super) struct Queue {
     /// All but the sweep's tasks and the combinations. No list is empty.
     jobs: BTreeMap<Priority, VecDeque<Job>>,
     lanes: Vec<Lane>,
+    /// The lanes that have tasks. A whole provider has thousands.
+    turns: BTreeSet<(Turn, usize)>,
     /// The tasks that an earlier run has finished or that have been in a lane, which several workers may discover.
     taken: HashSet<u64>,
     /// Whether combinations follow the sweep. They never run out.
@@ -155,19 +160,19 @@ pub(super) struct Queue {
     /// Whether a lane has more turns while it reaches new code.
     is_guided: bool,
     /// How much a lane may cost before its turn ends.
-    pub slice: u64,
+    slice: u64,
 }
 
 impl Queue {
     /// `swept` are the digests of the tasks that an earlier run has finished.
-    pub fn new(swept: HashSet<u64>, combines: bool, is_guided: bool) -> Self {
-        Self { taken: swept, combines, is_guided, ..Self::default() }
+    pub fn new(swept: HashSet<u64>, combines: bool, is_guided: bool, slice: u64) -> Self {
+        Self { taken: swept, combines, is_guided, slice, ..Self::default() }
     }
 
     /// Adds a job, or takes back one that was cut short.
     pub fn push(&mut self, job: Job) {
         match job {
-            Job::Sweep { lane, task } => self.lanes[lane].tasks.push_front(task),
+            Job::Sweep { lane, task } => self.change(lane, |lane| lane.tasks.push_front(task)),
             Job::Combine => {}
             job => self.jobs.entry(job.priority()).or_default().push_back(job),
         }
@@ -183,12 +188,22 @@ impl Queue {
     pub fn extend(&mut self, lane: usize, mut tasks: Vec<Task>) {
         tasks.retain(|task| !self.taken.contains(&task.digest));
         self.taken.extend(tasks.iter().map(|task| task.digest));
-        self.lanes[lane].tasks.extend(tasks);
+        self.change(lane, |lane| lane.tasks.extend(tasks));
+    }
+
+    /// Every change to a lane goes through this, which keeps the turns in order.
+    fn change<T>(&mut self, at: usize, change: impl FnOnce(&mut Lane) -> T) -> T {
+        let lane = &mut self.lanes[at];
+        if let Some(turn) = lane.turn(self.slice) {
+            self.turns.remove(&(turn, at));
+        }
+        let result = change(lane);
+        self.turns.extend(lane.turn(self.slice).map(|turn| (turn, at)));
+        result
     }
 
     fn next_lane(&self) -> Option<(Priority, usize)> {
-        let turns = self.lanes.iter().enumerate().filter_map(|(at, lane)| Some((lane.turn(self.slice)?, at)));
-        turns.min().map(|((priority, ..), at)| (priority, at))
+        self.turns.first().map(|&((priority, ..), at)| (priority, at))
     }
 
     pub fn next(&mut self, phase: Phase) -> Option<Job> {
@@ -198,8 +213,11 @@ impl Queue {
         match ready.filter(|priority| phase.takes(*priority)).min()? {
             Priority::Start | Priority::Broad | Priority::Deep => {
                 let (_, lane) = lane?;
-                self.lanes[lane].workers += 1;
-                Some(Job::Sweep { lane, task: self.lanes[lane].tasks.pop_front()? })
+                let task = self.change(lane, |lane| {
+                    lane.workers += 1;
+                    lane.tasks.pop_front()
+                });
+                Some(Job::Sweep { lane, task: task? })
             }
             Priority::Combine => Some(Job::Combine),
             priority => {
@@ -212,14 +230,16 @@ impl Queue {
 
     /// Hears that a worker is no longer at the task that it has taken.
     pub fn leave(&mut self, lane: usize) {
-        self.lanes[lane].workers -= 1;
+        self.change(lane, |lane| lane.workers -= 1);
     }
 
     /// Charges a lane for a case. Even one that reaches new code costs something, so no other lane starves.
     pub fn charge(&mut self, lane: usize, result: &CaseResult) {
-        let (lane, is_rewarded) = (&mut self.lanes[lane], self.is_guided && !result.new_blocks.is_empty());
-        lane.cost += if is_rewarded { result.cost.div_ceil(2) } else { 2 * result.cost };
-        lane.budget = lane.budget.saturating_sub(result.cost);
+        let is_rewarded = self.is_guided && !result.new_blocks.is_empty();
+        self.change(lane, |lane| {
+            lane.cost += if is_rewarded { result.cost.div_ceil(2) } else { 2 * result.cost };
+            lane.budget = lane.budget.saturating_sub(result.cost);
+        });
     }
 
     pub fn tasks_left(&self) -> usize {
@@ -247,7 +267,7 @@ mod tests {
 
     /// One job of each priority, pushed in the wrong order.
     fn with_every_job(combines: bool) -> Queue {
-        let mut queue = Queue::new(HashSet::new(), combines, true);
+        let mut queue = Queue::new(HashSet::new(), combines, true, 1);
         for kind in [Kind::PerpetualDiff, Kind::Inconsistent] {
             queue.push(Job::Shrink(0, Priority::of_new(&Candidate::example(kind).symptom.finding)));
         }
@@ -297,7 +317,7 @@ mod tests {
     #[test]
     fn lanes_take_turns_and_one_that_reaches_new_code_gets_more_but_not_all() {
         for (is_guided, expected) in [(false, [0, 1, 0, 1, 0, 1, 0]), (true, [0, 1, 0, 0, 0, 0, 1])] {
-            let mut queue = Queue::new(HashSet::new(), false, is_guided);
+            let mut queue = Queue::new(HashSet::new(), false, is_guided, 1);
             queue.add_lane(tasks(0..10));
             queue.add_lane(tasks(10..20));
             assert_eq!(turns(&mut queue, 7), expected);
@@ -332,7 +352,7 @@ mod tests {
     fn findings_wait_for_the_end_of_the_search_as_their_time_runs_out() {
         use Priority::*;
         let first = |last| {
-            let mut queue = Queue::new(HashSet::new(), true, true);
+            let mut queue = Queue::new(HashSet::new(), true, true, 1);
             queue.push(Job::Shrink(0, ShrinkFaulted));
             queue.push(Job::Shrink(1, Shrink));
             order(queue, Phase::Searching(last))[..2].to_vec()
@@ -354,7 +374,7 @@ mod tests {
 
     #[test]
     fn a_task_is_queued_once_and_not_at_all_if_an_earlier_run_has_finished_it() {
-        let mut queue = Queue::new([1].into(), false, false);
+        let mut queue = Queue::new([1].into(), false, false, 1);
         queue.add_lane(tasks([1, 2]));
         queue.add_lane(tasks([2, 3]));
         assert_eq!(queue.tasks_left(), 2);

@@ -64,6 +64,8 @@ struct CombinableTarget {
 
 pub(super) struct Search {
     pub explorers: Vec<Explorer>,
+    /// The position of each subject's explorer.
+    by_name: HashMap<String, usize>,
     /// The starts that earlier runs have found, by subject.
     pub learnt: HashMap<String, Value>,
     combinable: Vec<CombinableTarget>,
@@ -137,8 +139,11 @@ impl Search {
             false => settings.shard.owns(digest(&it.resource_type)),
         };
         let subjects = survey.subjects.iter().zip(chosen).filter(|(it, is_chosen)| *is_chosen && is_ours(it));
+        let explorers: Vec<_> =
+            subjects.map(|(it, _)| Explorer::new(it.clone(), &settings.examples)).collect();
         let mut search = Self {
-            explorers: subjects.map(|(it, _)| Explorer::new(it.clone(), &settings.examples)).collect(),
+            by_name: explorers.iter().enumerate().map(|(at, it)| (it.subject.name.clone(), at)).collect(),
+            explorers,
             learnt: HashMap::new(),
             combinable: Vec::new(),
             fruitful: Mutex::default(),
@@ -167,7 +172,7 @@ impl Search {
     }
 
     pub fn explorer(&self, name: &str) -> Option<&Explorer> {
-        self.explorers.iter().find(|explorer| explorer.subject.name == name)
+        self.by_name.get(name).map(|at| &self.explorers[*at])
     }
 
     /// Gives a lane for each new call site. One shard alone discovers it, and so has all its replies to sweep.

@@ -21,7 +21,8 @@ impl Certificates {
     /// A recording's hosts all have the CA of the sandbox's own cluster, because a recorded reply or state can
     /// name only a CA that is the same on every run.
     pub fn new(is_recording: bool) -> Result<Self> {
-        let key = || KeyPair::generate().or_internal("cannot make a key");
+        // The default curve takes many times as long for each handshake.
+        let key = || KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).or_internal("cannot make a key");
         let authority = if is_recording {
             pki::cluster_ca(super::CLUSTER_HOST)
         } else {
@@ -46,10 +47,7 @@ impl Certificates {
         let own = is_cluster.then(|| pki::cluster_ca(host));
         let certificate = params.signed_by(&self.key, own.as_ref().unwrap_or(&self.authority)).ok()?;
         let key = PrivateKeyDer::Pkcs8(self.key.serialize_der().into());
-        // P-384 is far slower than the other key exchanges, of which every client has one.
-        let mut crypto = Arc::unwrap_or_clone(crate::base::http::tls_crypto());
-        crypto.kx_groups.retain(|group| group.name() != rustls::NamedGroup::secp384r1);
-        let mut config = ServerConfig::builder_with_provider(crypto.into())
+        let mut config = ServerConfig::builder_with_provider(crate::base::http::tls_crypto())
             .with_safe_default_protocol_versions()
             .and_then(|builder| builder.with_no_client_auth().with_single_cert(vec![certificate.into()], key))
             .ok()?;

@@ -12,6 +12,7 @@ mod faults;
 mod first_use;
 mod fuzz;
 mod fuzz_kinds;
+mod fuzz_whole;
 mod handshake;
 mod import;
 mod moto;

@@ -1,6 +1,6 @@
 //! A case that plays a resource's life from a configuration, one operation at a time.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -34,6 +34,8 @@ struct Created {
 pub(super) struct Lifecycles {
     created: VecDeque<Created>,
     call_sites: CallSites,
+    /// The position of each subject in the survey.
+    by_name: HashMap<String, usize>,
     /// Of a whole provider, the one type whose schema is kept decoded.
     last_subject: Option<Arc<Subject>>,
 }
@@ -58,7 +60,8 @@ fn has_settled(case: &Case, history: &History) -> bool {
 
 impl Lifecycles {
     pub fn new(survey: &Survey) -> Self {
-        Self { created: VecDeque::new(), call_sites: CallSites::new(survey), last_subject: None }
+        let by_name = survey.subjects.iter().enumerate().map(|(at, it)| (it.name.clone(), at)).collect();
+        Self { created: VecDeque::new(), call_sites: CallSites::new(survey), by_name, last_subject: None }
     }
 
     pub async fn run(
@@ -68,7 +71,7 @@ impl Lifecycles {
         case: &Case,
         history: &mut History,
     ) -> Result<CaseResult> {
-        let Some(at) = healthy.survey.subjects.iter().position(|subject| subject.name == case.aim) else {
+        let Some(&at) = self.by_name.get(&case.aim) else {
             return Ok(CaseResult::default());
         };
         let mut subject = healthy.survey.subjects[at].clone();

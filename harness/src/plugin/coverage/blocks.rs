@@ -1,6 +1,7 @@
 //! The numbered basic blocks of the code that serves some resource types.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::ops::Range;
 use std::path::Path;
 
@@ -13,6 +14,9 @@ use super::table::Table;
 pub(crate) struct Blocks {
     /// The address of the program's first instruction, which shows how far a process has moved the rest.
     pub(super) entry: u64,
+    pub(super) file: File,
+    /// How far the code's addresses are from its offsets in the file.
+    pub(super) file_shift: u64,
     pub(super) addresses: Vec<u64>,
     /// The byte of each block that a breakpoint replaces.
     pub(super) first_bytes: Vec<u8>,
@@ -43,6 +47,8 @@ impl Blocks {
         let entry = table.elf.entry;
         let mut blocks = Self {
             entry,
+            file: File::open(binary).map_err(|cause| cause.to_string())?,
+            file_shift: table.text.address.wrapping_sub(table.text.offset),
             addresses: Vec::new(),
             first_bytes: Vec::new(),
             functions: Vec::new(),

@@ -8,6 +8,8 @@ use super::Blocks;
 
 const INT3: u8 = 0xcc;
 const PAGE: u64 = 4096;
+/// Keeps the copy of the code small enough for the processor's cache.
+const BLOCKS_IN_A_WRITE: usize = 2048;
 
 pub(super) struct Breakpoints {
     /// Stays with the program that it was opened on, even if the process ends and its id is used again.
@@ -32,6 +34,23 @@ impl Breakpoints {
             }
         }
         Ok(Self { memory, shift })
+    }
+
+    /// Arms some blocks of a run that has no breakpoint yet, and whose code is therefore as in the file. To read
+    /// it from the process would take another fault for each page.
+    pub fn arm_run(&self, blocks: &Blocks, which: &[u32]) -> io::Result<()> {
+        let address = |block: &u32| blocks.addresses[*block as usize];
+        let spans = which.chunk_by(|one, next| address(next) - address(one) < PAGE);
+        for span in spans.flat_map(|span| span.chunks(BLOCKS_IN_A_WRITE)) {
+            let start = address(&span[0]);
+            let mut code = vec![0; (address(&span[span.len() - 1]) - start) as usize + 1];
+            blocks.file.read_exact_at(&mut code, start.wrapping_sub(blocks.file_shift))?;
+            for block in span {
+                code[(address(block) - start) as usize] = INT3;
+            }
+            self.memory.write_all_at(&code, start.wrapping_add(self.shift))?;
+        }
+        Ok(())
     }
 
     /// Takes blocks in order. Threads may run meanwhile: only the first byte of an instruction ever changes.

@@ -95,6 +95,9 @@ impl Coverage {
     /// its page, so arming the whole of a large provider takes about as long as starting it.
     pub fn focus(&self, services: Option<&[Service]>) {
         let state = &mut *self.state();
+        if state.focus.as_deref() == services {
+            return;
+        }
         state.focus = services.map(Vec::from);
         for armed in state.processes.values_mut().flatten() {
             // This fails only for a process that has just ended.
@@ -110,9 +113,12 @@ impl Coverage {
             is_in_focus && !armed.services.contains(service)
         };
         let due: Vec<_> = self.blocks.runs.iter().filter(|(_, service)| is_due(service)).collect();
-        let unreached = due.iter().flat_map(|(run, _)| run.clone()).filter(|block| !reached[*block as usize]);
-        armed.services.extend(due.iter().map(|(_, service)| *service));
-        armed.breakpoints.set(&self.blocks, &Vec::from_iter(unreached), true)
+        for (run, service) in due {
+            armed.services.insert(*service);
+            let unreached: Vec<u32> = run.clone().filter(|block| !reached[*block as usize]).collect();
+            armed.breakpoints.arm_run(&self.blocks, &unreached)?;
+        }
+        Ok(())
     }
 
     /// The services that some blocks belong to.

@@ -72,6 +72,8 @@ pub(super) struct Own {
     /// Those of package `main`, whose names do not hold the module.
     in_main: Vec<u64>,
     services: HashMap<String, Vec<u64>>,
+    /// Go compiles a generic helper again for each type. In aws, those copies are nearly half of all blocks.
+    helper_copies: BTreeSet<u64>,
 }
 
 impl Own {
@@ -84,6 +86,8 @@ impl Own {
             self.all.push(function);
             if let Some(service) = service(package(name)) {
                 self.services.entry(service.into()).or_default().push(function);
+            } else if name.contains('[') {
+                self.helper_copies.insert(function);
             }
         } else if package(name) == "main" {
             self.in_main.push(function);
@@ -91,7 +95,7 @@ impl Own {
     }
 
     /// Those that serve the types, in the order of their addresses. All of them, if none seems to.
-    pub fn serving(self, types: &[String], table: &mut Table) -> Result<Vec<u64>, String> {
+    pub fn serving(mut self, types: &[String], table: &mut Table) -> Result<Vec<u64>, String> {
         // Package `main` only starts the server, unless it is the provider's only package.
         if self.all.is_empty() && self.module.is_some() {
             return Ok(self.in_main);
@@ -99,6 +103,7 @@ impl Own {
         if self.all.len() <= SMALL {
             return Ok(self.all);
         }
+        self.all.retain(|function| !self.helper_copies.contains(function));
         let (mut chosen, mut wanted) = (BTreeSet::new(), Vec::new());
         for resource_type in own_types(types, self.module.as_deref().unwrap_or_default()) {
             let service = service_for(&words(resource_type), &self.services);
