@@ -13,7 +13,7 @@ const UNKNOWN: &str = "$unknown";
 const BYTES: &str = "$bytes";
 
 pub(crate) fn unknown(later: Value) -> Value {
-    json!({UNKNOWN: later})
+    json!({UNKNOWN: known(&later)})
 }
 
 pub(crate) fn is_unknown(value: &Value) -> bool {

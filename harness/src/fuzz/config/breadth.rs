@@ -88,7 +88,7 @@ impl Explorer {
         }
         let mut works = best.result.reach == Reach::Done;
         if !works && best.result.type_reach == TypeReach::Requested && !best.result.is_unserved {
-            let repaired = self.repair(best.config.clone(), &[], 2 * FOR_A_START, evaluator)?;
+            let repaired = self.repair(self.with_names(&best.config), &[], 2 * FOR_A_START, evaluator)?;
             works = repaired.is_some();
             best.config = repaired.unwrap_or(best.config);
         }
@@ -106,6 +106,20 @@ impl Explorer {
         };
         self.start.get_or_init(|| Start { config: best.config.clone(), works, refusal, obstacle });
         Ok(is_valid.then_some(best.config))
+    }
+
+    /// `config` with a name in each block that can have one. Many APIs need a name that the schema leaves optional.
+    fn with_names(&self, config: &Value) -> Value {
+        let mut named = config.clone();
+        for path in self.paths() {
+            if let [block @ .., last] = &path[..]
+                && last == "name"
+                && (block.is_empty() || get(self.schema(), config, block).is_some())
+            {
+                named = self.with_guess(named.clone(), path).unwrap_or(named);
+            }
+        }
+        named
     }
 
     /// `config` with the `nth` thing that can be set in each of its empty blocks.

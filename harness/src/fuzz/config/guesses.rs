@@ -214,9 +214,15 @@ pub(super) fn listed(text: &str) -> Vec<String> {
         });
         values.extend(found.map(String::from));
     }
+    static BARE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)\b(?:available|allowed|supported|valid) \w+s: ((?:[\w./-]+, )+[\w./-]*\w)")
+            .expect("valid")
+    });
+    if values.is_empty() {
+        values.extend(BARE.captures(text).iter().flat_map(|found| found[1].split(", ")).map(String::from));
+    }
     values.retain(|value| value.contains(char::is_alphanumeric) && !value.ends_with("UNSPECIFIED"));
-    values.truncate(12);
-    values
+    distinct(values.into_iter()).into_iter().take(12).collect()
 }
 
 /// The bounds that a refusal names.
@@ -245,6 +251,7 @@ mod tests {
                 &["Always", "OnFailure", "Never"],
             ),
             (r#"must be one of: ["No Upfront" "All Upfront"], got: "x""#, &["No Upfront", "All Upfront"]),
+            (r#"no endpoint for "example", available locations: de/fra, es/vit."#, &["de/fra", "es/vit"]),
             ("The name of the Pod.", &[]),
         ] {
             assert_eq!(listed(text), values, "{text}");

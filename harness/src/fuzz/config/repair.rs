@@ -93,11 +93,14 @@ impl Attempt<'_> {
         });
         let text = errors.iter().map(|refusal| refusal.text.as_str()).collect::<Vec<_>>().join("\n");
         let (mentioned, conflicts) = (mentions(errors), CONFLICT.is_match(&text));
-        let mut ranked: Vec<(usize, Value)> = Vec::new();
+        let (mut ranked, is_start) = (Vec::<(usize, Value)>::new(), self.focus.is_empty());
         // A server lists all that is missing, and wants all of it.
         let (mut completed, mut added) = (config.clone(), BTreeSet::new());
         for (distance, scope) in self.scopes(config).iter().enumerate() {
             let is_near = scope.len() + 1 >= self.focus.len();
+            let is_blamed_and_empty = is_start
+                && scope.last().is_some_and(|name| mentioned.contains(&stem(name)))
+                && self.children(scope).all(|(path, _)| get(self.schema, config, &path).is_none());
             for (path, node) in self.children(scope) {
                 let held = get(self.schema, config, &path);
                 let is_ours = held.is_some() && held != get(self.schema, self.base, &path);
@@ -127,12 +130,15 @@ impl Attempt<'_> {
                 }
                 match held {
                     Some(_) if node.leaf.is_none() => {}
+                    // All the guesses of a start are alike, and a server quotes the name of what it refuses.
+                    Some(_) if is_start && !is_named && is_quoted() => offer(12, values(""), 1),
                     Some(_) if is_ours && (is_named || is_quoted()) => {
                         offer(0, values(about(&node.name, &text)), BLAMED_VALUES)
                     }
                     Some(_) if path == self.focus => offer(6, values(about(&node.name, &text)), ADDED_VALUES),
                     Some(_) if is_named && is_near => offer(12, values(""), 1),
                     None if is_named => offer(1, values(""), choices().clamp(1, ADDED_VALUES)),
+                    None if is_blamed_and_empty => offer(1, values(""), 1),
                     None if scope.len() >= self.focus.len() => {
                         offer(if node.leaf.is_none() { 14 } else { 16 }, values(""), 1)
                     }
