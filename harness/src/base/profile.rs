@@ -136,6 +136,7 @@ pub(crate) const PROFILES: &[Profile] = &[
     Profile {
         names: &["ionoscloud"],
         namespace: Some("ionos-cloud"),
+        settings: &[("s3_access_key", "provoke-fake-key"), ("s3_secret_key", "provoke-fake-secret")],
         credentials: &[("IONOS_TOKEN", "provoke-fake-token")],
         endpoint_variables: &[("IONOS_API_URL", "/cloudapi/v6")],
         debug_variables: &[("IONOS_DEBUG", "true"), ("IONOS_LOG_LEVEL", "trace")],

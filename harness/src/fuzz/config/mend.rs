@@ -35,7 +35,7 @@ impl Complaint {
             RegexSet::new([
                 r"(?i)conflicts with|were specified|can ?not be (specified|set|configured|used)|\d attributes specified|mutually exclusive|not both",
                 r"(?i)all of .* must be|configured together",
-                r"(?i)must be (specified|configured|set|provided|present|defined|assigned)|(is|are) required|marked it as required|missing (required|attribute)|must (specify|provide|set)|at least one of|required field|not be empty|provide either",
+                r"(?i)must be (specified|configured|set|provided|present|defined|assigned)|(is|are) required|marked it as required|missing (required|attribute)|must (specify|provide|set)|at least one of|required field|not be empty|please provide",
             ])
             .expect("valid")
         });

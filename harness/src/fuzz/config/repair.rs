@@ -138,7 +138,7 @@ impl Attempt<'_> {
                     Some(_) if path == self.focus => offer(6, values(about(&node.name, &text)), ADDED_VALUES),
                     Some(_) if is_named && is_near => offer(12, values(""), 1),
                     None if is_named => offer(1, values(""), choices().clamp(1, ADDED_VALUES)),
-                    None if is_blamed_and_empty => offer(1, values(""), 1),
+                    None if is_blamed_and_empty => offer(2, values(""), 1),
                     None if scope.len() >= self.focus.len() => {
                         offer(if node.leaf.is_none() { 14 } else { 16 }, values(""), 1)
                     }
