@@ -9,7 +9,7 @@ use super::result_files::ResultFiles;
 use super::{Binaries, Console, Exit};
 use crate::base::error::{Error, Result};
 use crate::fuzz::config::examples::Examples;
-use crate::fuzz::selection::{Selection, hunted};
+use crate::fuzz::selection::{Hunt, Selection};
 use crate::fuzz::whole::WholeProvider;
 use crate::fuzz::{Only, Settings, Shard, campaign, merge};
 use crate::scenario::Scenario;
@@ -137,7 +137,7 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
         corpus: arguments.corpus.clone(),
         only: arguments.only,
         step: arguments.step.clone(),
-        hunt: arguments.hunt.as_deref().map(hunted).transpose()?,
+        hunt: arguments.hunt.as_deref().map(Hunt::new).transpose()?,
         shard: arguments.shard,
         jobs: arguments.jobs.unwrap_or(cores).get(),
         sweep_only: arguments.sweep_only,

@@ -31,6 +31,11 @@ fn shows_a_fix(result: &CaseResult, known: &Identity) -> bool {
     result.is_clean() && !has_no_plan && !result.doubtful.iter().any(is_still_there)
 }
 
+/// A site without its line.
+fn function(identity: &Identity) -> Option<&str> {
+    identity.site.as_deref()?.split(' ').next()
+}
+
 pub(super) struct Baseline(Vec<(Known, OnceLock<Rerun>)>);
 
 impl Baseline {
@@ -66,7 +71,10 @@ impl Baseline {
             _ if known.identity.covers(found) => true,
             Some(Rerun::Found(now)) => now.is_same_bug(found) && now.has_signature_of(&known.identity),
             // Its line is not known.
-            None | Some(Rerun::LeftOut) => known.identity.has_signature_of(found),
+            None => known.identity.has_signature_of(found),
+            Some(Rerun::LeftOut) => {
+                known.identity.has_signature_of(found) && function(&known.identity) == function(found)
+            }
             Some(_) => false,
         })
     }
@@ -208,6 +216,19 @@ mod tests {
             baseline.holds(&in_helper("c.create (c.go:1)"))
                 && !baseline.holds(&in_helper("d.create (d.go:1)"))
         );
+    }
+
+    #[test]
+    fn a_crash_of_a_type_that_is_left_out_hides_none_in_another_function() {
+        let dir = tempfile::tempdir().unwrap();
+        Corpus::at(dir.path()).remember(at(1), &Case::default()).unwrap();
+        let baseline = Baseline::new(Corpus::at(dir.path()).known(&|_| {}).unwrap());
+        baseline.leave_out(0);
+        assert!(
+            baseline.holds(&at(2))
+                && !baseline.holds(&Identity { site: Some("b.read (b.go:1)".into()), ..at(1) })
+        );
+        assert_eq!((baseline.unchecked(&[]), baseline.settle(&[])), (vec![], vec![]));
     }
 
     #[test]

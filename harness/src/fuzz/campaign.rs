@@ -236,6 +236,7 @@ pub(crate) fn run(
         types: campaign.types(),
         ..campaign.triage.summary()
     };
+    campaign.triage.hold_unexamined()?;
     summary.unchecked = baseline.unchecked(&summary.findings);
     let mut failure = ended.iter().find_map(|ended| ended.as_ref().err()).cloned();
     // A run must not pass when it could not examine what may be a new finding.

@@ -120,9 +120,13 @@ impl Claims {
         &self.0[id].finding
     }
 
-    /// How many bugs still wait for their first examination.
+    /// The best case of each bug that still waits for its first examination.
+    pub fn waiting(&self) -> impl Iterator<Item = &Candidate> {
+        self.0.iter().filter(|claim| !claim.has_verdict).filter_map(|claim| claim.waiting.as_ref())
+    }
+
     pub fn unexamined(&self) -> usize {
-        self.0.iter().filter(|claim| claim.waiting.is_some() && !claim.has_verdict).count()
+        self.waiting().count()
     }
 
     /// The error that has left some bug with no verdict at all.

@@ -181,6 +181,7 @@ impl Corpus {
         Ok(self.read(STARTS, warn)?.into_iter().map(|(case, ..)| case).collect())
     }
 
+    #[cfg(test)]
     pub fn remember(&self, identity: Identity, case: &Case) -> Result<()> {
         self.write(KNOWN, case, Some(identity))
     }
@@ -191,7 +192,7 @@ impl Corpus {
         self.write(UNREPORTED, case, Some(identity))
     }
 
-    /// Drops a held finding, whose bug now has a better one.
+    /// Drops a held finding, which has not confirmed or whose bug now has a better one.
     pub fn release(&self, identity: &Identity) {
         let _ = fs::remove_file(self.0.join(UNREPORTED).join(format!("{:016x}.json", identity.digest())));
     }
@@ -236,7 +237,7 @@ impl Corpus {
         self.findings(KNOWN, warn)
     }
 
-    /// The findings of runs that did not end.
+    /// The findings of runs that did not end, or had no time for them.
     pub fn unreported(&self, warn: &dyn Fn(&str)) -> Result<Vec<Known>> {
         self.findings(UNREPORTED, warn)
     }
@@ -266,12 +267,16 @@ impl Corpus {
             .or_machine(format!("cannot write to {}", dir.display()))
     }
 
-    /// Adds everything in `other`.
-    pub fn absorb(&self, other: &Self, warn: &dyn Fn(&str)) -> Result<()> {
+    /// Adds everything in `other`, but for the starts and findings whose aims `is_stale` names.
+    pub fn absorb(&self, other: &Self, is_stale: impl Fn(&str) -> bool, warn: &dyn Fn(&str)) -> Result<()> {
         other.cases(warn)?.iter().try_for_each(|case| self.keep(case))?;
-        other.starts(warn)?.iter().try_for_each(|case| self.keep_start(case))?;
-        other.known(warn)?.into_iter().try_for_each(|known| self.remember(known.identity, &known.case))?;
-        other.unreported(warn)?.into_iter().try_for_each(|held| self.hold(held.identity, &held.case))?;
+        for folder in [STARTS, KNOWN, UNREPORTED] {
+            for (case, identity, _) in other.read(folder, warn)? {
+                if !is_stale(&case.aim) {
+                    self.write(folder, &case, identity)?;
+                }
+            }
+        }
         let builds = files(&other.0.join(SWEPT))
             .into_iter()
             .filter_map(|it| u64::from_str_radix(it.file_name()?.to_str()?, 16).ok());

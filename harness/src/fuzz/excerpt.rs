@@ -1,5 +1,5 @@
 //! The few lines of HCL that cause a finding. They go into the summary and the page, which are passed around, so
-//! they hold none of the values in the user's own folder.
+//! they hold none of the strings in the user's own folder.
 
 use serde_json::Value;
 
@@ -7,44 +7,42 @@ use super::case::Case;
 use super::config::render;
 use super::survey::Subject;
 use super::whole::LABEL;
-use crate::scenario::Fault;
+use crate::scenario::{Change, Fault};
 
 const HIDDEN: &str = "…";
 
 pub(super) fn of(case: &Case, subject: Option<&Subject>) -> String {
+    // A folder's strings come back in replies, and an earlier run's case may hold some that the folder no longer has.
+    let is_private = subject.is_none_or(|subject| subject.is_written);
+    let hidden = |value: &Value| if is_private { without_texts(value) } else { value.clone() };
     let configuration = subject.zip(case.create()).map(|(subject, before)| {
-        let mut own = Vec::new();
-        collect_texts(&subject.config, &mut own);
+        let after = case.update().unwrap_or(before);
+        let is_changed =
+            |name: &str| before[name] != subject.config[name] || after[name] != subject.config[name];
         let shown = |config: &Value| {
-            let after = case.update().unwrap_or(before);
-            let is_changed =
-                |name: &str| before[name] != subject.config[name] || after[name] != subject.config[name];
             let changed = config.as_object().into_iter().flatten().filter(|(name, _)| is_changed(name));
-            changed.map(|(name, value)| (name.clone(), without(value, &own))).collect::<Value>()
+            changed.map(|(name, value)| (name.clone(), hidden(value))).collect::<Value>()
         };
-        let lines = render::body(&subject.schema, &shown(before), &shown(case.update().unwrap_or(before)));
+        let lines = render::body(&subject.schema, &shown(before), &shown(after));
         let mode = if subject.is_data() { "data" } else { "resource" };
         let rest = subject.is_written.then(|| "# With what it requires from your configuration.".to_string());
         let head = format!("{mode} \"{}\" \"{LABEL}\"", subject.resource_type);
         render::block(&head, rest.into_iter().chain(lines).collect()).join("\n") + "\n"
     });
-    Vec::from_iter(configuration.into_iter().chain(case.faults().iter().map(Fault::to_hcl))).join("\n")
-}
-
-fn collect_texts<'a>(value: &'a Value, texts: &mut Vec<&'a str>) {
-    match value {
-        Value::String(text) if !text.is_empty() => texts.push(text),
-        Value::Array(items) => items.iter().for_each(|item| collect_texts(item, texts)),
-        Value::Object(fields) => fields.values().for_each(|field| collect_texts(field, texts)),
-        _ => {}
+    let mut faults = case.faults().to_vec();
+    for edit in faults.iter_mut().flat_map(|fault| &mut fault.effect.edits) {
+        if let Change::Set(value) = &mut edit.change {
+            *value = hidden(value);
+        }
     }
+    Vec::from_iter(configuration.into_iter().chain(faults.iter().map(Fault::to_hcl))).join("\n")
 }
 
-fn without(value: &Value, texts: &[&str]) -> Value {
+fn without_texts(value: &Value) -> Value {
     match value {
-        Value::String(text) if texts.contains(&text.as_str()) => HIDDEN.into(),
-        Value::Array(items) => items.iter().map(|item| without(item, texts)).collect(),
-        Value::Object(fields) => fields.iter().map(|(name, it)| (name.clone(), without(it, texts))).collect(),
+        Value::String(text) if !text.is_empty() => HIDDEN.into(),
+        Value::Array(items) => items.iter().map(without_texts).collect(),
+        Value::Object(fields) => fields.iter().map(|(name, it)| (name.clone(), without_texts(it))).collect(),
         _ => value.clone(),
     }
 }
@@ -74,5 +72,15 @@ mod tests {
         let expected = "resource \"a_b\" \"main\" {\n  # With what it requires from your configuration.\n  rule {\n    \
                         mode = \"…\"\n    zone = \"\"\n  }\n}\n";
         assert_eq!(of(&case, Some(&subject)), expected);
+        let before_a_rotation = Case::new("a", [Verb::Create(json!({"name": "Zq1"}))]);
+        assert!(of(&before_a_rotation, Some(&subject)).contains("name = \"…\""));
+    }
+
+    #[test]
+    fn a_fault_has_no_string_of_a_reply() {
+        let fault = "fault {\noperation = \"x.Get\"\nset = { \"$.env\" = [{ value = \"Zq1\" }] }\n}";
+        let text =
+            of(&Case::replay("a").with_faults(crate::scenario::parse_faults("test", fault).unwrap()), None);
+        assert!(text.contains("$.env") && !text.contains("Zq"), "{text}");
     }
 }

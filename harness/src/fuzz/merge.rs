@@ -1,14 +1,20 @@
 //! Joins the output folders of several shards.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::corpus::Corpus;
-use super::summary::Summary;
+use super::summary::{Mode, Summary};
+use super::whole::subject_name;
 use super::{CORPUS, reached};
 use crate::base::error::{Context, Error, Result};
 use crate::base::scratch::Scratch;
 use crate::scenario::{Scenario, create_output_folder};
+
+fn aims(summary: &Summary) -> impl Iterator<Item = String> {
+    summary.types.iter().map(|it| subject_name(&it.name, it.mode == Mode::Data))
+}
 
 pub(crate) fn merge(inputs: &[PathBuf], out: &Path, warn: &dyn Fn(&str)) -> Result<Summary> {
     let summaries = inputs.iter().map(|input| Summary::read(input)).collect::<Result<Vec<_>>>()?;
@@ -17,8 +23,12 @@ pub(crate) fn merge(inputs: &[PathBuf], out: &Path, warn: &dyn Fn(&str)) -> Resu
             .remedy("give --out a new folder"));
     }
     let (mut merged, mut best) = (Summary::default(), Vec::<(super::summary::Reported, &PathBuf)>::new());
+    let owned: HashSet<String> = summaries.iter().flat_map(aims).collect();
     for (summary, input) in summaries.into_iter().zip(inputs) {
-        Corpus::at(&out.join(CORPUS)).absorb(&Corpus::at(&input.join(CORPUS)), warn)?;
+        // Each shard of a whole provider has inherited all types' entries, and only their owner has kept them true.
+        let own: HashSet<String> = aims(&summary).collect();
+        let is_stale = |aim: &str| owned.contains(aim) && !own.contains(aim);
+        Corpus::at(&out.join(CORPUS)).absorb(&Corpus::at(&input.join(CORPUS)), is_stale, warn)?;
         merged.cases += summary.cases;
         merged.provider_cpu_seconds += summary.provider_cpu_seconds;
         merged.harness_cpu_seconds += summary.harness_cpu_seconds;

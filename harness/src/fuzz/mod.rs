@@ -69,7 +69,7 @@ pub(crate) struct Settings {
     pub only: Option<Only>,
     pub step: Option<String>,
     /// Stop at the first finding whose signature contains this, and report no other.
-    pub hunt: Option<String>,
+    pub hunt: Option<selection::Hunt>,
     pub shard: Shard,
     pub jobs: usize,
     pub sweep_only: bool,

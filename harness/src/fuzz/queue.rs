@@ -38,7 +38,7 @@ pub(super) enum Job {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Priority {
     Confirm,
-    /// A finding that needs no fault, or is known.
+    /// A finding that needs no fault.
     Shrink,
     ShrinkFaulted,
     Known,
@@ -55,6 +55,8 @@ pub(super) enum Priority {
     // Diffs are many and seldom urgent, so they wait until the search is over.
     Inconsistent,
     PerpetualDiff,
+    /// A finding of the baseline, which must take no time from a new one.
+    ShrinkKnown,
 }
 
 impl Priority {
@@ -80,7 +82,7 @@ pub(super) enum Phase {
     Searching(Priority),
     /// The search is over, and the diffs have their time.
     Diffs,
-    /// Only the findings that cannot wait are left.
+    /// The diffs have had their time.
     Finishing,
     /// The time for findings is used up, the user has interrupted, or the hunt is over.
     Stopping,
@@ -91,7 +93,7 @@ impl Phase {
         match self {
             Self::Searching(last) => priority <= last || priority > Priority::ShrinkFaulted,
             Self::Diffs => priority <= Priority::ShrinkFaulted || priority.waits_for_the_search(),
-            Self::Finishing => priority <= Priority::ShrinkFaulted,
+            Self::Finishing => priority <= Priority::ShrinkFaulted || priority == Priority::ShrinkKnown,
             Self::Stopping => priority == Priority::Confirm,
         }
     }
@@ -300,6 +302,18 @@ mod tests {
         assert_eq!(order(with_every_job(true), Phase::Diffs), [Confirm, Shrink, Inconsistent, PerpetualDiff]);
         assert_eq!(order(with_every_job(true), Phase::Finishing), [Confirm, Shrink]);
         assert_eq!(order(with_every_job(true), Phase::Stopping), [Confirm]);
+    }
+
+    #[test]
+    fn known_findings_come_after_all_new_ones() {
+        use Priority::*;
+        let with_known = |phase| {
+            let mut queue = with_every_job(false);
+            queue.push(Job::Shrink(0, ShrinkKnown));
+            order(queue, phase)
+        };
+        assert_eq!(with_known(Phase::Diffs), [Confirm, Shrink, Inconsistent, PerpetualDiff, ShrinkKnown]);
+        assert_eq!(with_known(Phase::Finishing), [Confirm, Shrink, ShrinkKnown]);
     }
 
     /// The lanes of the next tasks, of which only those of lane 0 reach new code.

@@ -92,7 +92,7 @@ fn reply_tasks(case: Case, site: &str, exchanges: &[RecordedExchange]) -> Vec<Ta
 }
 
 fn config_tasks(index: usize, explorer: &Explorer) -> Vec<Task> {
-    let (name, paths) = (&explorer.subject.name, explorer.paths());
+    let (name, paths) = (explorer.name_of_its_sweep(), explorer.paths());
     let hollows = (0..paths.len()).filter(|path| explorer.can_be_hollow(*path)).map(|path| Task {
         digest: digest(format!("{name} Hollow {:?}", paths[path])),
         work: Work::Hollows { explorer: index, path },
@@ -208,6 +208,14 @@ impl Search {
         let tasks =
             if self.changes_configs && start.is_some() { config_tasks(index, explorer) } else { Vec::new() };
         Ok((start.map(|config| explorer.case(&config, None)), tasks))
+    }
+
+    /// Runs the case of a finding from an earlier run.
+    pub fn rerun(&self, case: &Case, evaluator: &mut dyn Evaluator) -> Result<CaseResult, Halt> {
+        match self.explorer(&case.aim).filter(|it| !it.subject.is_written) {
+            Some(explorer) => explorer.rerun(case, evaluator),
+            None => evaluator.evaluate(case),
+        }
     }
 
     pub fn sweep(&self, task: &Task, evaluator: &mut dyn Evaluator) -> Result<(), Halt> {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::survey::Subject;
 use crate::base::error::{Error, Result};
 use crate::base::http::glob;
+use crate::oracle::Finding;
 use crate::oracle::crash::Crash;
 use crate::scenario::suggestion;
 
@@ -23,18 +24,39 @@ fn pasted(text: &str) -> Option<Crash> {
     Crash::parse(&format!("panic: \ngoroutine 1 [running]:\n{}", lines.join("\n")))
 }
 
-/// What `--hunt` looks for in signatures. Of a stack trace, that is the function that crashed.
-pub(crate) fn hunted(text: &str) -> Result<String> {
-    if !text.trim().contains('\n') {
-        return Ok(text.into());
+/// What `--hunt` looks for.
+#[derive(Debug, Clone)]
+pub(crate) enum Hunt {
+    PartOfSignature(String),
+    /// The function that crashed in a stack trace, without its package: providers move their code between those.
+    Function(String),
+}
+
+fn unqualified(function: &str) -> Option<&str> {
+    Some(function.split_once('.')?.1)
+}
+
+impl Hunt {
+    pub fn new(text: &str) -> Result<Self> {
+        if !text.trim().contains('\n') {
+            return Ok(Self::PartOfSignature(text.into()));
+        }
+        let function = pasted(text).and_then(|crash| Some(crash.own_frames().first()?.name()));
+        function.as_deref().and_then(unqualified).map(|name| Self::Function(name.into())).ok_or_else(|| {
+            Error::input("--hunt has several lines, and no Go stack trace in them")
+                .remedy("give it a part of a signature, or the lines from `panic:` on")
+        })
     }
-    let function = pasted(text).and_then(|crash| Some(crash.own_frames().first()?.name()));
-    // Providers move their code between packages.
-    let unqualified = function.and_then(|name| Some(name[name.find('.')?..].to_string()));
-    unqualified.ok_or_else(|| {
-        Error::input("--hunt has several lines, and no Go stack trace in them")
-            .remedy("give it a part of a signature, or the lines from `panic:` on")
-    })
+
+    pub fn is_after(&self, Finding { signature, .. }: &Finding) -> bool {
+        match self {
+            Self::PartOfSignature(part) => signature.contains(part),
+            Self::Function(name) => {
+                let first_frame = signature.split(" < ").next().and_then(|it| it.rsplit(' ').next());
+                first_frame.and_then(unqualified) == Some(name)
+            }
+        }
+    }
 }
 
 /// A type's or a file's name without the words that all have, and without underscores.
@@ -149,8 +171,19 @@ mod tests {
 
     #[test]
     fn a_pasted_crash_is_hunted_by_its_function() {
-        assert_eq!(hunted(&trace("eks", "cluster")).unwrap(), ".expand");
-        assert_eq!(hunted("nil dereference").unwrap(), "nil dereference");
-        assert!(hunted("two\nlines").is_err());
+        let is_after = |text: &str, frames: &str| {
+            let finding = Finding::new(
+                crate::scenario::Kind::Panic,
+                format!("nil dereference in {frames}"),
+                vec![],
+                None,
+            );
+            Hunt::new(text).unwrap().is_after(&finding)
+        };
+        let pasted = trace("eks", "cluster");
+        assert!(is_after(&pasted, "eks.expand") && is_after(&pasted, "aws.expand < aws.create"));
+        assert!(!is_after(&pasted, "eks.expandRule") && !is_after(&pasted, "eks.other < eks.expand"));
+        assert!(is_after("expand", "eks.other < eks.expandRule"));
+        assert!(Hunt::new("two\nlines").is_err());
     }
 }

@@ -74,7 +74,7 @@ impl<'a> Triage<'a> {
     }
 
     fn is_hunted(&self, symptom: &Symptom) -> bool {
-        self.settings.hunt.as_ref().is_none_or(|wanted| symptom.finding.signature.contains(wanted))
+        self.settings.hunt.as_ref().is_none_or(|hunt| hunt.is_after(&symptom.finding))
     }
 
     fn is_known(&self, case: &Case) -> bool {
@@ -116,8 +116,14 @@ impl<'a> Triage<'a> {
         Some(Job::Shrink(id, self.priority(case, symptom)))
     }
 
-    /// What is known already takes nothing from the search, so it need not wait.
+    /// A finding whose case needs no shrinking does not wait, unless it is no news.
     fn priority(&self, case: &Case, symptom: &Symptom) -> Priority {
+        if self.settings.hunt.is_none()
+            && self.is_known(case)
+            && self.baseline.holds(&Identity::of(&symptom.finding))
+        {
+            return Priority::ShrinkKnown;
+        }
         if start_findings::step_of(case).is_some() || self.is_known(case) {
             return Priority::Shrink;
         }
@@ -175,6 +181,9 @@ impl<'a> Triage<'a> {
             Err(error) => return Ok((Examined::Failed(error), None)),
         };
         let confirmed = confirmation.reproduced == confirmation.runs;
+        if !confirmed {
+            self.corpus.release(&Identity::of(&symptom.finding));
+        }
         let (subject, finding) = (self.survey.subject(&case.aim), &confirmation.finding);
         let mut providers = self.job.providers.iter().map(|provider| provider.source.name.as_str());
         let reported = Reported {
@@ -229,6 +238,17 @@ impl<'a> Triage<'a> {
         summary.findings.push(reported);
         summary.write(&self.settings.out)?;
         Ok(Some(scenario))
+    }
+
+    /// Keeps the crashes for which there was no time. A combination has no task that would show one again.
+    pub fn hold_unexamined(&self) -> Result<()> {
+        for Candidate { case, symptom } in self.claims().waiting() {
+            let identity = Identity::of(&symptom.finding);
+            if symptom.is_fatal() && !self.baseline.holds(&identity) {
+                self.corpus.hold(identity, case)?;
+            }
+        }
+        Ok(())
     }
 
     /// The error that has left some finding with no verdict at all.

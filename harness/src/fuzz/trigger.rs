@@ -44,7 +44,7 @@ fn beyond_the_required(schema: &Node, config: &Value) -> Vec<String> {
 
 fn changes(schema: &Node, before: &Value, after: &Value, with_removals: bool) -> Vec<String> {
     let mut found = Vec::new();
-    for child in &schema.children {
+    for child in schema.children.iter() {
         let (name, before, after) = (&child.name, &before[&child.name], &after[&child.name]);
         let mut odd = oddities::of_child(child, after);
         odd.retain(|oddity| !oddities::of_child(child, before).contains(oddity));

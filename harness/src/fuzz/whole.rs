@@ -19,6 +19,10 @@ pub(crate) struct WholeProvider {
     _folder: Scratch,
 }
 
+pub(super) fn subject_name(resource_type: &str, is_data: bool) -> String {
+    if is_data { format!("data.{resource_type}") } else { format!("{resource_type}.{LABEL}") }
+}
+
 fn source_in(options: &Options) -> Result<Source> {
     let [given] = &options.providers[..] else {
         return Err(Error::input("with no folder, `provoke fuzz` takes exactly one --provider")

@@ -143,10 +143,10 @@ impl<'a> WorkerThread<'a> {
             Job::Shrink(id, priority) => self.shrink(id, priority)?,
             Job::RerunKnown(at) => {
                 let baseline = campaign.triage.baseline;
-                baseline.note(at, &self.evaluate(baseline.case(at))?);
+                baseline.note(at, &campaign.search.rerun(baseline.case(at), self)?);
             }
             Job::RerunUnreported(finding) => {
-                if self.evaluate(&finding.case)?.is_clean() {
+                if campaign.search.rerun(&finding.case, self)?.is_clean() {
                     finding.forget();
                 }
             }
@@ -201,7 +201,7 @@ impl<'a> WorkerThread<'a> {
         let campaign = self.campaign;
         let Some(candidate) = campaign.triage.claims().take(id) else { return Ok(()) };
         let Finding { kind, signature, .. } = &candidate.symptom.finding;
-        if priority.waits_for_the_search() {
+        if priority.waits_for_the_search() && priority != Priority::ShrinkKnown {
             if campaign.sweep_log.was_dismissed(&candidate.symptom.finding) {
                 return self.close(id, Examined::Refuted);
             }

@@ -170,7 +170,11 @@ mod tests {
     /// How an attribute of this type changes.
     fn of_attribute(kind: Value, before: Value, after: Value) -> Vec<(String, ChangeKind)> {
         let children = vec![Node { name: "a".into(), leaf: Some(kind), ..Node::default() }];
-        changes(&Node { children, ..Node::default() }, json!({"a": before}), json!({"a": after}))
+        changes(
+            &Node { children: children.into(), ..Node::default() },
+            json!({"a": before}),
+            json!({"a": after}),
+        )
     }
 
     #[test]

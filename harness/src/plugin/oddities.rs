@@ -24,7 +24,7 @@ pub(crate) struct Oddity {
 
 pub(crate) fn oddities(schema: &Node, config: &Value) -> Vec<Oddity> {
     let mut found = Vec::new();
-    for child in &schema.children {
+    for child in schema.children.iter() {
         for oddity in of_child(child, &config[&child.name]) {
             if !found.contains(&oddity) {
                 found.push(oddity);

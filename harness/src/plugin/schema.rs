@@ -1,6 +1,7 @@
 //! A resource's schema, in which blocks and nested attributes are one kind of node.
 
-use std::sync::OnceLock;
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
@@ -36,7 +37,7 @@ pub(crate) struct Node {
     pub nesting: Nesting,
     /// How often a block may be given. Zero is without limit.
     pub most: u64,
-    pub children: Vec<Node>,
+    pub children: Arc<[Node]>,
 }
 
 fn nesting(mode: u64) -> Nesting {
@@ -71,19 +72,29 @@ fn attribute(encoded: &Bytes) -> Node {
 }
 
 fn block(encoded: Option<Bytes>) -> Node {
-    let Block { attributes, blocks, description } = read(encoded);
+    shared_block(encoded, &mut HashMap::new())
+}
+
+/// A few schemas nest the same blocks many thousands of times. Each is decoded and held once.
+fn shared_block(encoded: Option<Bytes>, seen: &mut HashMap<Option<Bytes>, Node>) -> Node {
+    if let Some(node) = seen.get(&encoded) {
+        return node.clone();
+    }
+    let Block { attributes, blocks, description } = read(encoded.clone());
     let nested = |nested: NestedBlock| Node {
         name: nested.name,
         nesting: nesting(nested.nesting),
         required: nested.fewest > 0,
         optional: nested.fewest == 0,
         most: nested.most,
-        ..block(nested.block)
+        ..shared_block(nested.block, seen)
     };
     let mut children: Vec<Node> =
         attributes.iter().map(attribute).chain(blocks.into_iter().map(nested)).collect();
     children.sort_by(|a, b| (a.leaf.is_none(), &a.name).cmp(&(b.leaf.is_none(), &b.name)));
-    Node { description, is_block: true, children, ..Node::default() }
+    let node = Node { description, is_block: true, children: children.into(), ..Node::default() };
+    seen.insert(encoded, node.clone());
+    node
 }
 
 /// A type's schema as the provider sent it, which is decoded when it is first used.
@@ -195,6 +206,18 @@ impl Node {
         })
     }
 
+    /// Whether it has every attribute and block that a sparse configuration names.
+    pub fn has_all_of(&self, config: &Value) -> bool {
+        let has = |(name, value): (&String, &Value)| {
+            self.child(name).is_some_and(|child| {
+                child.leaf.is_some()
+                    || is_unknown(value)
+                    || child.elements(value).iter().all(|it| child.has_all_of(it))
+            })
+        };
+        is_unknown(config) || config.as_object().into_iter().flatten().all(has)
+    }
+
     /// The objects in a value of this nested node.
     pub fn elements<'a>(&self, value: &'a Value) -> Vec<&'a Value> {
         match (self.nesting, value) {
@@ -247,7 +270,8 @@ pub(crate) fn example() -> Node {
             Node { required: true, optional: false, ..leaf("mode", "string".into()) },
             Node { computed: true, ..leaf("port", "number".into()) },
             leaf("zone", "string".into()),
-        ],
+        ]
+        .into(),
         ..Node::default()
     };
     let children = vec![
@@ -256,7 +280,7 @@ pub(crate) fn example() -> Node {
         leaf("tags", serde_json::json!(["set", "string"])),
         rule,
     ];
-    Node { is_block: true, children, ..Node::default() }
+    Node { is_block: true, children: children.into(), ..Node::default() }
 }
 
 #[cfg(test)]
@@ -278,6 +302,26 @@ mod tests {
         assert!(in_5.sensitive && in_5.write_only && in_5.children.is_empty());
         assert!(in_6.sensitive && in_6.write_only && in_6.nesting == Nesting::Set);
         assert!(in_6.children[0].sensitive && !in_6.children[0].write_only);
+    }
+
+    #[test]
+    fn a_block_that_is_repeated_keeps_its_own_name_and_shares_its_children() {
+        let attributes = vec![Attribute { name: "x".into(), ..Default::default() }.encode_to_vec().into()];
+        let inner = Some(Block { attributes, ..Default::default() }.encode_to_vec().into());
+        let named =
+            |name: &str| NestedBlock { name: name.into(), block: inner.clone(), ..Default::default() };
+        let outer = block(Some(
+            Block { blocks: vec![named("a"), named("b")], ..Default::default() }.encode_to_vec().into(),
+        ));
+        let [a, b] = ["a", "b"].map(|name| outer.child(name).unwrap());
+        assert!(Arc::ptr_eq(&a.children, &b.children) && b.child("x").is_some());
+    }
+
+    #[test]
+    fn a_name_that_the_schema_lacks_is_seen_at_any_depth() {
+        let has = |config: Value| example().has_all_of(&config);
+        assert!(has(serde_json::json!({"tags": [null], "rule": [{}, {"zone": ""}]})));
+        assert!(!has(serde_json::json!({"gone": 1})) && !has(serde_json::json!({"rule": [{}, {"gone": 1}]})));
     }
 
     #[test]

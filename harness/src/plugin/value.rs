@@ -18,7 +18,7 @@ pub(crate) fn whole(schema: &Node, sparse: &Value) -> Value {
 /// The inverse of [`whole`].
 pub(crate) fn sparse(schema: &Node, whole: &Value) -> Value {
     let mut kept = Map::new();
-    for child in &schema.children {
+    for child in schema.children.iter() {
         let value = &whole[&child.name];
         if child.leaf.is_some() && !value.is_null() {
             kept.insert(child.name.clone(), value.clone());

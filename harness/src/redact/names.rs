@@ -67,7 +67,7 @@ const FILE_STARTS: [&str; 7] = ["./", "../", "~/", "/etc/", "/home/", "/tmp/", "
 const FILE_ENDS: [&str; 5] = [".json", ".key", ".pem", ".yaml", ".yml"];
 
 /// Whether a header, field, variable or attribute of this name holds a secret.
-pub(super) fn is_secret_name(name: &str) -> bool {
+pub(crate) fn is_secret_name(name: &str) -> bool {
     let letters = name.replace(|it: char| !it.is_ascii_alphanumeric(), "").to_lowercase();
     let ends = |endings: &[&str]| endings.iter().any(|ending| letters.ends_with(ending));
     ends(&SECRET) && !ends(&HARMLESS)

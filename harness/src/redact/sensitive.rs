@@ -35,7 +35,7 @@ impl Sensitive {
         if node.sensitive || node.write_only {
             self.attributes.insert(path.into());
         }
-        for child in &node.children {
+        for child in node.children.iter() {
             self.add_node(&format!("{path}.{}", child.name), child);
         }
     }

@@ -127,6 +127,34 @@ fn shards_of_a_local_build_share_no_type_and_merge_into_the_whole() {
 }
 
 #[test]
+fn a_finding_that_its_shard_sees_fixed_does_not_come_back_from_the_other() {
+    let folder = Folder::with(&[]);
+    let known = json!({"format": 1, "finding": {"kind": "panic", "signature": "gone"}, "aim": "random_pet.main", "create": {}});
+    for (shard, out) in [("1/2", "one"), ("2/2", "two")] {
+        let corpus = format!("{out}/corpus");
+        folder.write(&format!("{corpus}/known/gone.json"), known.to_string());
+        fuzz(&folder, "random=3.7.2", &["--cases", "1", "--shard", shard, "--corpus", &corpus, "--out", out])
+            .exits(0);
+    }
+    let merged = folder.provoke(&["merge", "one", "two", "--out", "all", "--json"]).exits(0).json();
+    assert_eq!((&merged["fixed"][0]["signature"], &merged["unchecked"]), (&json!("gone"), &json!([])));
+    assert!(!folder.path().join("all/corpus/known").exists());
+}
+
+#[test]
+fn a_crash_for_which_there_is_no_time_comes_first_in_the_next_run() {
+    let folder = Folder::with(&[]);
+    let night = |flags: &[&str]| {
+        fuzz(&folder, "aws=6.46.0", &[&["--types", DEPLOYMENT_GROUP, "--corpus", "corpus"], flags].concat())
+    };
+    let first =
+        night(&["--cases", "60", "--confirm-time", "0s"]).exits(0).says("findings are unexamined").json();
+    assert_eq!(first["findings"], json!([]));
+    let second = night(&["--cases", &first["unexamined"].to_string()]).exits(1).json();
+    assert_eq!(at_site(&second, "expandAutoRollbackConfiguration")["new"], true);
+}
+
+#[test]
 fn an_example_gives_its_values_to_the_start() {
     let page = "\u{feff}# random_integer\r\n```hcl\r\nresource \"random_integer\" \"a\" {\r\n  min = 4711\r\n  max = 4712\r\n}\r\n```\r\n";
     let folder = Folder::with(&[("docs/integer.md", page), ("other/notes.md", "no code")]);

@@ -76,8 +76,12 @@ impl Explorer {
             best = Some(self.mended(fitted, &[], FOR_A_START, evaluator)?).filter(Tried::is_valid);
         }
         let mut best = match best {
-            Some(best) => best,
-            None => self.mended(self.guesses().required(self.schema()), &[], FOR_A_START, evaluator)?,
+            Some(learnt) if self.shown.is_empty() || learnt.result.reach == Reach::Done => learnt,
+            learnt => {
+                let fresh =
+                    self.mended(self.guesses().required(self.schema()), &[], FOR_A_START, evaluator)?;
+                learnt.filter(|learnt| learnt.merit() > fresh.merit()).unwrap_or(fresh)
+            }
         };
         for nth in 0..FILLINGS {
             let filled = self.with_blocks_filled(&best.config, nth);
@@ -106,6 +110,21 @@ impl Explorer {
         };
         self.start.get_or_init(|| Start { config: best.config.clone(), works, refusal, obstacle });
         Ok(is_valid.then_some(best.config))
+    }
+
+    /// Runs the case of an earlier finding. It is made of guesses, which a later release may refuse for a reason that
+    /// has nothing to do with the finding. So a refusal is a fix only if the nearest valid configuration passes too.
+    pub fn rerun(&self, case: &Case, evaluator: &mut dyn Evaluator) -> Result<CaseResult, Halt> {
+        let mut result = evaluator.evaluate(case)?;
+        if result.is_clean() && result.reach == Reach::Validation {
+            if let Some(config) = case.create().filter(|config| *case == self.case(config, None)) {
+                result = self.mended(config.clone(), &[], FOR_A_CHANGE, evaluator)?.result;
+            }
+            result.is_incomplete |= result.reach == Reach::Validation;
+        }
+        let mut configs = case.program.iter().filter_map(|operation| operation.verb.config());
+        result.is_incomplete |= !configs.all(|it| self.schema().has_all_of(it));
+        Ok(result)
     }
 
     /// `config` with a name in each block that can have one. Many APIs need a name that the schema leaves optional.
@@ -179,5 +198,60 @@ impl Explorer {
             self.mended(config, path, if node.leaf.is_none() { 1 } else { FOR_A_CHANGE }, evaluator)?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::fuzz::case_result::{ProviderError, Symptom};
+    use crate::fuzz::config::examples::Examples;
+    use crate::fuzz::survey::Subject;
+    use crate::plugin::schema::example;
+    use crate::scenario::Kind;
+
+    /// Refuses the values in `refused`, and crashes on an empty zone.
+    struct Release {
+        refused: Vec<(&'static str, Value)>,
+    }
+
+    impl Evaluator for Release {
+        fn evaluate(&mut self, case: &Case) -> Result<CaseResult, Halt> {
+            let config = case.create().unwrap();
+            let refusals = self.refused.iter().filter(|(at, value)| config.pointer(at) == Some(value));
+            let error = |(at, _): &(&str, Value)| ProviderError {
+                text: "not so".into(),
+                attribute: at.split('/').filter(|part| part.len() > 1).map(String::from).collect(),
+            };
+            let errors: Vec<_> = refusals.map(error).collect();
+            if !errors.is_empty() {
+                return Ok(CaseResult { reach: Reach::Validation, errors, ..CaseResult::default() });
+            }
+            let symptoms =
+                Vec::from_iter((config["rule"][0]["zone"] == "").then(|| Symptom::example(Kind::Panic)));
+            Ok(CaseResult {
+                reach: Reach::Apply,
+                type_reach: TypeReach::Validated,
+                symptoms,
+                ..CaseResult::default()
+            })
+        }
+    }
+
+    #[test]
+    fn a_later_releases_refusal_is_a_fix_only_if_it_is_of_the_value_that_crashed() {
+        let subject = Subject { schema: example().into(), ..Subject::default() };
+        let explorer = Explorer::new(subject.into(), &Examples::default());
+        let rerun = |config: Value, refused| {
+            let result =
+                explorer.rerun(&explorer.case(&config, None), &mut Release { refused }).ok().unwrap();
+            (result.is_fatal(), result.is_clean())
+        };
+        let crashing = json!({"name": "example", "rule": [{"mode": "a", "zone": ""}]});
+        assert_eq!(rerun(crashing.clone(), vec![("/name", json!("example"))]), (true, false));
+        assert_eq!(rerun(crashing, vec![("/rule/0/zone", json!(""))]), (false, true));
+        assert_eq!(rerun(json!({"name": "a", "renamed": [{}]}), vec![]), (false, false));
     }
 }

@@ -1,6 +1,6 @@
 //! The values in a provider's own examples and documentation.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
@@ -11,12 +11,14 @@ use walkdir::WalkDir;
 
 use super::guesses::listed;
 use crate::base::error::{Error, Result};
+use crate::plugin::schema::Node;
+use crate::redact::is_secret_name;
 use crate::scenario::{constant, read_text};
 
 const MOST_VALUES: usize = 4;
 
 /// The values that one type's attributes are shown with, by their names. A block has a name and no value.
-pub(super) type Shown = HashMap<String, Vec<Value>>;
+pub(super) type Shown = BTreeMap<String, Vec<Value>>;
 
 /// By type. A resource and its data source share their values.
 #[derive(Debug, Clone, Default)]
@@ -85,8 +87,25 @@ impl Examples {
     }
 }
 
+/// Without the values of what a schema marks as secret, and of all within that.
+pub(super) fn without_secrets(shown: &Shown, schema: &Node) -> Shown {
+    let (mut kept, mut pending) = (shown.clone(), vec![(schema, false)]);
+    while let Some((node, is_within)) = pending.pop() {
+        let is_secret = is_within || node.sensitive || node.write_only;
+        if let Some(values) = kept.get_mut(&node.name).filter(|_| is_secret) {
+            values.clear();
+        }
+        if !kept.is_empty() {
+            pending.extend(node.children.iter().map(|child| (child, is_secret)));
+        }
+    }
+    kept
+}
+
 fn add(shown: &mut Shown, name: &str, value: Option<Value>) {
     let values = shown.entry(name.into()).or_default();
+    // It might be somebody's real secret, and would end up in a finding.
+    let value = value.filter(|_| !is_secret_name(name));
     values.extend(value.filter(|value| values.len() < MOST_VALUES && !values.contains(value)));
 }
 
@@ -111,7 +130,7 @@ mod tests {
     use super::*;
 
     const PAGE: &str = "# a_b\n\n```terraform\nresource \"a_c\" \"c\" {}\nresource \"a_b\" \"b\" {\n  name = \"é\"\n  c = a_c.c.id\n  \
-                        rule {\n    port = 80\n  }\n}\n```\n\n```hcl\n...\n```\n\n* `mode` - (Required) Valid values are `FAST` and `SLOW`.\n";
+                        rule {\n    port = 80\n    api_token = \"Zq1\"\n  }\n}\n```\n\n```hcl\n...\n```\n\n* `mode` - (Required) Valid values are `FAST` and `SLOW`.\n";
 
     fn read(name: &str, bytes: &[u8]) -> Result<Examples> {
         let dir = tempfile::tempdir().unwrap();
@@ -121,12 +140,20 @@ mod tests {
 
     #[test]
     fn a_page_gives_its_literals_and_its_valid_values_however_it_is_saved() {
-        let expected = json!({"name": ["é"], "c": [], "rule": [], "port": [80], "mode": ["FAST", "SLOW"]});
+        let expected = json!({"name": ["é"], "c": [], "rule": [], "port": [80], "api_token": [], "mode": ["FAST", "SLOW"]});
         for text in [PAGE.into(), format!("\u{feff}{}", PAGE.replace('\n', "\r\n"))] {
             let examples = read("b.html.markdown", text.as_bytes()).unwrap();
             assert_eq!(json!(examples.of("a_b")), expected);
             assert!(examples.of("a_c").is_empty());
         }
+    }
+
+    #[test]
+    fn no_value_is_taken_for_anything_within_a_sensitive_attribute() {
+        let mut schema = crate::plugin::schema::example();
+        Arc::make_mut(&mut schema.children)[3].sensitive = true;
+        let shown = serde_json::from_value(json!({"name": ["a"], "zone": ["Zq1"]})).unwrap();
+        assert_eq!(json!(without_secrets(&shown, &schema)), json!({"name": ["a"], "zone": []}));
     }
 
     #[test]

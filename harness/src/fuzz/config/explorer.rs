@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use serde_json::Value;
 
-use super::examples::{Examples, Shown};
+use super::examples::{Examples, Shown, without_secrets};
 use super::guesses::Guesses;
 use super::repair::{Attempt, gist};
 use super::tree::{get, merge, parent_name, with};
@@ -74,7 +74,7 @@ pub(super) struct Memos {
 pub(crate) struct Explorer {
     pub subject: Arc<Subject>,
     pub(super) start: OnceLock<Start>,
-    shown: Arc<Shown>,
+    pub(super) shown: Arc<Shown>,
     guesses: OnceLock<Guesses>,
     paths: OnceLock<(Vec<Vec<String>>, Vec<Memos>)>,
     full: Memo<Value>,
@@ -101,7 +101,9 @@ impl Explorer {
     }
 
     pub(super) fn guesses(&self) -> &Guesses {
-        self.guesses.get_or_init(|| Guesses::new(&self.subject.operations, self.shown.clone()))
+        self.guesses.get_or_init(|| {
+            Guesses::new(&self.subject.operations, without_secrets(&self.shown, self.schema()).into())
+        })
     }
 
     pub fn has_start(&self) -> bool {
@@ -111,6 +113,18 @@ impl Explorer {
     /// Whether its start applies, so that there is something to update.
     pub fn works(&self) -> bool {
         self.start.get().is_some_and(|start| start.works)
+    }
+
+    /// Changes with the start that it has found and with its examples, either of which may open more of the schema.
+    pub fn name_of_its_sweep(&self) -> String {
+        let mut name = self.subject.name.clone();
+        if !self.subject.is_written {
+            name += &self.base().to_string();
+        }
+        if !self.shown.is_empty() {
+            name += &serde_json::json!(self.shown).to_string();
+        }
+        name
     }
 
     pub fn obstacle(&self) -> Option<&str> {

@@ -125,8 +125,7 @@ impl Guesses {
             .filter_map(|key| Some(json!({key: guessed.first()?.as_object()?.values().next()?})));
         let guessed: Vec<Value> =
             guessed.iter().take(1).cloned().chain(keyed).chain(guessed.iter().skip(1).cloned()).collect();
-        // An example's secret might be somebody's real one, and would end up in a finding.
-        let shown = self.shown.get(&node.name).filter(|_| !node.sensitive).into_iter().flatten();
+        let shown = self.shown.get(&node.name).into_iter().flatten();
         shown.filter(|value| has_type(value, kind)).cloned().chain(guessed).collect()
     }
 

@@ -43,7 +43,7 @@ pub(crate) fn with(schema: &Node, config: &Value, path: &[String], value: Option
 /// `config`, and whatever `other` has that differs from `base`.
 pub(crate) fn merge(schema: &Node, base: &Value, config: &Value, other: &Value) -> Value {
     let mut fields = config.as_object().cloned().unwrap_or_default();
-    for child in &schema.children {
+    for child in schema.children.iter() {
         let (base, theirs) = (&base[&child.name], &other[&child.name]);
         if theirs.is_null() || theirs == base {
             continue;

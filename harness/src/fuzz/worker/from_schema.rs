@@ -15,7 +15,7 @@ use crate::fuzz::config::guesses::Guesses;
 use crate::fuzz::config::mend::Mender;
 use crate::fuzz::config::{render, tree};
 use crate::fuzz::survey::{Subject, Survey};
-use crate::fuzz::whole::LABEL;
+use crate::fuzz::whole::subject_name;
 use crate::plugin::protocol::messages::{ConfigureRequest, SchemaResponse, dynamic, read};
 use crate::plugin::schema::{LazyNode, Node};
 use crate::plugin::value::whole;
@@ -26,7 +26,7 @@ use crate::trace::value::Packed;
 const MOST_TRIES: usize = 8;
 
 fn subject((resource_type, is_data, schema): (String, bool, LazyNode)) -> Arc<Subject> {
-    let name = if is_data { format!("data.{resource_type}") } else { format!("{resource_type}.{LABEL}") };
+    let name = subject_name(&resource_type, is_data);
     Arc::new(Subject { name, resource_type, schema, config: json!({}), ..Subject::default() })
 }
 

@@ -91,6 +91,7 @@ impl Lifecycles {
         }
         // What follows from a request that provoke could not answer is not the provider's fault.
         if executor.is_unserved && !subject.is_written {
+            result.is_incomplete |= !result.symptoms.is_empty();
             history.doubtful.extend(result.symptoms.drain(..).map(|symptom| symptom.finding));
         }
         Ok(CaseResult { type_reach: reach, is_unserved: executor.is_unserved, ..result })
