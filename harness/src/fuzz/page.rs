@@ -11,12 +11,13 @@ use crate::oracle::show_time;
 use crate::report::timeline::escape;
 
 const STYLE: &str = include_str!("page.css");
-/// With no more findings than this, every family starts open.
+/// Families start open as long as they show no more findings than this together.
 const FEW: usize = 12;
 
 /// `packages` has, for each of the provider's packages, how many blocks were reached and how many there are.
 pub(super) fn render(summary: &Summary, packages: &BTreeMap<String, (u64, u64)>) -> String {
-    let binaries = items(&summary.binaries).iter().map(|it| {
+    // The providers matter more than the CLI, which is listed first.
+    let binaries = items(&summary.binaries).iter().rev().map(|it| {
         let text = |field: &str| it[field].as_str().unwrap_or_default();
         format!("{} {}", text("name"), text("version"))
     });
@@ -37,16 +38,21 @@ fn heading(summary: &Summary, binaries: &str) -> String {
     let time = |seconds: f64| show_time(Duration::try_from_secs_f64(seconds).unwrap_or_default());
     let confirmed = || summary.findings.iter().filter(|reported| reported.confirmed);
     let new = confirmed().filter(|reported| reported.new).count();
-    let mut figures = vec![(confirmed().count().to_string(), format!("confirmed findings, {new} new"))];
+    let known = confirmed().count() - new;
+    let beside = if known == 0 { String::new() } else { format!(", and {known} known") };
+    let mut figures = vec![(new.to_string(), format!("<a href=\"#findings\">new findings</a>{beside}"))];
     for (mode, name) in [(Mode::Resource, "resource types"), (Mode::Data, "data sources")] {
         let [all, valid] = [TypeReach::None, TypeReach::Validated].map(|least| summary.reaching(mode, least));
-        figures.extend((all > 0).then(|| (format!("{valid} of {all}"), format!("{name} validate"))));
+        figures.extend(
+            (all > 0)
+                .then(|| (format!("{valid} of {all}"), format!("<a href=\"#types\">{name}</a> validate"))),
+        );
     }
     figures.push((summary.cases.to_string(), format!("cases in {}", time(summary.search_seconds))));
     figures.extend(summary.coverage.iter().map(|it| {
         (
             format!("{:.0}%", percent(it.reached.into(), it.blocks.into())),
-            format!("of {} blocks reached", it.blocks),
+            format!("of {} <a href=\"#coverage\">blocks</a> reached", it.blocks),
         )
     }));
     let figures: String =
@@ -113,9 +119,10 @@ fn family(count: usize, title: &str, note: &str, is_open: bool, members: &str) -
 
 fn findings(summary: &Summary) -> String {
     let all = |members: &[&Reported]| members.iter().map(|reported| finding(reported)).collect::<String>();
-    let mut html = String::new();
+    let (mut html, mut shown) = (String::new(), 0);
     for ((likelihood, name), members) in summary.families() {
-        let is_open = summary.findings.len() <= FEW;
+        shown += members.len();
+        let is_open = shown <= FEW;
         html +=
             &family(members.len(), &format!("from {name}"), &likelihood.to_string(), is_open, &all(&members));
     }
@@ -135,7 +142,10 @@ fn findings(summary: &Summary) -> String {
         let fixed: String = summary.fixed.iter().map(named).collect();
         html += &family(summary.fixed.len(), "whose cases no longer show them", "fixed", false, &fixed);
     }
-    format!("<h2>Findings</h2>\n{}", if html.is_empty() { "<p>There are none.</p>\n" } else { &html })
+    format!(
+        "<h2 id=\"findings\">Findings</h2>\n{}",
+        if html.is_empty() { "<p>There are none.</p>\n" } else { &html }
+    )
 }
 
 /// A provider's types are named for their services, after its own name.
@@ -154,7 +164,7 @@ fn types(summary: &Summary) -> String {
     };
     let mark = |reach: TypeReach| format!("<i class=\"{0}\"></i>{0}", reach.name());
     let mut html = format!(
-        "<h2>How far each type got</h2>\n<p><small>{}</small></p>\n",
+        "<h2 id=\"types\">How far each type got</h2>\n<p><small>{}</small></p>\n",
         TypeReach::ALL.map(mark).join(" &nbsp; ")
     );
     for (name, members) in &services {
@@ -200,7 +210,11 @@ fn coverage(packages: &BTreeMap<String, (u64, u64)>) -> String {
         )
     };
     let rows: String = packages.iter().map(row).collect();
-    if rows.is_empty() { rows } else { format!("<h2>Coverage of the provider's packages</h2>\n{rows}") }
+    if rows.is_empty() {
+        rows
+    } else {
+        format!("<h2 id=\"coverage\">Coverage of the provider's packages</h2>\n{rows}")
+    }
 }
 
 #[cfg(test)]

@@ -47,7 +47,10 @@ impl Certificates {
         let own = is_cluster.then(|| pki::cluster_ca(host));
         let certificate = params.signed_by(&self.key, own.as_ref().unwrap_or(&self.authority)).ok()?;
         let key = PrivateKeyDer::Pkcs8(self.key.serialize_der().into());
-        let mut config = ServerConfig::builder_with_provider(crate::base::http::tls_crypto())
+        // P-384 is far slower than the other key exchanges, of which every client has one.
+        let mut crypto = Arc::unwrap_or_clone(crate::base::http::tls_crypto());
+        crypto.kx_groups.retain(|group| group.name() != rustls::NamedGroup::secp384r1);
+        let mut config = ServerConfig::builder_with_provider(crypto.into())
             .with_safe_default_protocol_versions()
             .and_then(|builder| builder.with_no_client_auth().with_single_cert(vec![certificate.into()], key))
             .ok()?;
