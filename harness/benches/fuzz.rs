@@ -63,10 +63,14 @@ struct Watched {
     memory: u64,
 }
 
-fn watched(flags: &[&[&str]]) -> Watched {
+/// Leaves the results in `target/tmp/NAME`.
+fn watched(name: &str, flags: &[&[&str]]) -> Watched {
+    let out = format!("{}/{name}", env!("CARGO_TARGET_TMPDIR"));
+    let _ = std::fs::remove_dir_all(&out);
     let (folder, mut own, mut memory) = (Folder::with(&[]), HashMap::new(), 0);
-    let mut command =
-        folder.command(&[&["fuzz", "--only", "configs", "--seed", "1"], &flags.concat()[..]].concat());
+    let mut command = folder.command(
+        &[&["fuzz", "--only", "configs", "--seed", "1", "--out", &out], &flags.concat()[..]].concat(),
+    );
     let ((), all) = with_cpu(|| {
         let mut provoke = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         while provoke.try_wait().unwrap().is_none() {
@@ -75,7 +79,7 @@ fn watched(flags: &[&[&str]]) -> Watched {
             std::thread::sleep(Duration::from_millis(200));
         }
     });
-    let summary = serde_json::from_str(&folder.read("provoke-out/summary.json")).unwrap();
+    let summary = serde_json::from_str(&folder.read(&format!("{out}/summary.json"))).unwrap();
     Watched { summary, own_share: own.values().sum::<f64>() / all, memory }
 }
 
@@ -83,7 +87,7 @@ const ALL_OF_AWS: [&str; 2] = ["--provider", "aws=6.46.0"];
 
 fn whole() {
     let time = format!("{}s", count("BENCH_SECONDS", 300));
-    let Watched { summary, memory, .. } = watched(&[&ALL_OF_AWS, &["--time", &time]]);
+    let Watched { summary, memory, .. } = watched("whole", &[&ALL_OF_AWS, &["--time", &time]]);
     let all = |name: &str| summary[name].as_array().unwrap().iter();
     let resources: Vec<&Value> = all("types").filter(|it| it["mode"] == "resource").collect();
     let valid = resources.iter().filter(|it| it["reach"] != "none").count();
@@ -98,10 +102,11 @@ fn whole() {
 }
 
 fn configs() {
-    let time = format!("{}s", count("BENCH_SECONDS", 300));
-    let start = in_repository("scenarios/starts/eks-cluster");
-    for (name, what) in [("all of aws", &ALL_OF_AWS[..]), ("eks-cluster", &[&start])] {
-        let Watched { summary, own_share, memory } = watched(&[what, &NO_TRIAGE, &["--time", &time]]);
+    let (seconds, start) = (count("BENCH_SECONDS", 300), in_repository("scenarios/starts/eks-cluster"));
+    for (name, what, seconds) in [("aws", &ALL_OF_AWS[..], seconds), ("eks-cluster", &[&start], seconds / 5)]
+    {
+        let Watched { summary, own_share, memory } =
+            watched(name, &[what, &NO_TRIAGE, &["--time", &format!("{seconds}s")]]);
         println!(
             "  {name}: {} cases; provoke has {:.1}% of the CPU time (goal 15%) and {memory} MB (goal 500)",
             summary["cases"],

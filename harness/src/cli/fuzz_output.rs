@@ -133,8 +133,8 @@ fn figures(summary: &Summary) -> Vec<String> {
     );
     for (mode, name) in [(Mode::Resource, "resource types"), (Mode::Data, "data sources")] {
         let all = summary.reaching(mode, TypeReach::None);
-        let counts =
-            TypeReach::ALL[1..].iter().map(|it| format!("{} {}", summary.reaching(mode, *it), it.name()));
+        let stages = TypeReach::ALL[1..].iter().filter(|it| (mode, **it) != (Mode::Data, TypeReach::Created));
+        let counts = stages.map(|it| format!("{} {}", summary.reaching(mode, *it), it.name()));
         lines.extend((all > 0).then(|| format!("of {all} {name}, {}", Vec::from_iter(counts).join(", "))));
     }
     let shares = summary.schemas.iter().filter(|it| it.attributes > 0 && summary.schemas.len() <= MOST_SHOWN);

@@ -10,7 +10,7 @@ use crate::base::json::items;
 use crate::oracle::show_time;
 use crate::report::timeline::escape;
 
-const STYLE: &str = include_str!("page.css");
+const STYLE: &str = concat!(include_str!("../report/palette.css"), include_str!("page.css"));
 /// Families start open as long as they show no more findings than this together.
 const FEW: usize = 12;
 

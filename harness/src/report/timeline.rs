@@ -9,7 +9,7 @@ use crate::oracle::{Finding, show_time};
 use crate::scenario::Kind;
 use crate::trace::StepTrace;
 
-const STYLE: &str = include_str!("timeline.css");
+const STYLE: &str = concat!(include_str!("palette.css"), include_str!("timeline.css"));
 const LEGEND: &str = "<p class=legend><small><i class=call></i>provider call <i class=request></i>request \
     <i class=refused></i>error or no answer <i class=fault></i>injected fault <i class=death></i>the end of a \
     provider. Times are virtual, and each step has its own scale.</small></p>";

@@ -33,7 +33,8 @@ impl Examples {
         };
         for entry in WalkDir::new(dir).sort_by_file_name().into_iter().filter_entry(is_shown) {
             let entry = entry.map_err(|cause| Error::input(format!("cannot read --examples: {cause}")))?;
-            let add = match entry.path().extension().and_then(|it| it.to_str()) {
+            let extension = entry.path().extension().unwrap_or_default().to_ascii_lowercase();
+            let add = match extension.to_str() {
                 _ if entry.file_type().is_dir() => continue,
                 Some("tf" | "tofu") => |all: &mut Self, text: &str| drop(all.add_configuration(text)),
                 Some("md" | "markdown" | "mdx") => Self::add_page,
@@ -142,7 +143,7 @@ mod tests {
     fn a_page_gives_its_literals_and_its_valid_values_however_it_is_saved() {
         let expected = json!({"name": ["é"], "c": [], "rule": [], "port": [80], "api_token": [], "mode": ["FAST", "SLOW"]});
         for text in [PAGE.into(), format!("\u{feff}{}", PAGE.replace('\n', "\r\n"))] {
-            let examples = read("b.html.markdown", text.as_bytes()).unwrap();
+            let examples = read("b.html.MD", text.as_bytes()).unwrap();
             assert_eq!(json!(examples.of("a_b")), expected);
             assert!(examples.of("a_c").is_empty());
         }

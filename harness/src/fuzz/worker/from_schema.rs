@@ -77,9 +77,9 @@ pub(super) async fn survey(executor: &mut Executor) -> Result<Healthy> {
     let meta = meta.and_then(|_| dynamic(&Packed::of(&Value::Null))).map(|it| it.encode_to_vec().into());
     let mut subjects: Vec<Arc<Subject>> = LazyNode::all(&response).map(subject).collect();
     subjects.sort_by_cached_key(|it| (it.resource_type.clone(), it.is_data()));
-    let setting = Setting { provider, meta, point: executor.rig.gateway.save().await? };
+    let setting = Arc::new(Setting { provider, meta, point: executor.rig.gateway.save().await? });
     Ok(Healthy {
-        subjects: vec![Arc::new(setting); subjects.len()],
+        subjects: vec![setting; subjects.len()],
         survey: Survey {
             steps: executor.rig.job.scenario.steps.clone(),
             requests: vec![0],
