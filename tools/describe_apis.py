@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
-"""Derives the tables in harness/src/cloud/descriptions from the vendors' own packages.
+"""Derives the tables in harness/src/cloud/model/tables from the vendors' own packages.
 
     pip install -r tools/requirements.txt
     python3 tools/describe_apis.py [--check]
 
-harness/src/cloud/description.rs reads the tables, and states their format.
+harness/src/cloud/model/table.rs reads the tables, and states their format.
 """
 
 import argparse
@@ -22,7 +22,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-TABLES = Path(__file__).resolve().parent.parent / "harness/src/cloud/descriptions"
+TABLES = Path(__file__).resolve().parent.parent / "harness/src/cloud/model/tables"
 NO_BODY = "-"
 PYTHON_TYPES = {"str": "text", "int": "integer", "float": "number", "bool": "bool", "datetime": "rfc3339"}
 

@@ -69,6 +69,12 @@ impl Error {
         self
     }
 
+    /// Says what was being done.
+    pub(crate) fn within(mut self, doing: impl Display) -> Self {
+        self.message = format!("{doing}: {}", self.message);
+        self
+    }
+
     /// Points at the bytes `span` of `text`, the contents of `file`.
     pub(crate) fn at(mut self, file: impl Display, text: &str, span: Range<usize>) -> Self {
         self.place = Some(Box::new(Span { file: NamedSource::new(file.to_string(), text.into()), span }));

@@ -1,5 +1,7 @@
 //! What is special to each provider. Shared code reads this table, and names no provider itself.
 
+use super::descriptions::{self, Package};
+
 type Variables = &'static [(&'static str, &'static str)];
 
 pub(crate) struct Profile {
@@ -22,7 +24,9 @@ pub(crate) struct Profile {
     /// Whether provoke's own debug logs set those too.
     pub logs_bodies_in_bundles: bool,
     pub kubernetes: KubernetesUse,
-    /// Whether moto answers the services that provoke does not.
+    /// The packages that describe the APIs which it calls.
+    pub descriptions: &'static [&'static [Package]],
+    /// Whether moto can answer the services that it calls.
     pub uses_moto: bool,
     /// The programs that a configuration calls for a cluster's token. The sandbox has a stand-in for each.
     pub token_programs: &'static [&'static str],
@@ -55,6 +59,7 @@ const ORDINARY: Profile = Profile {
     debug_variables: &[],
     logs_bodies_in_bundles: false,
     kubernetes: KubernetesUse::None,
+    descriptions: &[],
     uses_moto: false,
     token_programs: &[],
     first_fault: None,
@@ -74,6 +79,7 @@ pub(crate) const PROFILES: &[Profile] = &[
         ],
         authority_variables: &["AWS_CA_BUNDLE"],
         endpoint_variables: &[("AWS_ENDPOINT_URL", "")],
+        descriptions: &[descriptions::AWS],
         uses_moto: true,
         token_programs: &["aws", "aws-iam-authenticator"],
         first_fault: Some(("eks.DescribeCluster", "$.cluster.createdAt")),
@@ -122,6 +128,7 @@ pub(crate) const PROFILES: &[Profile] = &[
             ("GOOGLE_COMPUTE_CUSTOM_ENDPOINT", "/compute/v1/"),
             ("GOOGLE_COMPUTE_BETA_CUSTOM_ENDPOINT", "/compute/beta/"),
         ],
+        descriptions: &[descriptions::GOOGLE],
         token_programs: &["gke-gcloud-auth-plugin"],
         first_fault: Some(("gke.clusters.get", "$.networkConfig")),
         plumbing_frames: &["/transport.Retry", "/tpgresource.RetryWhile"],
@@ -141,6 +148,8 @@ pub(crate) const PROFILES: &[Profile] = &[
         endpoint_variables: &[("IONOS_API_URL", "/cloudapi/v6")],
         debug_variables: &[("IONOS_DEBUG", "true"), ("IONOS_LOG_LEVEL", "trace")],
         logs_bodies_in_bundles: true,
+        // Its object storage speaks S3.
+        descriptions: &[descriptions::IONOS, descriptions::AWS],
         first_fault: Some(("ionos.K8sFindByClusterId", "$.properties")),
         ..ORDINARY
     },
@@ -151,6 +160,7 @@ pub(crate) const PROFILES: &[Profile] = &[
         endpoint_variables: &[("LINODE_URL", "")],
         debug_variables: &[("LINODE_DEBUG", "true")],
         kubernetes: KubernetesUse::WaitsForNodes,
+        descriptions: &[descriptions::LINODE, descriptions::AWS],
         first_fault: Some(("lke.GetLKECluster", "$.control_plane")),
         ..ORDINARY
     },

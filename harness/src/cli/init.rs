@@ -54,7 +54,7 @@ pub(super) fn main(Arguments { path }: &Arguments, console: &Console) -> Result<
 fn starting_text(scenario: &Scenario, config: &Config) -> String {
     let folder = scenario.dir.file_name().unwrap_or_default().to_string_lossy();
     let title = hcl_value(&format!("{folder} applies, plans empty and is destroyed").into());
-    let mut text = format!("title = {title}\n\n");
+    let mut text = format!("format = 2\ntitle  = {title}\n\n");
     for (source, wanted) in &config.providers {
         let block = |version| format!("provider \"{source}\" {{ version = \"{version}\" }}\n\n");
         text += &match config.locked.get(source) {

@@ -64,7 +64,7 @@ enum Command {
     Completions(completions::Arguments),
 }
 
-/// The flags that replace a binary.
+/// The flags that replace a binary or a cloud.
 #[derive(Args, Default)]
 struct Binaries {
     /// Use another release of a provider, or a local build
@@ -73,11 +73,19 @@ struct Binaries {
     /// Use another CLI: opentofu or terraform
     #[arg(long, value_name = "NAME=VERSION|PATH")]
     cli: Option<Override>,
+    /// Serve the API that an OpenAPI 3 document describes, in JSON or YAML
+    #[arg(long, value_name = "FILE")]
+    openapi: Option<std::path::PathBuf>,
 }
 
 impl Binaries {
     fn options(&self) -> Options {
-        Options { providers: self.providers.clone(), cli: self.cli.clone(), ..Options::default() }
+        Options {
+            providers: self.providers.clone(),
+            cli: self.cli.clone(),
+            openapi: self.openapi.clone(),
+            ..Options::default()
+        }
     }
 }
 

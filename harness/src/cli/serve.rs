@@ -10,16 +10,19 @@ use serde_json::{Value, json};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::{Console, Exit};
+use crate::base::descriptions;
 use crate::base::error::{Context, ErrorKind, Result};
 use crate::base::json::FORMAT;
 use crate::base::profile;
 use crate::base::scratch::Scratch;
+use crate::cloud::catalogue::{self, Catalogue};
 use crate::cloud::kube::{Kube, Servers};
-use crate::cloud::moto::{self, Installation, Moto};
+use crate::cloud::moto::{Installation, Moto};
 use crate::gateway::{Alarm, Gateway, clients};
 use crate::report::terminal::Verbosity;
 use crate::report::text;
 use crate::run::Wanted;
+use crate::run::descriptions::gather;
 use crate::sandbox::clock::Clock;
 use crate::scenario::{Cluster, Scenario, parse_faults, read_text};
 use crate::trace::{Exchange, Server};
@@ -43,6 +46,15 @@ pub(super) struct Arguments {
     /// Put a real API server behind each cluster, and serve one cluster from the start
     #[arg(long)]
     kubernetes: bool,
+    /// Also serve all of AWS, Google, IONOS and Linode, derived from their descriptions
+    #[arg(long)]
+    derived: bool,
+    /// Serve the API that an OpenAPI 3 document describes, in JSON or YAML
+    #[arg(long, value_name = "FILE")]
+    openapi: Option<PathBuf>,
+    /// A file of corrections to the derived clouds
+    #[arg(long, value_name = "FILE")]
+    corrections: Option<PathBuf>,
 }
 
 type Variables = Vec<(&'static str, String)>;
@@ -56,7 +68,13 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
         true => Some(Wanted::fetch_servers(&console.store()?)?),
         false => None,
     };
-    let moto = Installation::find()?;
+    let packages = Vec::from_iter(descriptions::all().filter(|_| arguments.derived));
+    let (openapi, corrections) = (arguments.openapi.as_deref(), arguments.corrections.as_deref());
+    let sources = gather(packages, openapi, corrections, || console.store())?;
+    if let Some(why) = &sources.lacking {
+        console.warn(&format!("some APIs are not derived: {why}"));
+    }
+    let moto = if arguments.derived { None } else { Installation::find()? };
     let dir = Scratch::new()?;
     let kube = servers.map(|[etcd, api_server]| {
         let (version, dir) = (api_server.version, dir.path().join("kube"));
@@ -71,6 +89,7 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
         let mut interrupt = listen(SignalKind::interrupt())?;
         let (mut terminate, mut hangup) = (listen(SignalKind::terminate())?, listen(SignalKind::hangup())?);
         let gateway = Gateway::new(&scenario, Clock::real(), kube)?;
+        gateway.use_catalogue(Catalogue::new(sources));
         if let Some(installation) = moto {
             gateway.use_moto(Moto::new(installation, dir.path().join("moto"), Box::new(drop)));
         }
@@ -84,7 +103,7 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
             _ = hangup.recv() => {}
-            _ = async { tokio::join!(narrate(&gateway, console), report_failure(&gateway, console)) } => {}
+            _ = async { tokio::join!(narrate(&gateway, console, arguments.derived), report_failure(&gateway, console)) } => {}
         }
         Ok(Exit::Fine)
     })
@@ -142,7 +161,7 @@ fn announce(console: &Console, address: SocketAddr, proxy: &Variables, endpoints
 }
 
 /// Names each request that nothing serves, and with `--verbose` every other.
-async fn narrate(gateway: &Arc<Gateway>, console: &Console) {
+async fn narrate(gateway: &Arc<Gateway>, console: &Console, derives: bool) {
     let mut next = 0;
     loop {
         tokio::time::sleep(Duration::from_millis(200)).await;
@@ -150,7 +169,11 @@ async fn narrate(gateway: &Arc<Gateway>, console: &Console) {
             next = number + 1;
             let Exchange { operation, request, .. } = &exchange;
             if exchange.served_by == Server::Nobody {
-                let remedy = if moto::takes(request) { format!("; {}", moto::HOW_TO_GET) } else { "".into() };
+                let remedy = if !derives && catalogue::is_derivable(request) {
+                    "; --derived may serve it"
+                } else {
+                    ""
+                };
                 console.warn(&format!("provoke does not serve {operation} on {}{remedy}", request.host()));
             } else if matches!(console.verbosity(), Verbosity::Exchanges | Verbosity::Everything) {
                 let status = exchange.status().map_or("no reply yet".into(), |status| status.to_string());

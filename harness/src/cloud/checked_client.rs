@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{APIS, Api, Cloud, description};
+use super::model::table;
+use super::{APIS, Api, Cloud};
 use crate::base::http::{Headers, Reply, Request};
 
 /// The only operations whose replies are not held against a description, each with the reason.
@@ -25,7 +26,7 @@ pub(crate) fn violations(operation: &str, reply: &Reply) -> Vec<String> {
     if !reply.is_success() || UNCHECKED.iter().any(|(name, _)| *name == operation) {
         return Vec::new();
     }
-    let Some(shape) = description::reply_shape(operation) else {
+    let Some(shape) = table::reply_shape(operation) else {
         return Vec::from_iter((!reply.body.is_empty()).then(|| "no body is described".into()));
     };
     let is_json = reply.headers.iter().any(|(_, value)| value == "application/json");
@@ -39,7 +40,7 @@ pub(crate) fn violations(operation: &str, reply: &Reply) -> Vec<String> {
 #[test]
 fn every_served_operation_is_described_or_listed_as_unchecked() {
     let mut served: BTreeSet<_> = APIS.iter().flat_map(|api| api.routes()).map(|it| it.operation).collect();
-    for (described, _) in description::operations() {
+    for (described, _) in table::operations() {
         served.remove(described);
     }
     assert_eq!(Vec::from_iter(served), UNCHECKED.map(|(name, _)| name));

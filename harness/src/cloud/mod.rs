@@ -1,14 +1,17 @@
 //! The mock clouds. Each is a stateful function from request to reply that knows nothing of sockets or
 //! faults, and that can be cloned to save a point.
 
+pub(crate) mod catalogue;
 #[cfg(test)]
 pub(crate) mod checked_client;
-pub(crate) mod description;
+pub(crate) mod codec;
+pub(crate) mod derived;
 mod eks;
 mod gke;
 mod ionos;
 pub(crate) mod kube;
 mod lke;
+pub(crate) mod model;
 pub(crate) mod moto;
 #[cfg(test)]
 mod operations_page;
@@ -16,6 +19,7 @@ pub(crate) mod pki;
 mod records;
 mod route;
 pub(crate) mod sidecar;
+mod words;
 
 use std::time::Duration;
 
@@ -35,11 +39,17 @@ pub(crate) const CLUSTER_PORTS: [u16; 2] = [443, 6443];
 /// One cloud's behaviour. Its contents are in [`Records`].
 pub(crate) struct Api {
     pub name: &'static str,
+    /// What the names of the vendor's derived services start with.
+    vendor: &'static str,
+    /// The derived service of which it serves some operations itself. Each side answers for its own objects.
+    shared_service: &'static str,
     /// Globs over the host names that it answers on.
     hosts: &'static [&'static str],
     routes: &'static [&'static [Route]],
     /// The body that the real service sends with an error status.
     error: fn(&Request, u16) -> Reply,
+    /// Does what the vendor's API does beside each write, for a write to the derived object at a key.
+    after_derived_write: fn(&mut Records, &Request, &str, &mut Reply),
     /// The resource types that stand for its objects.
     pub resource_types: fn() -> Vec<&'static str>,
     objects: fn(&Records) -> Vec<Object>,

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use super::APIS;
 use super::checked_client::UNCHECKED;
-use super::{APIS, description};
+use super::model::table;
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/operations.md");
 const INTRODUCTION: &str = "\
@@ -38,9 +39,8 @@ fn page() -> String {
         }
         let service = |name: &'static str| name.split('.').next();
         let is_own = |name| served.keys().any(|own| service(own) == service(name));
-        let lacking: Vec<_> = description::operations()
-            .filter(|(name, _)| is_own(name) && !served.contains_key(name))
-            .collect();
+        let lacking: Vec<_> =
+            table::operations().filter(|(name, _)| is_own(name) && !served.contains_key(name)).collect();
         let name = api.name;
         writeln!(summary, "| [{name}](#{name}) | {} | {} |", served.len(), lacking.len()).unwrap();
         writeln!(sections, "\n## {name}\n\nHosts: `{}`.\n", api.hosts.join("`, `")).unwrap();

@@ -16,8 +16,10 @@ use crate::trace::Exchange;
 /// Exchanges whose replies are still to be swept.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct CallSite {
-    /// The same in every run. It is empty for the first call of an operation, wherever that is made.
+    /// The same in every run. In a folder it is empty for the first call of an operation, wherever that is made.
     pub name: String,
+    /// The position in the case of the operation that makes the call.
+    pub operation: usize,
     pub exchanges: Vec<RecordedExchange>,
 }
 
@@ -55,10 +57,19 @@ impl CallSites {
         Self { operations: exchanges.map(|seen| seen.operation.clone()).collect(), marks: BTreeSet::new() }
     }
 
-    /// The new call sites among `applied`, the exchanges of the case's last apply.
-    pub fn discover(&mut self, case: &Case, applied: &[Exchange]) -> Vec<CallSite> {
+    /// The new call sites among `applied`, the exchanges of the case's operation `at`. The types of a whole provider
+    /// are not `written` in a folder, and have no healthy run that has shown their calls.
+    pub fn discover(
+        &mut self,
+        case: &Case,
+        at: usize,
+        is_written: bool,
+        applied: &[Exchange],
+    ) -> Vec<CallSite> {
         let mut writes: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
-        if let (Some(create), Some(update)) = (case.create(), case.update()) {
+        if let (Some(create), Some(update)) =
+            (case.create(), case.update().filter(|_| at == case.faulted_position()))
+        {
             for exchange in applied.iter().filter(|exchange| !exchange.is_read()) {
                 let marks = writes.entry(&exchange.operation).or_default();
                 marks.insert("update".into());
@@ -72,15 +83,21 @@ impl CallSites {
                 applied.iter().filter(|it| is_wanted(&it.operation)).cloned().collect();
             RecordedExchange::list(&wanted, &[])
         };
-        let first_calls = list(&|name| !self.operations.contains(name) && !writes.contains_key(name));
-        self.operations.extend(first_calls.iter().map(|seen| seen.operation.clone()));
-        let mut sites = vec![CallSite { name: String::new(), exchanges: first_calls }];
+        // Each type reads a reply in code of its own, and in other code when it creates, refreshes or deletes.
+        let place = match case.program[at].verb.command() {
+            _ if is_written => String::new(),
+            command => format!("{} {command} ", case.aim),
+        };
+        let first_calls =
+            list(&|name| !self.operations.contains(&format!("{place}{name}")) && !writes.contains_key(name));
+        self.operations.extend(first_calls.iter().map(|seen| format!("{place}{}", seen.operation)));
+        let mut sites = vec![CallSite { name: place, operation: at, exchanges: first_calls }];
         for (operation, marks) in writes {
             let known = self.marks.len();
             self.marks.extend(marks.iter().map(|mark| (case.aim.clone(), operation.into(), mark.clone())));
             if self.marks.len() > known {
                 let name = Vec::from_iter(marks).join(" ");
-                sites.push(CallSite { name, exchanges: list(&|name| name == operation) });
+                sites.push(CallSite { name, operation: at, exchanges: list(&|name| name == operation) });
             }
         }
         sites.retain(|site| !site.exchanges.is_empty());
@@ -108,7 +125,7 @@ mod tests {
         let applied = [exchange("POST", "Update", body.to_string()), exchange("GET", "Poll", String::new())];
         let case = Case::new("a", [Verb::Create(json!({})), Verb::Update(config)]);
         sites
-            .discover(&case, &applied)
+            .discover(&case, 1, true, &applied)
             .into_iter()
             .flat_map(|site| site.exchanges)
             .map(|it| it.operation)

@@ -21,6 +21,7 @@ use super::worker::{Brief, Covering, RestartingWorker, Usage, Worker};
 use super::worker_thread::WorkerThread;
 use super::{CORPUS, Settings, digest, reached};
 use crate::base::error::{Error, Result};
+use crate::cloud::catalogue::Catalogue;
 use crate::plugin::coverage::Service;
 use crate::report::text::line;
 use crate::run::Prepared;
@@ -128,11 +129,10 @@ pub(crate) fn run(
         None => Default::default(),
     };
     let baseline = Baseline::new(known);
-    let mut prepared = Prepared::new(scenario, &settings.options, store)?;
+    let prepared = Prepared::new(scenario, &settings.options, store)?;
     let is_whole = settings.whole.is_some();
-    if is_whole {
-        // It cannot be put back between cases, and not every machine has it.
-        prepared.job.moto = None;
+    if let Some(why) = &prepared.job.descriptions.lacking {
+        watcher.warn(&format!("some APIs are not derived: {why}"));
     }
     watcher.status(if is_whole {
         "configuring the provider"
@@ -148,7 +148,8 @@ pub(crate) fn run(
     release_memory();
     let build = build(&prepared, &survey);
     let swept = if settings.corpus.is_some() { corpus.swept(build) } else { HashSet::new() };
-    let (mut search, lanes) = Search::new(&survey, settings);
+    let (mut search, lanes) =
+        Search::new(&survey, settings, Catalogue::new(prepared.job.descriptions.clone()));
     if settings.corpus.is_some() {
         let starts = corpus.starts(&warn)?.into_iter();
         search.learnt = starts.filter_map(|case| Some((case.aim.clone(), case.create()?.clone()))).collect();

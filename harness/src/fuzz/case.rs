@@ -103,23 +103,24 @@ impl Case {
         })
     }
 
-    /// The position of the operation to which the search gives faults: the update, or else the first.
+    /// The position of the operation to which the search gives faults: the one that has some, or else the update,
+    /// or else the first.
     pub(super) fn faulted_position(&self) -> usize {
-        self.update_position().unwrap_or(0)
+        let faulted = self.program.iter().rposition(|operation| !operation.faults.is_empty());
+        faulted.or_else(|| self.update_position()).unwrap_or(0)
     }
 
     pub(super) fn faults(&self) -> &[Fault] {
         self.program.get(self.faulted_position()).map_or(&[], |operation| &operation.faults)
     }
 
-    pub(super) fn with_faults(mut self, faults: Vec<Fault>) -> Self {
+    pub(super) fn with_faults(self, faults: Vec<Fault>) -> Self {
         let at = self.faulted_position();
-        self.program[at].faults = faults;
-        self
+        self.with_faults_at(at, faults)
     }
 
-    pub(super) fn without(mut self, verb: &Verb) -> Self {
-        self.program.retain(|operation| operation.verb != *verb);
+    pub(super) fn with_faults_at(mut self, at: usize, faults: Vec<Fault>) -> Self {
+        self.program[at].faults = faults;
         self
     }
 
@@ -134,6 +135,8 @@ impl Case {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Outline {
     pub faults: Vec<Fault>,
+    /// The operation that has the faults, if that is not the update or the create.
+    pub faulted: Option<Command>,
     /// Without it, the program is one replay.
     pub create: Option<Value>,
     pub import: bool,
@@ -146,6 +149,11 @@ impl Outline {
     pub fn of(case: &Case) -> Self {
         Self {
             faults: case.faults().into(),
+            faulted: case
+                .program
+                .get(case.faulted_position())
+                .map(|it| it.verb.command())
+                .filter(|it| *it != Command::Apply),
             create: case.create().cloned(),
             import: case.has(&Verb::Import),
             update: case.update().cloned(),
@@ -170,9 +178,8 @@ impl Outline {
         if self.destroy {
             verbs.push(Verb::Destroy);
         }
-        let mut case = Case::new(aim, verbs);
-        case.program[faulted].faults = self.faults;
-        case
+        let faulted = verbs.iter().position(|verb| Some(verb.command()) == self.faulted).unwrap_or(faulted);
+        Case::new(aim, verbs).with_faults_at(faulted, self.faults)
     }
 }
 
@@ -218,6 +225,7 @@ mod tests {
             let has = |bit: u32| bits & (1 << bit) != 0;
             let outline = Outline {
                 faults: if has(0) { faults.clone() } else { Vec::new() },
+                faulted: None,
                 create: Some(json!({"n": 1})),
                 import: has(1),
                 update: has(2).then(|| json!({"n": 2})),
@@ -228,6 +236,17 @@ mod tests {
             assert_eq!(format!("{:?}", Outline::of(&case)), format!("{outline:?}"));
             let faulted = case.program.iter().find(|operation| !operation.faults.is_empty());
             assert_eq!(faulted.is_some_and(|it| matches!(it.verb, Verb::Update(_))), has(0) && has(2));
+        }
+    }
+
+    #[test]
+    fn a_fault_stays_on_an_import_a_plan_or_a_destroy() {
+        let faults = parse_faults("test", "fault {\noperation = \"x.Get\"\nreset = true\n}").unwrap();
+        let verbs =
+            [Verb::Create(json!({})), Verb::Import, Verb::Update(json!({"n": 1})), Verb::Plan, Verb::Destroy];
+        for at in 0..verbs.len() {
+            let case = Case::new("a", verbs.clone()).with_faults_at(at, faults.clone());
+            assert_eq!(Outline::of(&case).case("a"), case);
         }
     }
 

@@ -7,7 +7,7 @@ use super::claims::Candidate;
 use crate::oracle::belief::{Belief, Grounds};
 use crate::oracle::{Finding, Likelihood};
 use crate::plugin::coverage::Service;
-use crate::scenario::Kind;
+use crate::scenario::{Fault, Kind};
 
 /// The [`CaseResult::cost`] of starting a provider.
 pub(super) const RESTART_COST: u64 = 30;
@@ -63,6 +63,8 @@ pub(crate) struct Symptom {
     pub grounds: Grounds,
     /// The position in the program of the operation that showed it.
     pub operation: usize,
+    /// For a crash after a derived reply and no fault, the fault that puts in all that the reply lacks.
+    pub filling: Option<Fault>,
 }
 
 /// Of two cases for one bug, the lesser is the better evidence.
@@ -86,6 +88,8 @@ pub(crate) struct CaseResult {
     pub is_unserved: bool,
     pub errors: Vec<ProviderError>,
     pub symptoms: Vec<Symptom>,
+    /// Why a resource that was created does not settle.
+    pub unrest: Option<String>,
     /// What it showed that is not reported, but is no sign of a fix either.
     pub doubtful: Vec<Finding>,
     /// The crashes that came after the last case had ended, each with that case.
@@ -118,7 +122,7 @@ impl CaseResult {
 impl Symptom {
     pub(super) fn example(kind: Kind) -> Self {
         let finding = Finding::new(kind, "a_b.c".into(), Vec::new(), None);
-        Self { finding, grounds: Grounds::default(), operation: 0 }
+        Self { finding, grounds: Grounds::default(), operation: 0, filling: None }
     }
 }
 

@@ -16,7 +16,7 @@ use super::digest;
 use super::summary::Reported;
 use crate::base::error::{Context, Error, Result};
 use crate::oracle::Finding;
-use crate::scenario::{Fault, Kind, parse_faults};
+use crate::scenario::{Command, Fault, Kind, parse_faults};
 
 const FORMAT: u64 = 1;
 const CASES: &str = "cases";
@@ -35,6 +35,8 @@ struct Entry {
     aim: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     faults: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    faulted: Option<Command>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     create: Option<Value>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -147,9 +149,9 @@ pub(crate) fn parse_entry(name: &str, text: &str) -> Result<Result<(Case, Option
         .remedy("upgrade provoke"));
     }
     Ok(serde_json::from_str(text).or_input("it is no case").and_then(|entry: Entry| {
-        let Entry { aim, create, import, update, replan, destroy, finding, .. } = entry;
+        let Entry { aim, faulted, create, import, update, replan, destroy, finding, .. } = entry;
         let faults = parse_faults(name, &entry.faults.join("\n"))?;
-        Ok((Outline { faults, create, import, update, replan, destroy }.case(&aim), finding))
+        Ok((Outline { faults, faulted, create, import, update, replan, destroy }.case(&aim), finding))
     }))
 }
 
@@ -159,9 +161,10 @@ impl Corpus {
     }
 
     fn write(&self, folder: &str, case: &Case, finding: Option<Identity>) -> Result<()> {
-        let Outline { faults, create, import, update, replan, destroy } = Outline::of(case);
+        let Outline { faults, faulted, create, import, update, replan, destroy } = Outline::of(case);
         let (aim, faults) = (case.aim.clone(), faults.iter().map(Fault::to_hcl).collect());
-        let entry = Entry { format: FORMAT, finding, aim, faults, create, import, update, replan, destroy };
+        let entry =
+            Entry { format: FORMAT, finding, aim, faults, faulted, create, import, update, replan, destroy };
         let text = serde_json::to_string_pretty(&entry).or_internal("cannot write a case")? + "\n";
         let named_for = if folder == STARTS { &entry.aim } else { &text };
         let name = entry.finding.as_ref().map_or_else(|| digest(named_for), Identity::digest);

@@ -61,7 +61,7 @@ impl Draft<'_> {
         let names_resources =
             scenario.steps.iter().chain([&step]).any(|it| !it.targets.is_empty() || !it.replace.is_empty());
         // Only the call that creates or reads is a target, and so has requests before it that are known.
-        let counted = target.filter(|_| self.case.update().is_none());
+        let counted = target.filter(|_| self.case.faulted_position() == 0);
         let faults = self.case.faults().iter().map(|fault| in_step(fault, counted, style)).collect();
         let wanted = match (subject, self.case.create()) {
             (Some(subject), Some(before)) => {
@@ -157,6 +157,8 @@ impl Draft<'_> {
             steps.push(step);
         }
         if let Some(faulted) = steps.get_mut(self.case.faulted_position()) {
+            // The faults count the requests of the delete, and not those of a refresh before it.
+            faulted.skip_refresh |= faulted.command == Command::Destroy && !faults.is_empty();
             faulted.faults = faults;
         }
         steps
@@ -165,10 +167,13 @@ impl Draft<'_> {
     /// The finding, with what the case does to the configuration in its trigger.
     pub fn with_trigger(&self, finding: &Finding) -> Finding {
         let subject = self.survey.subject(&self.case.aim);
+        // Only the search has tried which field a derived reply must lack.
+        let is_thin = self.symptom.filling.is_some();
+        let of_reply = if is_thin { &self.symptom.finding.trigger } else { &finding.trigger };
         let trigger = match subject.and_then(|subject| trigger::of_configuration(self.case, subject)) {
-            Some(changes) if self.case.faults().is_empty() => changes,
-            Some(changes) => format!("{}, after {changes}", finding.trigger),
-            None => finding.trigger.clone(),
+            Some(changes) if self.case.faults().is_empty() && !is_thin => changes,
+            Some(changes) => format!("{of_reply}, after {changes}"),
+            None => of_reply.clone(),
         };
         Finding { trigger, ..finding.clone() }
     }

@@ -12,6 +12,7 @@ use super::triage::Triage;
 use super::worker::{Brief, Covering, Terms, Worker};
 use super::{CORPUS, Settings};
 use crate::base::error::Result;
+use crate::cloud::catalogue::Catalogue;
 use crate::run::Prepared;
 use crate::scenario::{Scenario, create_output_folder};
 use crate::store::Store;
@@ -64,7 +65,12 @@ impl Engine {
         for job in triage.first_jobs() {
             queue.push(job);
         }
-        Ok(Self { search: Search::new(survey, settings).0, triage, worker, queue })
+        Ok(Self {
+            search: Search::new(survey, settings, Catalogue::new(prepared.job.descriptions.clone())).0,
+            triage,
+            worker,
+            queue,
+        })
     }
 
     /// Runs a case. A new finding is shrunk, confirmed and written before this returns.

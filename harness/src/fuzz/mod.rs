@@ -30,6 +30,7 @@ mod starts;
 pub(crate) mod summary;
 mod survey;
 mod sweep_log;
+mod thin_reply;
 mod triage;
 mod trigger;
 pub(crate) mod whole;

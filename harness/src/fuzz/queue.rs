@@ -118,7 +118,8 @@ impl Work {
             Self::Start { .. } => Priority::Start,
             Self::Hollows { .. } => Priority::Broad,
             Self::Replies(_, group) if group.tier == Tier::Missing => Priority::Broad,
-            Self::Replies(..) | Self::Config { .. } => Priority::Deep,
+            Self::Unfold(.., Tier::Missing) => Priority::Broad,
+            Self::Replies(..) | Self::Unfold(..) | Self::Config { .. } => Priority::Deep,
         }
     }
 }

@@ -5,15 +5,16 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::survey::RecordedExchange;
-use crate::cloud::description::{Shape, reply_shape};
-use crate::gateway::edit::emptied;
+use crate::cloud::catalogue::Catalogue;
+use crate::cloud::model::{Shape, Type};
+use crate::gateway::edit::{emptied, walk};
+use crate::gateway::thinness::absent;
 use crate::scenario::{Change, Edit, Effect, Fault};
 
 const STATUSES: [u16; 8] = [404, 403, 400, 401, 409, 429, 500, 503];
-/// The elements of a list are alike, so the first few stand for all.
-const ELEMENTS: usize = 2;
 /// How deep the fields that the mock does not send are made up.
 const ADDED_DEPTH: usize = 4;
+const MOST_ADDED: usize = 400;
 const MOST_ENUM_VALUES: usize = 12;
 
 /// The sweep goes through these in order, so that a short run spends its time where crashes are likeliest.
@@ -21,10 +22,17 @@ const MOST_ENUM_VALUES: usize = 12;
 pub(crate) enum Tier {
     Missing,
     Refused,
+    /// A derived reply has many plain values, and few crashes come from one that is missing.
+    Plain,
     Added,
     /// Takes a new process, or may run until a timeout.
     Costly,
     Odd,
+}
+
+impl Tier {
+    pub const ALL: [Self; 6] =
+        [Self::Missing, Self::Refused, Self::Plain, Self::Added, Self::Costly, Self::Odd];
 }
 
 /// Faults that are alike, and make one task of the sweep.
@@ -41,43 +49,8 @@ pub(crate) fn form(document: &Value) -> BTreeSet<String> {
     paths
 }
 
-fn member(path: &str, name: &str) -> String {
-    let is_plain =
-        name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') && name.starts_with(char::is_alphabetic);
-    if is_plain {
-        format!("{path}.{name}")
-    } else {
-        format!("{path}['{}']", name.replace('\\', "\\\\").replace('\'', "\\'"))
-    }
-}
-
-fn walk(
-    path: &str,
-    value: &Value,
-    shape: Option<&'static Shape>,
-    visit: &mut impl FnMut(&str, &Value, Option<&'static Shape>),
-) {
-    visit(path, value, shape);
-    let inner = |name: &str| match shape? {
-        Shape::Object { fields, .. } => fields.get(name).map(|field| field.shape.get()),
-        Shape::List(element) | Shape::Map(element) => Some(element.get()),
-        _ => None,
-    };
-    match value {
-        Value::Object(fields) => {
-            fields.iter().for_each(|(name, it)| walk(&member(path, name), it, inner(name), visit))
-        }
-        Value::Array(items) => {
-            for (at, it) in items.iter().take(ELEMENTS).enumerate() {
-                walk(&format!("{path}[{at}]"), it, inner(""), visit);
-            }
-        }
-        _ => {}
-    }
-}
-
 /// The changes to one node, with those that are alike together.
-fn changes(path: &str, value: &Value, shape: Option<&Shape>) -> Vec<(Tier, Vec<Change>)> {
+fn changes(path: &str, value: &Value, shape: Option<Type>) -> Vec<(Tier, Vec<Change>)> {
     let set = |tier, to: Value| (tier, vec![Change::Set(to)]);
     let mut all = vec![match path {
         "$" => (Tier::Odd, vec![Change::Null]),
@@ -102,10 +75,8 @@ fn changes(path: &str, value: &Value, shape: Option<&Shape>) -> Vec<(Tier, Vec<C
             }
         }
         Value::String(text) => {
-            if let Some(Shape::Text { values }) = shape {
-                let others = values.iter().filter(|other| *other != text).take(MOST_ENUM_VALUES);
-                all.extend(others.map(|other| set(Tier::Added, (*other).into())));
-            }
+            let others = shape.into_iter().flat_map(Type::values).filter(|other| *other != text);
+            all.extend(others.take(MOST_ENUM_VALUES).map(|other| set(Tier::Added, other.as_str().into())));
             // Providers split ids, URLs and versions, and index the parts.
             let odd = ["UNKNOWN_VALUE".into(), format!("{text}/:,.é {text}")];
             all.extend(
@@ -123,46 +94,74 @@ fn changes(path: &str, value: &Value, shape: Option<&Shape>) -> Vec<(Tier, Vec<C
 }
 
 /// Values of a shape that hold as little as possible: one chain of fields each, with no siblings.
-fn sparse_examples(shape: &Shape, depth: usize) -> Vec<Value> {
-    match shape {
-        Shape::Object { fields, .. } => {
-            let deeper = fields.iter().filter(|_| depth > 0).flat_map(|(name, field)| {
-                sparse_examples(&field.shape, depth - 1).into_iter().map(move |value| json!({*name: value}))
+fn sparse_examples(shape: Type, depth: usize) -> Vec<Value> {
+    match shape.shape() {
+        Shape::Object(_) => {
+            let deeper = shape.body_fields().filter(|_| depth > 0).flat_map(|field| {
+                let inner = sparse_examples(shape.of(field), depth - 1).into_iter();
+                inner.map(move |value| json!({field.wire_name(): value}))
             });
             [json!({})].into_iter().chain(deeper).collect()
         }
         Shape::List(element) => {
-            let lists = sparse_examples(element, depth).into_iter().chain([Value::Null]);
+            let lists = sparse_examples(shape.of(element), depth).into_iter().chain([Value::Null]);
             lists.map(|element| json!([element])).chain([json!([])]).collect()
         }
-        Shape::Map(element) => vec![json!({"key": element.example(0)}), json!({"key": null})],
+        Shape::Map(entry) => vec![json!({"key": shape.of(&entry[1]).example(0)}), json!({"key": null})],
         _ => vec![shape.example(0)],
     }
 }
 
 /// The fields that the description has and the reply lacks.
-fn additions(path: &str, value: &Value, shape: Option<&Shape>) -> Vec<Edit> {
-    let made_up = |path: String, shape: &Shape| {
-        let mut values = sparse_examples(shape, ADDED_DEPTH);
-        let full = shape.example(ADDED_DEPTH);
+fn additions(path: &str, value: &Value, shape: Option<Type>) -> Vec<Edit> {
+    let made_up = |path: String, shape: Type| {
+        // Some shapes hold themselves many times over, so that each level has far more fields than the last.
+        let mut depth = 1;
+        while depth < ADDED_DEPTH && sparse_examples(shape, depth + 1).len() <= MOST_ADDED {
+            depth += 1;
+        }
+        let (mut values, full) = (sparse_examples(shape, depth), shape.example(depth as isize));
         if !values.contains(&full) {
             values.push(full);
         }
         values.into_iter().map(move |value| Edit { path: path.clone(), change: Change::Set(value) })
     };
-    match (shape, value) {
-        (Some(Shape::Object { fields, .. }), Value::Object(_)) => {
-            let absent = fields.iter().filter(|(name, _)| value[**name].is_null());
-            absent.flat_map(|(name, field)| made_up(member(path, name), &field.shape)).collect()
+    absent(path, value, shape).into_iter().flat_map(|(path, shape)| made_up(path, shape)).collect()
+}
+
+/// The edit that puts in an object with nothing in it, if that is what is absent.
+fn hollow((path, shape): (String, Type)) -> Option<Edit> {
+    let is_hollow = |it: &Value| it.is_object() || it[0].is_object();
+    let bare =
+        Some(shape.example(0)).filter(|it| is_hollow(it) && !matches!(shape.shape(), Shape::Map(_)))?;
+    Some(Edit { path, change: Change::Set(bare) })
+}
+
+/// A whole provider has thousands of derived replies, so only the changes to their structure come early. Its client
+/// takes a field that is null for one that is missing.
+fn deferred((tier, alike): (Tier, Vec<Change>), value: &Value) -> Vec<(Tier, Vec<Change>)> {
+    let is_early = |change: &Change| match change {
+        Change::Remove | Change::Empty => value.is_object() || value.is_array(),
+        Change::Set(to) => *to != json!([null]),
+        Change::Null => false,
+    };
+    let later =
+        |change: &Change| if *change == Change::Null && alike.len() > 1 { Tier::Odd } else { Tier::Plain };
+    match tier {
+        Tier::Missing => {
+            alike.iter().map(|it| (if is_early(it) { tier } else { later(it) }, vec![it.clone()])).collect()
         }
-        (Some(list @ Shape::List(_)), Value::Array(items)) if items.is_empty() => {
-            made_up(path.into(), list).collect()
-        }
-        _ => Vec::new(),
+        _ => vec![(tier, alike)],
     }
 }
 
-fn groups_of(seen: &RecordedExchange, is_alone: bool, is_last: bool) -> Vec<Group> {
+fn groups_of(
+    seen: &RecordedExchange,
+    is_alone: bool,
+    is_last: bool,
+    adds: bool,
+    catalogue: &Catalogue,
+) -> Vec<Group> {
     // A fault that stays in force reads best, and shows a loop. Among polls it would hide the later ones.
     let fault = |effect, lasting: bool| Fault {
         target: seen.target(),
@@ -186,28 +185,49 @@ fn groups_of(seen: &RecordedExchange, is_alone: bool, is_last: bool) -> Vec<Grou
     let Some(document) = &seen.document else { return groups };
     let edited =
         |edit, tier| fault(Effect { edits: vec![edit], ..Effect::default() }, is_alone && tier != Tier::Odd);
-    walk("$", document, reply_shape(&seen.operation), &mut |path, value, shape| {
-        if seen.cold && path.matches(['.', '[']).count() > 1 {
-            return;
-        }
-        for (tier, alike) in changes(path, value, shape) {
-            let faults =
-                alike.into_iter().map(|change| edited(Edit { path: path.into(), change }, tier)).collect();
-            groups.push(Group { tier, faults });
-        }
-        // A poll looks at little but the status. The last read is the one that goes into state.
-        if is_last && !seen.cold && seen.method == "GET" {
-            let added = additions(path, value, shape).into_iter();
-            groups.extend(
-                added.map(|edit| Group { tier: Tier::Added, faults: vec![edited(edit, Tier::Added)] }),
-            );
-        }
-    });
+    let mut hollows = Vec::new();
+    let described = catalogue.describe(&seen.operation);
+    walk(
+        "$",
+        document,
+        described.as_ref().and_then(|it| it.reply(seen.is_xml)),
+        &mut |path, value, shape| {
+            if seen.cold && path.matches(['.', '[']).count() > 1 {
+                return;
+            }
+            let changes = changes(path, value, shape).into_iter();
+            for (tier, alike) in
+                changes.flat_map(|it| if seen.is_derived { deferred(it, value) } else { vec![it] })
+            {
+                let faults = alike
+                    .into_iter()
+                    .map(|change| edited(Edit { path: path.into(), change }, tier))
+                    .collect();
+                groups.push(Group { tier, faults });
+            }
+            // A poll looks at little but the status. The last read is the one that goes into state.
+            let goes_into_state = is_last && !seen.cold && seen.is_read;
+            if goes_into_state && seen.is_derived {
+                hollows.extend(absent(path, value, shape).into_iter().filter_map(hollow));
+            }
+            if goes_into_state && adds {
+                let added = additions(path, value, shape).into_iter();
+                groups.extend(
+                    added.map(|edit| Group { tier: Tier::Added, faults: vec![edited(edit, Tier::Added)] }),
+                );
+            }
+        },
+    );
+    if !hollows.is_empty() {
+        let all_at_once = fault(Effect { edits: hollows, ..Effect::default() }, is_alone);
+        groups.push(Group { tier: Tier::Missing, faults: vec![all_at_once] });
+    }
     groups
 }
 
-/// Every single change to the exchanges of one call. Of a run of equal polls, it takes the first and the last.
-pub(crate) fn singles(exchanges: &[RecordedExchange]) -> Vec<Group> {
+/// Every single change of these tiers to the exchanges of one call. Of a run of equal polls, it takes the first and
+/// the last.
+pub(crate) fn singles(exchanges: &[RecordedExchange], tiers: &[Tier], catalogue: &Catalogue) -> Vec<Group> {
     let mut groups = Vec::new();
     let mut covered = BTreeSet::new();
     for (at, seen) in exchanges.iter().enumerate() {
@@ -218,13 +238,14 @@ pub(crate) fn singles(exchanges: &[RecordedExchange]) -> Vec<Group> {
         let is_news = previous.is_none_or(|previous| previous.digest != seen.digest);
         // A fault names an operation, so it reaches all the URLs of that operation at once.
         if (is_news || is_last) && covered.insert((&seen.operation, seen.nth)) {
-            let mut own = groups_of(seen, is_last && seen.nth == 0, is_last);
+            let mut own =
+                groups_of(seen, is_last && seen.nth == 0, is_last, tiers.contains(&Tier::Added), catalogue);
             // Each case on such a reply takes a process of its own, so it gets only the likeliest.
             own.retain(|group| !seen.cold || matches!(group.tier, Tier::Missing | Tier::Costly));
             for group in own.iter_mut().filter(|_| seen.cold) {
                 group.tier = group.tier.max(Tier::Costly);
             }
-            groups.append(&mut own);
+            groups.extend(own.into_iter().filter(|group| tiers.contains(&group.tier)));
         }
     }
     groups
@@ -240,7 +261,7 @@ mod tests {
         let document = json!({"cluster": {"name": "a", "status": "ACTIVE", "tags": {"it's/odd": "x"}, "encryptionConfig": []}});
         RecordedExchange {
             operation: "eks.DescribeCluster".into(),
-            method: "GET".into(),
+            is_read: true,
             document: Some(document),
             size: 80,
             ..RecordedExchange::default()
@@ -250,7 +271,10 @@ mod tests {
     #[test]
     fn every_single_change_selects_something_and_can_be_written_in_a_scenario() {
         let (seen, unnamed) = (described(), RecordedExchange { operation: "GET /".into(), ..described() });
-        for fault in singles(&[seen.clone(), unnamed]).into_iter().flat_map(|group| group.faults) {
+        for fault in singles(&[seen.clone(), unnamed], &Tier::ALL, &Catalogue::default())
+            .into_iter()
+            .flat_map(|group| group.faults)
+        {
             assert!(
                 fault.effect.edits.iter().all(|edit| apply(edit, &mut seen.document.clone().unwrap())),
                 "{fault}"
@@ -261,7 +285,7 @@ mod tests {
 
     #[test]
     fn the_description_supplies_enum_values_and_fields_that_the_mock_does_not_send() {
-        let all: Vec<Edit> = singles(&[described()])
+        let all: Vec<Edit> = singles(&[described()], &Tier::ALL, &Catalogue::default())
             .into_iter()
             .flat_map(|it| it.faults)
             .flat_map(|it| it.effect.edits)
@@ -282,8 +306,10 @@ mod tests {
             nth,
             ..described()
         });
-        let afters: BTreeSet<u32> =
-            singles(&polls.collect::<Vec<_>>()).iter().map(|group| group.faults[0].after).collect();
+        let afters: BTreeSet<u32> = singles(&polls.collect::<Vec<_>>(), &Tier::ALL, &Catalogue::default())
+            .iter()
+            .map(|group| group.faults[0].after)
+            .collect();
         assert_eq!(Vec::from_iter(afters), [0, 3, 5]);
     }
 }

@@ -5,13 +5,15 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 
-use super::case::{Case, Outline, Verb};
+use super::call_sites::CallSite;
+use super::case::{Case, Operation, Outline, Verb};
 use super::case_result::{CaseResult, Reach};
 use super::config::explorer::{Explorer, Stage};
 use super::replies::{Group, Tier, singles};
 use super::survey::{RecordedExchange, Subject, Survey, Target};
 use super::{Only, Settings, digest};
 use crate::base::error::Error;
+use crate::cloud::catalogue::Catalogue;
 use crate::scenario::Fault;
 
 /// Why a worker stops searching.
@@ -40,14 +42,24 @@ pub(super) struct Task {
 }
 
 pub(super) enum Work {
-    /// Each of these faults on this case.
-    Replies(Arc<Case>, Group),
+    /// Each of these faults at this place.
+    Replies(Arc<Place>, Group),
+    /// Gives the tasks of one tier. A whole provider has too many to list them beforehand.
+    Unfold(Arc<Place>, Vec<RecordedExchange>, Tier),
     /// Finds the configuration that the subject's other tasks depart from. Every run does it again.
     Start { explorer: usize },
     /// Gives one block or collection nothing to hold.
     Hollows { explorer: usize, path: usize },
     /// Finds a working configuration that sets one path, and varies it.
     Config { explorer: usize, stage: Stage, path: usize },
+}
+
+/// An operation of a case, whose replies are changed.
+pub(super) struct Place {
+    case: Case,
+    operation: usize,
+    /// The same in every run.
+    name: String,
 }
 
 impl Work {
@@ -71,6 +83,7 @@ pub(super) struct Search {
     combinable: Vec<CombinableTarget>,
     /// The digests of the faults that find something alone, and would again in any combination.
     fruitful: Mutex<HashSet<u64>>,
+    catalogue: Arc<Catalogue>,
     changes_replies: bool,
     changes_configs: bool,
 }
@@ -79,16 +92,12 @@ fn fault_digest(aim: &str, fault: &Fault) -> u64 {
     digest(format!("{aim} {fault}"))
 }
 
-/// The sweep of the replies that `case` gets at a call site.
-fn reply_tasks(case: Case, site: &str, exchanges: &[RecordedExchange]) -> Vec<Task> {
-    let mut groups = singles(exchanges);
-    groups.sort_by_key(|group| group.tier);
-    let (place, case) = (format!("{}{site}", case.aim), Arc::new(case));
-    let task = |group: Group| Task {
-        digest: fault_digest(&place, &group.faults[0]),
-        work: Work::Replies(case.clone(), group),
-    };
-    groups.into_iter().map(task).collect()
+fn unfolding(place: Arc<Place>, exchanges: Vec<RecordedExchange>, tier: Tier) -> Task {
+    let operations: String = exchanges.iter().map(|seen| seen.operation.as_str()).collect();
+    Task {
+        digest: digest(format!("{} {operations} {tier:?}", place.name)),
+        work: Work::Unfold(place, exchanges, tier),
+    }
 }
 
 fn config_tasks(index: usize, explorer: &Explorer) -> Vec<Task> {
@@ -129,7 +138,7 @@ impl CombinableTarget {
 impl Search {
     /// Also gives this shard's part of the sweep, with a lane of tasks for each target and subject. A folder's
     /// tasks are shared out one by one, and a whole provider's by type.
-    pub fn new(survey: &Survey, settings: &Settings) -> (Self, Vec<Vec<Task>>) {
+    pub fn new(survey: &Survey, settings: &Settings, catalogue: Arc<Catalogue>) -> (Self, Vec<Vec<Task>>) {
         let in_step =
             |step: usize| settings.step.as_ref().is_none_or(|name| *name == survey.steps[step].name);
         let all: Vec<&Subject> = survey.subjects.iter().map(|it| &**it).collect();
@@ -139,20 +148,23 @@ impl Search {
             false => settings.shard.owns(digest(&it.resource_type)),
         };
         let subjects = survey.subjects.iter().zip(chosen).filter(|(it, is_chosen)| *is_chosen && is_ours(it));
-        let explorers: Vec<_> =
-            subjects.map(|(it, _)| Explorer::new(it.clone(), &settings.examples)).collect();
+        let explorers: Vec<_> = subjects
+            .map(|(it, _)| Explorer::new(it.clone(), &settings.examples, catalogue.clone()))
+            .collect();
         let mut search = Self {
             by_name: explorers.iter().enumerate().map(|(at, it)| (it.subject.name.clone(), at)).collect(),
             explorers,
             learnt: HashMap::new(),
             combinable: Vec::new(),
             fruitful: Mutex::default(),
+            catalogue,
             changes_replies: settings.only != Some(Only::Configs) && !settings.survey,
             changes_configs: settings.only != Some(Only::Replies) && !settings.survey,
         };
         let mut lanes = Vec::new();
         for target in survey.targets.iter().filter(|target| search.changes_replies && in_step(target.step)) {
-            let tasks = reply_tasks(Case::replay(&target.name), "", &target.exchanges);
+            let place = Place { case: Case::replay(&target.name), operation: 0, name: target.name.clone() };
+            let tasks = search.reply_tasks(&place.into(), &target.exchanges, &Tier::ALL);
             search.combinable.extend(CombinableTarget::of(target, &tasks));
             lanes.push(tasks);
         }
@@ -186,11 +198,39 @@ impl Search {
                 explorer.note_applied(config);
             }
         }
-        // No diff counts after a fault, so there is nothing to plan for.
-        let sites = result.new_call_sites.iter().filter(|_| self.changes_replies);
-        sites
-            .map(|site| reply_tasks(case.clone().without(&Verb::Plan), &site.name, &site.exchanges))
-            .collect()
+        let lane = |CallSite { name, operation, exchanges }: &CallSite| {
+            // No diff counts after a fault, so a plan is there only to take faults itself.
+            let is_kept =
+                |(at, it): &(usize, &Operation)| at == operation || (at < operation && it.verb != Verb::Plan);
+            let program: Vec<Operation> =
+                case.program.iter().enumerate().filter(is_kept).map(|(_, it)| it.clone()).collect();
+            let place = Place {
+                operation: program.len() - 1,
+                name: format!("{}{name}", case.aim),
+                case: Case { program, ..case.clone() },
+            };
+            vec![unfolding(place.into(), exchanges.clone(), Tier::Missing)]
+        };
+        result.new_call_sites.iter().filter(|_| self.changes_replies).map(lane).collect()
+    }
+
+    fn reply_tasks(&self, place: &Arc<Place>, exchanges: &[RecordedExchange], tiers: &[Tier]) -> Vec<Task> {
+        let mut groups = singles(exchanges, tiers, &self.catalogue);
+        groups.sort_by_key(|group| group.tier);
+        let task = |group: Group| Task {
+            digest: fault_digest(&place.name, &group.faults[0]),
+            work: Work::Replies(place.clone(), group),
+        };
+        groups.into_iter().map(task).collect()
+    }
+
+    /// The tasks that an unfolding stands for, and then the unfolding of the next tier.
+    pub fn unfold(&self, task: &Task) -> Vec<Task> {
+        let Work::Unfold(place, exchanges, tier) = &task.work else { return Vec::new() };
+        let mut tasks = self.reply_tasks(place, exchanges, &[*tier]);
+        let next = Tier::ALL.into_iter().find(|next| next > tier);
+        tasks.extend(next.map(|next| unfolding(place.clone(), exchanges.clone(), next)));
+        tasks
     }
 
     pub fn can_combine(&self) -> bool {
@@ -225,9 +265,10 @@ impl Search {
             Work::Config { explorer, stage, path } => {
                 self.explorers[*explorer].sweep(*stage, *path, evaluator)
             }
-            Work::Replies(case, group) => {
+            Work::Unfold(..) => self.unfold(task).iter().try_for_each(|task| self.sweep(task, evaluator)),
+            Work::Replies(place, group) => {
                 for fault in &group.faults {
-                    let case = Case::clone(case).with_faults(vec![fault.clone()]);
+                    let case = place.case.clone().with_faults_at(place.operation, vec![fault.clone()]);
                     if !evaluator.evaluate(&case)?.symptoms.is_empty() {
                         self.note_fruitful(&case);
                     }
@@ -317,7 +358,6 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::fuzz::call_sites::CallSite;
     use crate::fuzz::case_result::Symptom;
     use crate::fuzz::combine::Combiner;
     use crate::fuzz::survey::Subject;
@@ -342,7 +382,11 @@ mod tests {
     fn search(shard: &str) -> (Search, Vec<Vec<Task>>) {
         let targets = vec![Target { name: "t".into(), exchanges: exchanges(), ..Target::default() }];
         let survey = Survey { steps: vec![Step::default()], targets, ..Survey::default() };
-        Search::new(&survey, &Settings { shard: shard.parse().unwrap(), ..Settings::default() })
+        Search::new(
+            &survey,
+            &Settings { shard: shard.parse().unwrap(), ..Settings::default() },
+            Arc::default(),
+        )
     }
 
     fn swept(shard: &str, symptoms: Vec<Symptom>) -> Vec<String> {
@@ -384,7 +428,7 @@ mod tests {
         };
         let survey =
             Survey { steps: vec![Step::default()], subjects: vec![subject.into()], ..Survey::default() };
-        let (search, _) = Search::new(&survey, &Settings::default());
+        let (search, _) = Search::new(&survey, &Settings::default(), Arc::default());
         let adds_a_zone = |pick: u16| {
             let bytes = [&[0][..], &pick.to_le_bytes()].concat();
             let case = search.resolve(Unstructured::new(&bytes).arbitrary().unwrap());
@@ -403,7 +447,7 @@ mod tests {
         let (search, _) = search("1/1");
         let update = Case::new("a_b.c", [Verb::Create(json!({})), Verb::Update(json!({"n": 1}))]);
         let digests = |name: &str| {
-            let new_call_sites = vec![CallSite { name: name.into(), exchanges: exchanges() }];
+            let new_call_sites = vec![CallSite { name: name.into(), operation: 1, exchanges: exchanges() }];
             let lanes = search.learn(&update, &CaseResult { new_call_sites, ..CaseResult::default() });
             HashSet::<u64>::from_iter(lanes[0].iter().map(|task| task.digest))
         };

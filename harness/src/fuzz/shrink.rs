@@ -12,7 +12,7 @@ use super::replies::form;
 use super::survey::RecordedExchange;
 use crate::base::error::Result;
 use crate::gateway::edit::remove;
-use crate::scenario::{Change, Edit, Fault, Kind};
+use crate::scenario::{Change, Edit, Effect, Fault, Kind};
 use crate::trace::value::known;
 
 /// Each attempt that still crashes costs a restart, and each that still stalls costs the whole stall.
@@ -48,7 +48,12 @@ fn narrower(fault: &Fault, edit: &Edit, healthy: &[RecordedExchange]) -> BTreeSe
 fn simpler_faults(fault: &Fault, healthy: &[RecordedExchange]) -> Vec<Fault> {
     let mut all =
         vec![Fault { after: 0, times: None, ..fault.clone() }, Fault { times: None, ..fault.clone() }];
-    for (nth, edit) in fault.effect.edits.iter().enumerate() {
+    let (first, second) = fault.effect.edits.split_at(fault.effect.edits.len() / 2);
+    for half in [first, second].into_iter().filter(|_| !first.is_empty()) {
+        all.push(Fault { effect: Effect { edits: half.into(), ..fault.effect.clone() }, ..fault.clone() });
+    }
+    // Many edits are halved first.
+    for (nth, edit) in fault.effect.edits.iter().enumerate().filter(|_| first.len() < 2) {
         let edits: Vec<Edit> = match &edit.change {
             Change::Set(value) => {
                 let smaller =

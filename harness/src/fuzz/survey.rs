@@ -52,6 +52,8 @@ pub(crate) struct RecordedExchange {
     pub operation: String,
     pub method: String,
     pub path: String,
+    pub is_read: bool,
+    pub is_derived: bool,
     /// How many requests for its URL came before it in its call.
     pub nth: u32,
     /// How many came in the step before that call.
@@ -62,6 +64,7 @@ pub(crate) struct RecordedExchange {
     pub digest: u64,
     /// The body of a successful reply.
     pub document: Option<Value>,
+    pub is_xml: bool,
 }
 
 impl RecordedExchange {
@@ -85,6 +88,9 @@ impl RecordedExchange {
             operation: exchange.operation.clone(),
             method: exchange.request.method.clone(),
             path: exchange.request.path.clone(),
+            is_derived: exchange.derived_service().is_some(),
+            is_read: exchange.is_read(),
+            is_xml: exchange.reply.as_ref().is_some_and(|it| edit::is_xml(&it.body)),
             nth: *within.entry(key(exchange)).and_modify(|count| *count += 1).or_default(),
             earlier: earlier.get(&key(exchange)).copied().unwrap_or(0),
             cold: false,

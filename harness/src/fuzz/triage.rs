@@ -18,7 +18,7 @@ use super::queue::{Job, Priority};
 use super::shrink::shrink;
 use super::summary::{Portrait, Reported, Summary};
 use super::survey::Survey;
-use super::{Settings, excerpt, listed, start_findings};
+use super::{Settings, excerpt, listed, start_findings, thin_reply};
 use crate::base::error::{Error, Result};
 use crate::oracle::Finding;
 use crate::run;
@@ -155,14 +155,16 @@ impl<'a> Triage<'a> {
         candidate: Candidate,
         mut run: impl FnMut(&Case) -> Result<Vec<Symptom>>,
     ) -> Result<Candidate> {
-        if self.is_known(&candidate.case) {
-            return Ok(candidate);
-        }
         let target = self.survey.targets.iter().find(|target| target.name == candidate.case.aim);
         let healthy = target.map_or(&[][..], |target| &target.exchanges);
-        let hunted =
+        let mut hunted =
             |case: &Case| Ok(run(case)?.into_iter().filter(|symptom| self.is_hunted(symptom)).collect());
-        shrink(candidate, healthy, |case| self.is_valid(case), hunted)
+        let mut shrunk = match self.is_known(&candidate.case) {
+            true => candidate,
+            false => shrink(candidate, healthy, |case| self.is_valid(case), &mut hunted)?,
+        };
+        thin_reply::name_the_field(&mut shrunk, hunted)?;
+        Ok(shrunk)
     }
 
     /// Runs a candidate through the CLI and reports it. Also gives its scenario, if that is confirmed and the best

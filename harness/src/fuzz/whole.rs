@@ -57,6 +57,8 @@ impl WholeProvider {
         write_main(folder.path(), &(requirement(&source.name, &source) + "\n"))?;
         let mut scenario = Scenario::load(folder.path())?;
         scenario.steps.truncate(1);
+        // A resource is made alone, without the objects that it refers to.
+        scenario.presume = true;
         scenario.name = format!("--provider {}", options.providers[0]);
         if profile::of(&source.name).kubernetes == KubernetesUse::Client {
             scenario.cluster = Some(Cluster::default());

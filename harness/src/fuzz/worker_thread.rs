@@ -161,6 +161,10 @@ impl<'a> WorkerThread<'a> {
                 start.map_or(Ok(()), |start| campaign.triage.corpus.keep_start(&start))?;
                 campaign.queue().extend(lane, tasks);
             }
+            Job::Sweep { lane, task: task @ Task { work: Work::Unfold(..), .. } } => {
+                let tasks = campaign.search.unfold(&task);
+                campaign.queue().extend(lane, tasks);
+            }
             Job::Sweep { lane, task } => self.sweep(lane, task)?,
             Job::Combine => {
                 let case = match campaign.settings.no_guidance {

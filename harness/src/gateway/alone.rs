@@ -85,6 +85,7 @@ impl Gateway {
                 for cloud in &mut backends.clouds {
                     *cloud = Cloud::new(cloud.api);
                 }
+                backends.derived = Default::default();
                 backends.find_clusters();
                 return Ok(Reply::empty(204));
             }
@@ -113,6 +114,7 @@ impl Gateway {
 fn entry((number, exchange): (usize, &Exchange)) -> Value {
     let served_by = match &exchange.served_by {
         Server::Cloud(name) => name.clone(),
+        Server::Derived { .. } => "derived".into(),
         other => format!("{other:?}").to_lowercase(),
     };
     json!({

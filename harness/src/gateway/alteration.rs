@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::edit;
 use crate::base::http::Reply;
-use crate::cloud::description::reply_shape;
+use crate::cloud::catalogue::Catalogue;
 use crate::trace::{Alteration, Exchange};
 
 /// The fields in which APIs put the whole of an object or a list, beside a few fields about it.
@@ -14,35 +14,35 @@ const ENVELOPES: [&str; 5] = ["properties", "metadata", "spec", "items", "data"]
 const IDENTIFIERS: [&str; 5] = ["id", "name", "arn", "uid", "selflink"];
 
 /// Parsing costs as much as serving, so this is not done as the replies go out.
-pub(crate) fn assess(exchanges: &mut [Exchange]) {
+pub(crate) fn assess(exchanges: &mut [Exchange], catalogue: &Catalogue) {
     let mut known: HashMap<(String, u64), Option<Alteration>> = HashMap::new();
     for exchange in exchanges {
         if let (Some(reply), Some(healthy)) = (&exchange.reply, &exchange.healthy) {
             let alteration = known.entry((exchange.operation.clone(), exchange.digest));
-            exchange.alteration = *alteration.or_insert_with(|| compare(&exchange.operation, healthy, reply));
+            exchange.alteration =
+                *alteration.or_insert_with(|| compare(catalogue, &exchange.operation, healthy, reply));
         }
     }
 }
 
 /// `None` if the reply is only late or cut, as any network may make it.
-fn compare(operation: &str, healthy: &Reply, reply: &Reply) -> Option<Alteration> {
+fn compare(catalogue: &Catalogue, operation: &str, healthy: &Reply, reply: &Reply) -> Option<Alteration> {
     if healthy.body.starts_with(&reply.body) && (!reply.body.is_empty() || reply.status == healthy.status) {
         return None;
     }
-    let shape = reply_shape(operation);
+    let described = catalogue.describe(operation);
+    let shape = described.as_ref().and_then(|it| it.reply(edit::is_xml(&healthy.body)));
     let is_described = shape.is_some();
     let (Some(before), Some(after)) = (edit::document(&healthy.body), edit::document(&reply.body)) else {
         return Some(Alteration { is_described, is_allowed: false, lacks_essentials: true });
     };
+    let keeps_description = shape.is_none_or(|shape| {
+        let already = shape.check(&before);
+        shape.check(&after).iter().all(|violation| already.contains(violation))
+    });
     let is_allowed = match (edit::is_xml(&healthy.body), edit::is_xml(&reply.body)) {
-        (true, true) => keeps_elements(&before, &after),
-        (false, false) => {
-            let keeps_description = shape.is_none_or(|shape| {
-                let already = shape.check(&before);
-                shape.check(&after).iter().all(|violation| already.contains(violation))
-            });
-            keeps_description && keeps_types(&before, &after)
-        }
+        (true, true) => keeps_description && keeps_elements(&before, &after),
+        (false, false) => keeps_description && keeps_types(&before, &after),
         _ => false,
     };
     Some(Alteration { is_described, is_allowed, lacks_essentials: lacks_essentials("", &before, &after) })
@@ -115,7 +115,8 @@ mod tests {
     use super::*;
 
     fn of_json(operation: &str, healthy: &Value, reply: &Value) -> Alteration {
-        compare(operation, &Reply::json(200, healthy), &Reply::json(200, reply)).unwrap()
+        compare(&Catalogue::default(), operation, &Reply::json(200, healthy), &Reply::json(200, reply))
+            .unwrap()
     }
 
     #[test]
@@ -174,7 +175,7 @@ mod tests {
             ("<Tag><K>1</K></Tag>", true, true),
             ("<Arn>", false, true),
         ] {
-            let found = compare("iam.GetRole", &healthy, &reply(role));
+            let found = compare(&Catalogue::default(), "iam.GetRole", &healthy, &reply(role));
             assert_eq!(
                 found,
                 Some(Alteration { is_described: false, is_allowed, lacks_essentials }),

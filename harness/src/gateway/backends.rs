@@ -9,9 +9,11 @@ use serde_json::json;
 use super::recording::Recording;
 use super::{alone, decoy, fault};
 use crate::base::http::{Reply, Request, glob};
+use crate::cloud::catalogue::{self, Catalogue};
+use crate::cloud::derived::{Called, DerivedCloud};
 use crate::cloud::moto::{self, Moto};
 use crate::cloud::{APIS, Cloud, ClusterEndpoint, gap, kube};
-use crate::scenario::{DecoyMode, Scenario, Stub};
+use crate::scenario::{DecoyMode, Format, Scenario, Stub};
 use crate::trace::{Decoy, Server};
 
 /// The host of the cluster that a `cluster {}` block stands for.
@@ -24,6 +26,7 @@ pub(super) const LOCALHOST_PORTS: [u16; 3] = [80, 443, 8080];
 pub(super) enum Backend {
     /// By its position in [`APIS`].
     Cloud(usize),
+    Derived(Called),
     Recording {
         is_cluster: bool,
     },
@@ -36,6 +39,9 @@ impl Backend {
     pub fn server(&self) -> Server {
         match self {
             Self::Cloud(index) => Server::Cloud(APIS[*index].name.into()),
+            Self::Derived(called) => {
+                Server::Derived { service: called.service().name.clone(), only_asks: called.is_read() }
+            }
             Self::Recording { .. } => Server::Recording,
             Self::Cluster(server, _) | Self::Canned(server, _) => server.clone(),
             Self::Moto(_) => Server::Moto,
@@ -46,6 +52,7 @@ impl Backend {
     pub fn error(&self, request: &Request, status: u16) -> Reply {
         let api = match self {
             Self::Cloud(index) => Some(&APIS[*index]),
+            Self::Derived(called) => return called.error(request, status),
             Self::Moto(_) => return moto::error(request, status),
             Self::Cluster(..) | Self::Recording { is_cluster: true } | Self::Canned(Server::Decoy(_), _) => {
                 return kube::error(request, status);
@@ -61,6 +68,10 @@ impl Backend {
 
 pub(super) struct Backends {
     pub clouds: Vec<Cloud>,
+    pub catalogue: Arc<Catalogue>,
+    pub derived: DerivedCloud,
+    pub presumes: bool,
+    format: Format,
     pub clusters: Vec<ClusterEndpoint>,
     pub recording: Option<Recording>,
     /// Every host that has been a cluster's.
@@ -82,6 +93,10 @@ impl Backends {
     pub fn new(scenario: &Scenario) -> Self {
         let mut backends = Self {
             clouds: APIS.iter().map(|api| Cloud::new(api)).collect(),
+            catalogue: Arc::default(),
+            derived: DerivedCloud::default(),
+            presumes: scenario.presume,
+            format: scenario.format,
             clusters: Vec::new(),
             recording: None,
             known_hosts: BTreeSet::new(),
@@ -126,6 +141,17 @@ impl Backends {
         let localhost = LOCALHOST_PORTS.map(|port| (self.localhost, (Ipv4Addr::LOCALHOST, port)));
         let decoys = localhost.into_iter().chain([(self.pod, (POD_ADDRESS, 443))]);
         decoys.filter(|(answer, _)| *answer != DecoyMode::Refuse).map(|(_, address)| address).collect()
+    }
+
+    /// How the user can have a request served that nothing does.
+    pub fn gap_remedy(&self, request: &Request) -> Option<String> {
+        match self.format {
+            _ if self.recording.is_some() => None,
+            Format::Two => self.catalogue.lacking().map(|why| format!("Some APIs are not derived: {why}")),
+            Format::One => catalogue::is_derivable(request).then(|| {
+                "With `format = 2` in scenario.hcl, provoke derives the API from its description".into()
+            }),
+        }
     }
 
     /// Who answers, and the name of the operation.
@@ -174,14 +200,26 @@ impl Backends {
         }
         let direct = self.alone && alone::is_direct(request);
         let mut apis = APIS.iter().enumerate().filter(|(_, api)| direct || api.answers_on(host));
-        if let Some((index, operation)) = apis.find_map(|(index, api)| Some((index, api.operation(request)?)))
-            // moto tells its accounts apart by the keys that it has issued.
-            && !(operation == "sts.AssumeRole" && self.moto.is_some())
-        {
-            return (Backend::Cloud(index), operation.into());
-        }
-        if let Some(moto) = self.moto.as_ref().filter(|_| moto::takes(request)) {
+        let by_hand = apis.find_map(|(index, api)| Some((index, api.operation(request)?)));
+        // moto tells its accounts apart by the keys that it has issued.
+        let by_hand =
+            by_hand.filter(|(_, operation)| !(*operation == "sts.AssumeRole" && self.moto.is_some()));
+        if let Some(moto) = self.moto.as_ref().filter(|_| by_hand.is_none() && moto::takes(request)) {
             return (Backend::Moto(moto.clone()), request.describe());
+        }
+        // Looking a request up loads its service, which a run on the built-in clouds alone should not pay for.
+        let may_be_derived = by_hand.is_none_or(|(index, _)| self.derived.has_any_of(APIS[index]));
+        let called = may_be_derived.then(|| self.catalogue.find(request, direct)).flatten();
+        match (by_hand, called) {
+            (Some((_, operation)), Some(called)) if self.derived.holds(&called, request) => {
+                return (Backend::Derived(called), operation.into());
+            }
+            (Some((index, operation)), _) => return (Backend::Cloud(index), operation.into()),
+            (None, Some(called)) => {
+                let operation = called.operation().name.clone();
+                return (Backend::Derived(called), operation);
+            }
+            (None, None) => {}
         }
         let operation = request.describe();
         let reply = gap(request, &format!("provoke does not serve {operation} on {host}"));

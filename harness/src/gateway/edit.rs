@@ -3,17 +3,30 @@
 use serde_json::Value;
 use serde_json_path::JsonPath;
 
-use super::xml;
+use crate::base::xml;
+use crate::cloud::codec::{cbor_document, cbor_rewritten, is_cbor};
+use crate::cloud::model::Type;
 use crate::scenario::{Change, Edit};
 
-/// The view of a JSON or XML body in which paths select.
+/// The elements of a list are alike, so the first few stand for all.
+const ELEMENTS: usize = 2;
+
+/// The view of a JSON, XML or CBOR body in which paths select.
 pub(crate) fn document(body: &[u8]) -> Option<Value> {
-    if is_xml(body) { xml::read(body) } else { serde_json::from_slice(body).ok() }
+    match body {
+        _ if is_xml(body) => xml::read(body),
+        _ if is_cbor(body) => cbor_document(body),
+        _ => serde_json::from_slice(body).ok(),
+    }
 }
 
 /// Writes a [`document`] in the language of the body that it came from.
 pub(crate) fn body(document: &Value, original: &[u8]) -> Vec<u8> {
-    if is_xml(original) { xml::write(document) } else { document.to_string().into_bytes() }
+    match original {
+        _ if is_xml(original) => xml::write(document),
+        _ if is_cbor(original) => cbor_rewritten(original, document),
+        _ => document.to_string().into_bytes(),
+    }
 }
 
 pub(crate) fn is_xml(body: &[u8]) -> bool {
@@ -45,6 +58,40 @@ pub(crate) fn apply(edit: &Edit, document: &mut Value) -> bool {
         }
     }
     !pointers.is_empty()
+}
+
+/// The path of an object's field.
+pub(crate) fn member(path: &str, name: &str) -> String {
+    let is_plain =
+        name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') && name.starts_with(char::is_alphabetic);
+    if is_plain {
+        format!("{path}.{name}")
+    } else {
+        format!("{path}['{}']", name.replace('\\', "\\\\").replace('\'', "\\'"))
+    }
+}
+
+/// Visits each node with its path, and with its type if that is known.
+pub(crate) fn walk(
+    path: &str,
+    value: &Value,
+    shape: Option<Type>,
+    visit: &mut impl FnMut(&str, &Value, Option<Type>),
+) {
+    let shape = shape.map(|shape| shape.as_in(value));
+    visit(path, value, shape);
+    let inner = |name: &str| shape?.inner(name);
+    match value {
+        Value::Object(fields) => {
+            fields.iter().for_each(|(name, it)| walk(&member(path, name), it, inner(name), visit))
+        }
+        Value::Array(items) => {
+            for (at, it) in items.iter().take(ELEMENTS).enumerate() {
+                walk(&format!("{path}[{at}]"), it, inner(""), visit);
+            }
+        }
+        _ => {}
+    }
 }
 
 /// The zero value of the same type.

@@ -13,9 +13,9 @@ mod overdue;
 pub(crate) mod recording;
 mod refusals;
 mod server;
+pub(crate) mod thinness;
 mod tls;
 pub(crate) mod wiremock;
-mod xml;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::{Ipv4Addr, SocketAddr};
@@ -27,8 +27,10 @@ use tokio::task::JoinHandle;
 
 use crate::base::error::{Context, Error, Result};
 use crate::base::http::{Reply, Request};
+use crate::cloud::catalogue::Catalogue;
+use crate::cloud::derived::DerivedCloud;
 use crate::cloud::kube::{self, Kube, Served};
-use crate::cloud::moto::{self, Moto};
+use crate::cloud::moto::Moto;
 use crate::cloud::{CLUSTER_PORTS, Cloud};
 use crate::sandbox::clock::Clock;
 use crate::scenario::{Fault, Scenario};
@@ -79,6 +81,7 @@ enum Delivery {
 #[derive(Clone)]
 pub(crate) struct SavedPoint {
     clouds: Vec<Cloud>,
+    derived: DerivedCloud,
     kube: kube::Saved,
     recording: Option<Recording>,
 }
@@ -103,6 +106,15 @@ impl Gateway {
     /// Hands moto the AWS services that no cloud serves. No saved point holds what it does.
     pub fn use_moto(&self, moto: Moto) {
         self.state().backends.moto = Some(moto.into());
+    }
+
+    /// Derives from these descriptions what no cloud serves.
+    pub fn use_catalogue(&self, catalogue: Arc<Catalogue>) {
+        self.state().backends.catalogue = catalogue;
+    }
+
+    pub fn catalogue(&self) -> Arc<Catalogue> {
+        self.state().backends.catalogue.clone()
     }
 
     /// The certificate that clients must trust, in PEM.
@@ -148,10 +160,8 @@ impl Gateway {
         let now = self.clock.now();
         let mut state = self.state();
         let (exchanges, dials) = std::mem::replace(&mut state.journal, Journal::new(u64::MAX)).close(now);
-        let wants_moto = state.backends.recording.is_none()
-            && exchanges.iter().any(|it| it.served_by == Server::Nobody && moto::takes(&it.request));
-        let gap_remedy = wants_moto
-            .then(|| format!("For the aws provider's services other than EKS, {}", moto::HOW_TO_GET));
+        let mut gaps = exchanges.iter().filter(|it| it.served_by == Server::Nobody);
+        let gap_remedy = gaps.find_map(|gap| state.backends.gap_remedy(&gap.request));
         Traffic { exchanges, dials, faults: std::mem::take(&mut state.faults).uses(), gap_remedy }
     }
 
@@ -195,7 +205,12 @@ impl Gateway {
             None => kube::Saved::default(),
         };
         let backends = &self.state().backends;
-        Ok(SavedPoint { clouds: backends.clouds.clone(), kube, recording: backends.recording.clone() })
+        Ok(SavedPoint {
+            clouds: backends.clouds.clone(),
+            derived: backends.derived.clone(),
+            kube,
+            recording: backends.recording.clone(),
+        })
     }
 
     pub async fn restore(self: &Arc<Self>, point: &SavedPoint) -> Result<()> {
@@ -205,6 +220,7 @@ impl Gateway {
         let now = self.clock.now();
         let mut state = self.state();
         state.backends.recording.clone_from(&point.recording);
+        state.backends.derived.clone_from(&point.derived);
         state.backends.clouds.clone_from(&point.clouds);
         for cloud in &mut state.backends.clouds {
             cloud.resume(now);
@@ -304,6 +320,10 @@ impl Gateway {
                     self.follow_clusters(&mut state);
                 }
                 reply.expect("the request was routed to an operation")
+            }
+            Backend::Derived(called) => {
+                let Backends { derived, presumes, .. } = &mut self.state().backends;
+                derived.serve(called, request, *presumes)
             }
             Backend::Moto(moto) => {
                 let _real_work = self.clock.hold();

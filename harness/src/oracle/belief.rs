@@ -34,6 +34,10 @@ impl Grounds {
     pub fn of(traces: &[StepTrace]) -> Self {
         let faulted =
             || traces.iter().flat_map(|it| &it.traffic.exchanges).filter(|it| !it.faults.is_empty());
+        let is_thin = traces.iter().flat_map(|it| &it.traffic.exchanges).any(|it| !it.lacks.is_empty());
+        if is_thin && faulted().next().is_none() {
+            return Self { belief: Belief::Allowed, described: true };
+        }
         let belief = faulted().map(belief_in).max().unwrap_or_default();
         let deciding = faulted().filter(|exchange| belief_in(exchange) == belief);
         let alterations = Vec::from_iter(deciding.filter_map(|exchange| exchange.alteration));

@@ -11,24 +11,38 @@ pub(super) const ASKED_FOR: &str = "the configuration asks for this change";
 pub(super) const OWN_TIMEOUT: &str = "a timeout is the right answer to a change that does not end";
 
 pub(super) fn stand_in(exchange: &Exchange) -> Option<String> {
-    let server = match exchange.served_by {
-        Server::Stub => "a stub",
-        Server::Moto => "moto",
+    let server = match &exchange.served_by {
+        Server::Stub => "a stub".into(),
+        Server::Moto => "moto".into(),
+        Server::Derived { service, .. } => format!("the derived {service}"),
         _ => return None,
     };
     Some(format!("it rests on {server}, which answered {}", exchange.operation))
 }
 
-/// The excuse for a type that a stand-in answered for in this step. Calls run in parallel, so a request is known
-/// to be a call's only by its time. That is too little to excuse a type that provoke models.
-pub(super) fn stand_in_for_type(resource_type: &str, trace: &StepTrace) -> Option<String> {
+/// The exchanges of a type that provoke does not model. Calls run in parallel, so a request is known to be a call's
+/// only by its time. That is too little to say of a type that provoke models.
+pub(super) fn exchanges_of<'a>(resource_type: &str, trace: &'a StepTrace) -> Vec<&'a Exchange> {
     if trace.state.iter().any(|it| it.resource_type == resource_type && it.home.is_some()) {
-        return None;
+        return Vec::new();
     }
     let calls =
         Vec::from_iter(trace.calls.iter().filter(|it| it.resource_type.as_deref() == Some(resource_type)));
     let is_its_own = |it: &&Exchange| trace.calls.is_empty() || calls.iter().any(|call| call.spans(it.start));
-    trace.traffic.exchanges.iter().filter(is_its_own).find_map(stand_in)
+    trace.traffic.exchanges.iter().filter(is_its_own).collect()
+}
+
+/// The excuse for a type that a stand-in answered for in this step.
+pub(super) fn stand_in_for_type(resource_type: &str, trace: &StepTrace) -> Option<String> {
+    exchanges_of(resource_type, trace).into_iter().find_map(stand_in)
+}
+
+/// The excuse for a result that departs from its plan, where the engine has guessed what to answer.
+pub(super) fn guessed_for_type(resource_type: &str, trace: &StepTrace) -> Option<String> {
+    exchanges_of(resource_type, trace)
+        .into_iter()
+        .find(|it| it.derived_service().is_some())
+        .and_then(stand_in)
 }
 
 /// Whether the configuration asks for a change to `path`, as `timestamp()` does. It does when the provider gets other

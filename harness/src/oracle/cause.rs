@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Evidence, Finding};
+use super::{Evidence, Finding, blame};
 use crate::scenario::{Change, Edit, Fault, Kind, Step};
 use crate::trace::{Call, Exchange, Server, StepTrace};
 
@@ -46,6 +46,16 @@ pub(super) fn explain(finding: &mut Finding, evidence: &Evidence) {
         finding.resource_type = call.and_then(|call| call.resource_type.clone());
     }
     let last_reply = finding.exchange.map(|index| &trace.traffic.exchanges[index]);
+    finding.derived_cloud = match (last_reply, &finding.resource_type) {
+        (Some(exchange), _) => exchange.derived_service(),
+        // State carries what an earlier reply has said.
+        (None, Some(resource_type)) => {
+            let mut own = evidence.traces.iter().rev().flat_map(|it| blame::exchanges_of(resource_type, it));
+            own.find_map(Exchange::derived_service)
+        }
+        (None, None) => None,
+    }
+    .map(String::from);
     let earlier = || if finding.trigger.is_empty() { of_earlier_faults(evidence) } else { None };
     if let Some(cause) = of_faults(evidence.step(), trace).or_else(earlier) {
         (finding.trigger, finding.likelihood) = cause;
@@ -105,11 +115,17 @@ fn of_stand_in(exchange: &Exchange) -> Option<(String, Likelihood)> {
         Server::Stub => "a stub's",
         Server::Moto => "moto's",
         Server::Recording => "the recorded",
+        Server::Derived { .. } => "the derived",
         _ => return None,
     };
     let is_success = exchange.status().is_some_and(|status| status < 400);
     let likelihood = if is_success { Likelihood::Optional } else { Likelihood::Transient };
-    Some((format!("{whose} reply to {}", exchange.operation), likelihood))
+    let lacks = if exchange.lacks.is_empty() {
+        String::new()
+    } else {
+        format!(", which lacks {}", some_of(&exchange.lacks, ", "))
+    };
+    Some((format!("{whose} reply to {}{lacks}", exchange.operation), likelihood))
 }
 
 fn of_configuration(call: &Call) -> String {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::output::{errors_by_address, split_address};
-use super::{Driver, Evidence, Finding};
+use super::{Driver, Evidence, Finding, blame};
 use crate::scenario::Kind;
 use crate::trace::StepTrace;
 use crate::trace::method::APPLY;
@@ -36,6 +36,9 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
     // Without the tap there are no calls, and only the CLI tells what the provider said.
     for (address, error) in errors.iter().filter(|_| trace.calls.is_empty()) {
         findings.extend(address.and_then(|address| of_admission(&split_address(address).0, error)));
+    }
+    for finding in &mut findings {
+        finding.excuse = finding.resource_type.as_ref().and_then(|it| blame::guessed_for_type(it, trace));
     }
     findings
 }

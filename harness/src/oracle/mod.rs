@@ -66,6 +66,9 @@ pub struct Finding {
     /// How likely its trigger is.
     #[serde(default)]
     pub likelihood: Likelihood,
+    /// The service behind it, if provoke has derived that from its description. The real one may answer otherwise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub derived_cloud: Option<String>,
     /// What was seen, for a person to read. Its wording may change.
     #[serde(default)]
     pub evidence: Vec<String>,
@@ -95,6 +98,7 @@ impl Finding {
             trigger: String::new(),
             resource_type: None,
             likelihood: Likelihood::Certain,
+            derived_cloud: None,
             evidence,
             excuse: None,
             exchange,

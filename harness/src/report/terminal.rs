@@ -170,6 +170,7 @@ pub(crate) fn cause(finding: &Finding) -> Vec<String> {
         lines.push(format!("resource type: {resource_type}"));
     }
     lines.push(format!("likelihood: {}", finding.likelihood));
+    lines.extend(finding.derived_cloud.iter().map(|it| format!("cloud: {it}, derived from its description")));
     lines
 }
 

@@ -1,6 +1,7 @@
 //! Runs a scenario: steps in, a judged trace out.
 
 pub(crate) mod api;
+pub(crate) mod descriptions;
 pub(crate) mod drive;
 mod folder;
 #[cfg(test)]

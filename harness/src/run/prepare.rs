@@ -6,12 +6,16 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::descriptions;
 use super::folder::{Folder, read_folders};
 use super::wanted::{Wanted, cli_name};
-use crate::base::error::Result;
-use crate::cloud::moto::Installation;
+use crate::base::error::{Context, Error, Result};
+use crate::base::profile;
+use crate::cloud::catalogue::Sources;
+use crate::cloud::home_of;
+use crate::cloud::moto::{self, Installation};
 use crate::sandbox::Layout;
-use crate::scenario::{Constraints, Options, Scenario, Source, read_text};
+use crate::scenario::{Constraints, Format, Options, Scenario, Source, read_text};
 use crate::store::{Store, Tool};
 use crate::trace::{Binary, Exchange};
 
@@ -26,6 +30,7 @@ pub(crate) struct Job {
     /// The version of the API server, if there is one to start.
     pub kubernetes: Option<String>,
     pub moto: Option<Installation>,
+    pub descriptions: Sources,
     /// The configuration folders: the scenario's own under the empty path, then the steps'.
     pub stages: BTreeMap<PathBuf, Stage>,
     /// Where the CLI runs, within each stage and within the tree that they are copied to.
@@ -71,6 +76,36 @@ fn read_recording(file: &Path) -> Result<Vec<Exchange>> {
     Ok(pages.into_iter().flat_map(|page| page.exchanges.into_owned()).collect())
 }
 
+fn find_moto(scenario: &Scenario, wanted: &Wanted) -> Result<Option<Installation>> {
+    let is_wanted =
+        scenario.moto || (scenario.format == Format::One && wanted.uses(|it| it.uses_moto).is_some());
+    if !is_wanted || scenario.recording.is_some() {
+        return Ok(None);
+    }
+    match Installation::find()? {
+        None if scenario.moto => {
+            Err(Error::machine("the scenario asks for moto, which is not here").remedy(moto::HOW_TO_GET))
+        }
+        found => Ok(found),
+    }
+}
+
+/// The scenario as it would have to be written to do what `--openapi` asks for.
+fn with_openapi(scenario: &Scenario, options: &Options, moto: bool) -> Result<Scenario> {
+    let Some(file) = &options.openapi else { return Ok(scenario.clone()) };
+    let openapi = Some(file.canonicalize().or_input(format_args!("cannot read {}", file.display()))?);
+    Ok(Scenario { format: Format::Two, moto, openapi, ..scenario.clone() })
+}
+
+/// Types that the built-in clouds hold need no description. A whole provider is fuzzed from a folder with no types.
+fn is_derived_for(provider: &str, scenario: &Scenario, folders: &[Folder]) -> bool {
+    let prefix = format!("{}_", provider.split('-').next().unwrap_or_default());
+    let mut own = folders.iter().flat_map(|it| &it.config.types).filter(|it| it.starts_with(&prefix));
+    scenario.format == Format::Two
+        && scenario.recording.is_none()
+        && (scenario.presume || own.any(|resource_type| home_of(resource_type).is_none()))
+}
+
 impl Prepared {
     pub fn new(scenario: &Scenario, options: &Options, store: &Store) -> Result<Self> {
         let name = cli_name(scenario, options)?;
@@ -114,11 +149,19 @@ impl Prepared {
             kubernetes = Some(server.version.clone());
             binaries.push(server);
         }
-        let moto = match wanted.uses(|profile| profile.uses_moto) {
-            Some(_) if scenario.recording.is_none() => Installation::find()?,
-            _ => None,
-        };
+        let moto = find_moto(scenario, &wanted)?;
         layout.lent.extend(moto.iter().flat_map(Installation::paths));
+        let scenario = &with_openapi(scenario, options, moto.is_some())?;
+        let [openapi, corrections] =
+            [&scenario.openapi, &scenario.corrections].map(|it| Some(scenario.dir.join(it.as_ref()?)));
+        let derived = providers
+            .iter()
+            .map(|it| &it.source.name)
+            .filter(|name| is_derived_for(name, scenario, &folders));
+        let packages = derived.flat_map(|name| profile::of(name).descriptions).copied().flatten();
+        let descriptions =
+            descriptions::gather(packages, openapi.as_deref(), corrections.as_deref(), || Ok(store))?;
+        layout.lent.extend(descriptions.packages.iter().map(|(_, dir)| dir.clone()));
         let mut stages = BTreeMap::new();
         for (index, folder) in folders.iter().enumerate() {
             let dir = Path::new("stages").join(index.to_string());
@@ -132,6 +175,7 @@ impl Prepared {
             providers,
             kubernetes,
             moto,
+            descriptions,
             stages,
             work,
             initial_state: scenario

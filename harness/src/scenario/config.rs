@@ -14,6 +14,8 @@ use crate::base::error::{Context, Result};
 pub(crate) struct Config {
     /// Every provider that some module names or implies, but the built-in one.
     pub providers: BTreeMap<Source, Constraints>,
+    /// The types of the resources and the data sources.
+    pub types: BTreeSet<String>,
     /// The versions in `.terraform.lock.hcl`.
     pub locked: BTreeMap<Source, String>,
     pub required_version: Constraints,
@@ -110,6 +112,7 @@ impl Config {
                 None => resource.name().split('_').next(),
             };
             require(local_name.unwrap_or_default(), Constraints::default());
+            self.types.insert(resource.name().into());
         }
         Ok(())
     }

@@ -11,11 +11,13 @@ use super::steps::{Folder, step};
 use super::syntax::File;
 use super::table::{Field, Table};
 use super::text::read_text;
-use super::{Cli, CliName, Cluster, Command, FILE_NAME, Provider, Scale, Scenario, Source, Step, faults};
+use super::{
+    Cli, CliName, Cluster, Command, FILE_NAME, Format, Provider, Scale, Scenario, Source, Step, faults,
+};
 use crate::base::error::{Context, Error, Result};
 
-/// The newest version of `scenario.hcl` that this build reads.
-const FORMAT: u64 = 1;
+/// The attributes that came with format 2.
+const OF_FORMAT_2: [&str; 4] = ["moto", "presume", "openapi", "corrections"];
 
 impl Scenario {
     /// Loads a folder, given as itself or as its `scenario.hcl`.
@@ -29,7 +31,7 @@ impl Scenario {
         } else if has_configuration(&folder) {
             Folder::open(&folder, CliName::default())?;
             let cluster = reads_kubeconfig(&folder)?.then(Cluster::default);
-            Self { title: "Apply, plan and destroy".into(), cluster, ..Self::default() }
+            Self { format: Format::Two, title: "Apply, plan and destroy".into(), cluster, ..Self::default() }
         } else {
             return Err(Error::input(format!("{name} holds neither {FILE_NAME} nor a .tf file"))
                 .remedy("name the folder of a scenario or of a configuration"));
@@ -65,11 +67,16 @@ pub(super) fn is_scenario(dir: &Path) -> bool {
 
 fn read(table: &Table, dir: &Path) -> Result<Scenario> {
     // A newer format explains any unknown name, so it is checked first.
-    table.optional("format", format)?;
+    let format = table.or_default("format", format)?;
     table.allow(
-        &["format", "title", "report", "nightly", "state", "recording"],
+        &[&["format", "title", "report", "nightly", "state", "recording"][..], &OF_FORMAT_2].concat(),
         &["cli", "provider", "cluster", "decoy", "stub", "scale", "step"],
     )?;
+    for name in OF_FORMAT_2.into_iter().filter(|_| format == Format::One) {
+        if let Some(field) = table.get(name)? {
+            return Err(field.error(format!("`{name}` needs format 2")).remedy("add `format = 2`"));
+        }
+    }
     let title = table.required("title", "\"What goes wrong\"")?.text()?;
     let cli = table.block("cli")?.as_ref().map(cli).transpose()?;
     let mut folder = Folder::open(dir, cli.as_ref().map(|cli| cli.name).unwrap_or_default())?;
@@ -77,6 +84,7 @@ fn read(table: &Table, dir: &Path) -> Result<Scenario> {
     let steps = distinct(table, "step", |block| step(block, &mut folder), |step| step.name.clone())?;
     folder.variables(table)?;
     let mut scenario = Scenario {
+        format,
         title,
         report: table.optional("report", Field::text)?,
         nightly: table.or_default("nightly", Field::bool)?,
@@ -85,6 +93,10 @@ fn read(table: &Table, dir: &Path) -> Result<Scenario> {
         cluster: table.block("cluster")?.as_ref().map(cluster).transpose()?,
         state: table.optional("state", |field| folder.file(field))?,
         recording: table.optional("recording", |field| folder.file(field))?,
+        moto: table.or_default("moto", Field::bool)?,
+        presume: table.or_default("presume", Field::bool)?,
+        openapi: table.optional("openapi", |field| folder.file(field))?,
+        corrections: table.optional("corrections", |field| folder.file(field))?,
         stubs: table.blocks("stub").map(|block| faults::stub(&block)).collect::<Result<_>>()?,
         scale: table.block("scale")?.map(|block| scale(&block, &folder)).transpose()?,
         steps,
@@ -116,11 +128,12 @@ fn distinct<T>(
     table.blocks(kind).map(read).collect()
 }
 
-fn format(field: &Field) -> Result<()> {
+fn format(field: &Field) -> Result<Format> {
     match field.at_least::<u64>(1)? {
-        ..=FORMAT => Ok(()),
+        1 => Ok(Format::One),
+        2 => Ok(Format::Two),
         newer => Err(field
-            .error(format!("this scenario has format {newer}, and this provoke reads up to format {FORMAT}"))
+            .error(format!("this scenario has format {newer}, and this provoke reads up to format 2"))
             .remedy("upgrade provoke")),
     }
 }

@@ -14,6 +14,7 @@ pub(crate) struct Scenario {
     pub name: String,
     /// The folder, absolute. Every other path here is relative to it.
     pub dir: PathBuf,
+    pub format: Format,
     pub title: String,
     pub report: Option<String>,
     /// Left out of `cargo test`, because it is slow or needs large binaries of its own.
@@ -28,9 +29,27 @@ pub(crate) struct Scenario {
     pub state: Option<PathBuf>,
     /// A HAR file whose exchanges are replayed in place of the built-in clouds.
     pub recording: Option<PathBuf>,
+    /// Whether moto answers for AWS, ahead of the derived clouds.
+    pub moto: bool,
+    /// Whether a derived cloud takes an object that nothing has made to exist.
+    pub presume: bool,
+    /// An OpenAPI document from which a further cloud is derived. It is absolute if `--openapi` names it.
+    pub openapi: Option<PathBuf>,
+    /// A file of corrections to the derived clouds.
+    pub corrections: Option<PathBuf>,
     pub stubs: Vec<Stub>,
     pub scale: Option<Scale>,
     pub steps: Vec<Step>,
+}
+
+/// Says who answers the requests that no built-in cloud does.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Format {
+    /// moto if it is installed, or else nobody.
+    #[default]
+    One,
+    /// The derived clouds.
+    Two,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

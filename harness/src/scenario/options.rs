@@ -16,6 +16,8 @@ pub(crate) struct Options {
     pub debug_log: bool,
     pub providers: Vec<Override>,
     pub cli: Option<Override>,
+    /// An OpenAPI document to serve, in place of any that the scenario names.
+    pub openapi: Option<PathBuf>,
 }
 
 /// `NAME=VERSION` or `NAME=PATH`.
@@ -73,8 +75,10 @@ impl Options {
         let switches = [(self.fixed, "--fixed"), (self.plain, "--plain"), (self.real_time, "--real-time")];
         let switches = switches.into_iter().filter(|(given, _)| *given).map(|(_, flag)| flag.into());
         let cli = self.cli.iter().flat_map(|it| ["--cli".into(), it.to_string()]);
+        let openapi = self.openapi.iter().flat_map(|it| ["--openapi".into(), it.display().to_string()]);
         switches
             .chain(cli)
+            .chain(openapi)
             .chain(self.providers.iter().flat_map(|it| ["--provider".into(), it.to_string()]))
             .collect()
     }

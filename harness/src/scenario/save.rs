@@ -13,14 +13,20 @@ use crate::base::error::{Context, Result};
 /// Where a saved scenario keeps the local modules that lay outside the original.
 const OUTSIDE: &str = "outside-modules";
 
+/// Where a saved scenario has a file, which may have lain outside the original.
+pub(super) fn place(file: &Path) -> &Path {
+    file.file_name().filter(|_| file.is_absolute()).map_or(file, Path::new)
+}
+
 impl Scenario {
     /// Writes a folder that loads as this scenario, with its state, its lock file and all its local modules.
     pub fn save(&self, to: &Path) -> Result<()> {
         copy_folder(&self.dir, to)?;
         let lock = Some(Path::new(LOCK_FILE)).filter(|lock| self.dir.join(lock).is_file());
-        for file in self.state.as_deref().into_iter().chain(lock) {
-            create_folder(to.join(file).parent().unwrap_or(to))?;
-            copy_file(&self.dir.join(file), &to.join(file))?;
+        for file in [self.state.as_deref(), self.openapi.as_deref(), lock].into_iter().flatten() {
+            let copy = to.join(place(file));
+            create_folder(copy.parent().unwrap_or(to))?;
+            copy_file(&self.dir.join(file), &copy)?;
         }
         let mut modules = Modules {
             to,

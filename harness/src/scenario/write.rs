@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::constant::constant;
 use super::syntax::File;
-use super::{Budget, Change, Fault, Scenario, Step, Stub, Target};
+use super::{Budget, Change, Fault, Format, Scenario, Step, Stub, Target};
 
 /// A list or object longer than this takes a line for each element.
 const WIDTH: usize = 72;
@@ -146,11 +146,16 @@ impl Scenario {
     /// The text of a `scenario.hcl` that loads as this scenario.
     pub fn to_hcl(&self) -> String {
         let mut body = Body::new(&json!({
+            "format": (self.format == Format::Two).then_some(2),
             "title": self.title,
             "report": self.report,
             "nightly": self.nightly.then_some(true),
             "state": self.state.as_deref().map(path),
             "recording": self.recording.as_deref().map(path),
+            "moto": self.moto.then_some(true),
+            "presume": self.presume.then_some(true),
+            "openapi": self.openapi.as_deref().map(super::save::place).map(path),
+            "corrections": self.corrections.as_deref().map(path),
         }));
         if let Some(cli) = &self.cli {
             body.add(

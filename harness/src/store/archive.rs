@@ -54,10 +54,13 @@ fn extract(name: &str, package: File, tool: &Tool, out: File, bar: &ProgressBar)
         let executable = zip.index_for_name(&tool.program()).ok_or_else(|| no_executable(tool))?;
         return Unnamed::fill(out, bar.wrap_read(zip.by_index(executable)?));
     }
-    // A `.conda` file is a zip of two compressed tars: `info-*` describes the package, `pkg-*` holds its files.
+    from_tar(zstd::Decoder::new(bar.wrap_read(conda_files(&mut zip)?))?, tool, out)
+}
+
+/// A `.conda` file is a zip of two compressed tars: `info-*` describes the package, `pkg-*` holds its files.
+pub(super) fn conda_files(zip: &mut zip::ZipArchive<BufReader<File>>) -> io::Result<impl Read> {
     let files = zip.file_names().flatten().find(|name| name.starts_with("pkg-")).map(String::from);
-    let files = zip.by_name(&files.ok_or_else(|| io::Error::other("it holds no files"))?)?;
-    from_tar(zstd::Decoder::new(bar.wrap_read(files))?, tool, out)
+    Ok(zip.by_name(&files.ok_or_else(|| io::Error::other("it holds no files"))?)?)
 }
 
 fn from_tar(tar: impl Read, tool: &Tool, out: File) -> io::Result<Unnamed> {

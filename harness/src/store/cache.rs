@@ -150,10 +150,10 @@ impl Cache {
         schemas.retain(|dir| !in_use.iter().any(|sha256| dir.ends_with(sha256)));
         let mut entries = self.entries();
         entries.retain(|dir| !kept.iter().any(|cached| cached.binary.path.starts_with(dir)));
-        let mut modules = children(&self.root.join("modules"));
-        modules.retain(|dir| is_old(dir));
+        let mut folders = ["modules", "descriptions"].map(|it| children(&self.root.join(it))).concat();
+        folders.retain(|dir| is_old(dir));
 
-        for path in [entries, schemas, modules, old_memos].concat() {
+        for path in [entries, schemas, folders, old_memos].concat() {
             discard(&claim, &path).map_err(|cause| self.error(&cause))?;
         }
         for shelf in children(&self.root.join("bin")) {

@@ -6,6 +6,7 @@ mod claim;
 mod cli_config;
 mod command;
 mod conda;
+mod descriptions;
 mod digest;
 mod download;
 mod hcl1;

@@ -18,6 +18,8 @@ pub(super) struct Settings {
     /// The URL of conda-forge or of its mirror, with no slash at the end. It may hold a token, so no
     /// message shows it.
     pub channel: String,
+    /// The URL of a Python package index, with no slash at the end. No message shows it either.
+    pub python_index: Option<String>,
     /// A site that is turned off is `None`.
     pub terraform_site: Option<Site>,
     pub opentofu_site: Option<Site>,
@@ -47,6 +49,10 @@ impl Settings {
             cache_dir,
             plugin_dir: path("PROVOKE_PLUGIN_DIR").as_deref().map(plugin_dir).transpose()?,
             channel: channel(text("PROVOKE_CONDA_CHANNEL"))?,
+            python_index: match text("PROVOKE_PYPI_INDEX") {
+                Some(url) => Some(base_url("PROVOKE_PYPI_INDEX", &url)?.into()),
+                None => text("PIP_INDEX_URL").and_then(|url| Some(base_url("", &url).ok()?.into())),
+            },
             terraform_site: site(CliName::Terraform)?,
             opentofu_site: site(CliName::OpenTofu)?,
             offline: offline(text("PROVOKE_OFFLINE").as_deref())?,

@@ -37,6 +37,8 @@ pub(crate) struct Exchange {
     /// The step's faults that fired on it, by position.
     pub faults: Vec<usize>,
     pub alteration: Option<Alteration>,
+    /// The JSONPaths of the described fields that a derived reply does not have, if a crash has followed it.
+    pub lacks: Vec<String>,
     pub start: Duration,
     pub end: Duration,
 }
@@ -47,7 +49,17 @@ impl Exchange {
     }
 
     pub fn is_read(&self) -> bool {
-        self.request.is_read()
+        match self.served_by {
+            Server::Derived { only_asks, .. } => only_asks,
+            _ => self.request.is_read(),
+        }
+    }
+
+    pub fn derived_service(&self) -> Option<&str> {
+        match &self.served_by {
+            Server::Derived { service, .. } => Some(service),
+            _ => None,
+        }
     }
 
     /// What a fault's `after` and `times` count it by.
@@ -60,6 +72,11 @@ impl Exchange {
 pub(crate) enum Server {
     /// A built-in cloud, by name.
     Cloud(String),
+    /// A cloud that is derived from its description, which also says whether the operation only asks.
+    Derived {
+        service: String,
+        only_asks: bool,
+    },
     Cluster,
     Decoy(Decoy),
     Moto,

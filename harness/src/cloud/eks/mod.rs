@@ -25,6 +25,8 @@ use super::Api;
 
 pub(super) static API: Api = Api {
     name: "eks",
+    vendor: "aws",
+    shared_service: "eks",
     hosts: &[
         "eks.*.amazonaws.com",
         "eks.*.api.aws",
@@ -48,6 +50,7 @@ pub(super) static API: Api = Api {
         account::ROUTES,
     ],
     error: protocol::error_for_status,
+    after_derived_write: |_, _, _, _| {},
     resource_types: || KINDS.iter().map(|kind| kind.resource_type).collect(),
     objects: |records| KINDS.iter().flat_map(|kind| kind.objects(records)).collect(),
     clusters: cluster::endpoints,

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use super::API;
 use crate::base::http::{Request, header};
 use crate::cloud::checked_client::{Client, json_of};
-use crate::cloud::{description, pki};
+use crate::cloud::model::table;
+use crate::cloud::pki;
 
 const ROLE: &str = "arn:aws:iam::123456789012:role/r";
 const POLICY: &str = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSViewPolicy";
@@ -239,8 +240,8 @@ fn junk_in_any_part_of_any_body_is_refused_or_kept_without_a_panic() {
 #[test]
 fn every_route_has_the_method_and_path_that_the_vendor_describes() {
     for route in API.routes().filter(|route| route.operation.starts_with("eks.")) {
-        let (_, described) = description::operations().find(|(name, _)| *name == route.operation).unwrap();
-        let request = Request::new(described.method, described.path, "");
+        let (_, described) = table::operations().find(|(name, _)| *name == route.operation).unwrap();
+        let request = Request::new(&described.route.method, &described.route.to_string(), "");
         assert_eq!(API.operation(&request), Some(route.operation));
     }
 }

@@ -30,6 +30,8 @@ use message::text;
 
 pub(super) static API: Api = Api {
     name: "gke",
+    vendor: "google",
+    shared_service: "compute",
     hosts: &[
         "container.googleapis.com",
         "compute.googleapis.com",
@@ -43,6 +45,7 @@ pub(super) static API: Api = Api {
     ],
     routes: &[CONTAINER, instance_groups::ROUTES, oauth::ROUTES],
     error: errors::for_status,
+    after_derived_write: |_, _, _, _| {},
     resource_types: || vec!["google_container_cluster", "google_container_node_pool"],
     objects,
     clusters: endpoints,

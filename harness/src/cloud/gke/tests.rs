@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::base::http::Request;
 use crate::cloud::checked_client::{Client, json_of};
-use crate::cloud::description::request_shape;
+use crate::cloud::model::table::request_shape;
 use crate::cloud::pki;
 
 const GROUPS: &str =

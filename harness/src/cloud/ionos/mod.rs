@@ -17,6 +17,8 @@ use super::Api;
 
 pub(super) static API: Api = Api {
     name: "ionos",
+    vendor: "ionos",
+    shared_service: "ionos",
     hosts: &["api.ionos.com"],
     routes: &[
         datacenter::ROUTES,
@@ -27,6 +29,7 @@ pub(super) static API: Api = Api {
         request::ROUTES,
     ],
     error: |_, status| protocol::error_for_status(status),
+    after_derived_write: request::finish_derived,
     resource_types: || KINDS.iter().filter_map(|kind| kind.resource_type).collect(),
     objects: |records| KINDS.iter().flat_map(|kind| kind.objects(records)).collect(),
     clusters: cluster::endpoints,

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::protocol::{TIMESTAMP, USER, depth, error_for_status, href, id_in, page, reference};
-use crate::base::http::Reply;
+use crate::base::http::{Reply, Request};
 use crate::cloud::records::{Id, Outcome, Records, with_defaults};
 use crate::cloud::route::{Answer, Call, Route, route};
 
@@ -34,6 +34,14 @@ pub(super) fn queue(
     });
     records.insert(&key, json!({"status": "QUEUED", "target": target, "kind": kind, "sent": sent}));
     href(call, &format!("{key}/status"))
+}
+
+/// A derived write is done at once. Its status is one more derived object, at the path that `Location` gives.
+pub(super) fn finish_derived(records: &mut Records, request: &Request, target: &str, reply: &mut Reply) {
+    let key = format!("requests/{}/status", records.next_id(&format!("requests/{target}")).uuid());
+    let metadata = json!({"status": "DONE", "message": "Request has been successfully executed"});
+    records.insert(&format!("ionos/{key}"), json!({"type": "request-status", "metadata": metadata}));
+    reply.headers.push(("location".into(), format!("{}/cloudapi/v6/{key}", request.origin)));
 }
 
 fn poll(records: &mut Records, call: &Call, show: fn(&Call, &str, &Value) -> Value) -> Answer {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use super::API;
 use crate::base::http::{Request, header};
 use crate::cloud::checked_client::{Client, json_of};
-use crate::cloud::description;
+use crate::cloud::model::table;
 
 const BASE: &str = "https://api.ionos.com/cloudapi/v6";
 const STATE: &str = "/metadata/state";
@@ -124,8 +124,8 @@ fn junk_in_any_part_of_any_body_is_refused_or_kept_without_a_panic() {
 
 #[test]
 fn every_route_has_the_method_and_path_that_the_vendor_describes() {
-    let served = description::operations().filter(|(name, described)| {
-        API.operation(&Request::new(described.method, described.path, "")) == Some(name)
+    let served = table::operations().filter(|(name, described)| {
+        API.operation(&Request::new(&described.route.method, &described.route.to_string(), "")) == Some(name)
     });
     assert_eq!(served.count(), API.routes().count());
 }

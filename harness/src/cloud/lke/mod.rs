@@ -27,9 +27,12 @@ const TIME: &str = "2026-01-01T00:00:00";
 
 pub(super) static API: Api = Api {
     name: "lke",
+    vendor: "linode",
+    shared_service: "linode",
     hosts: &["api.linode.com"],
     routes: &[ROUTES],
     error: errors::for_status,
+    after_derived_write: |_, _, _, _| {},
     resource_types: || vec!["linode_lke_cluster", "linode_lke_node_pool"],
     objects,
     clusters: endpoints,

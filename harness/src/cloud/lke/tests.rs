@@ -3,7 +3,8 @@ use serde_json::{Value, json};
 
 use crate::base::http::Request;
 use crate::cloud::checked_client::{Client, json_of};
-use crate::cloud::{description, gap, pki};
+use crate::cloud::model::table;
+use crate::cloud::{gap, pki};
 
 const STABLE: &str = "https://api.linode.com/v4";
 const BETA: &str = "https://api.linode.com/v4beta";
@@ -224,8 +225,8 @@ fn every_operation_has_the_path_and_a_reply_that_the_vendor_describes() {
         client.base = base;
         let node = client.get(&pool)["nodes"][0].take();
         let is_own = |(name, _): &(&str, _)| name.starts_with("lke.") && *name != "lke.CreateLKECluster";
-        for (name, described) in description::operations().filter(is_own) {
-            let path = (described.path.strip_prefix("/v4").unwrap())
+        for (name, described) in table::operations().filter(is_own) {
+            let path = (described.route.to_string().strip_prefix("/v4").unwrap())
                 .replace("/lke/clusters/{clusterId}/pools/{poolId}", &pool)
                 .replace("/lke/clusters/{clusterId}", &path)
                 .replace("{nodeId}", node["id"].as_str().unwrap())
@@ -234,14 +235,14 @@ fn every_operation_has_the_path_and_a_reply_that_the_vendor_describes() {
                 .replace("{version}", "1.34")
                 .replace("{typeId}", "g6-standard-1")
                 .replace("{regionId}", "us-ord");
-            let request = Request::new(described.method, &format!("{base}{path}"), "");
+            let request = Request::new(&described.route.method, &format!("{base}{path}"), "");
             assert_eq!(super::API.operation(&request), Some(name));
             let body = match name {
                 "lke.RegenerateLKECluster" => json!({"kubeconfig": true}),
                 "lke.UpdateLKEClusterControlPlaneACL" => json!({"acl": {"enabled": true}}),
                 _ => json!({"type": "g6-standard-1", "count": 3}),
             };
-            client.clone().ok(&format!("{} {path}", described.method), body);
+            client.clone().ok(&format!("{} {path}", described.route.method), body);
         }
     }
 }

@@ -96,14 +96,15 @@ impl Explorer {
             works = repaired.is_some();
             best.config = repaired.unwrap_or(best.config);
         }
+        let mut unrest = None;
         if works && !self.subject.is_data() {
             let life = [Verb::Create(best.config.clone()), Verb::Plan, Verb::Destroy];
-            evaluator.evaluate(&Case::new(&self.subject.name, life))?;
+            unrest = evaluator.evaluate(&Case::new(&self.subject.name, life))?.unrest;
         }
         let is_valid = best.is_valid();
         let refusal = if works { String::new() } else { gist(&best.result.errors) };
         let obstacle = match best.result.errors.first() {
-            _ if works => None,
+            _ if works => unrest,
             _ if best.result.is_fatal() => Some("the smallest configuration crashes or stalls".into()),
             _ if best.result.is_unserved => Some("provoke does not serve its API".into()),
             error => error.map(|error| error.text.clone()),
@@ -243,7 +244,7 @@ mod tests {
     #[test]
     fn a_later_releases_refusal_is_a_fix_only_if_it_is_of_the_value_that_crashed() {
         let subject = Subject { schema: example().into(), ..Subject::default() };
-        let explorer = Explorer::new(subject.into(), &Examples::default());
+        let explorer = Explorer::new(subject.into(), &Examples::default(), Default::default());
         let rerun = |config: Value, refused| {
             let result =
                 explorer.rerun(&explorer.case(&config, None), &mut Release { refused }).ok().unwrap();

@@ -12,6 +12,7 @@ use super::guesses::Guesses;
 use super::repair::{Attempt, gist};
 use super::tree::{get, merge, parent_name, with};
 use super::variants::{edges, others};
+use crate::cloud::catalogue::Catalogue;
 use crate::fuzz::case::{Case, Verb};
 use crate::fuzz::case_result::{Reach, TypeReach};
 use crate::fuzz::search::{Evaluator, Halt};
@@ -75,6 +76,7 @@ pub(crate) struct Explorer {
     pub subject: Arc<Subject>,
     pub(super) start: OnceLock<Start>,
     pub(super) shown: Arc<Shown>,
+    catalogue: Arc<Catalogue>,
     guesses: OnceLock<Guesses>,
     paths: OnceLock<(Vec<Vec<String>>, Vec<Memos>)>,
     full: Memo<Value>,
@@ -84,7 +86,7 @@ pub(crate) struct Explorer {
 }
 
 impl Explorer {
-    pub fn new(subject: Arc<Subject>, examples: &Examples) -> Self {
+    pub fn new(subject: Arc<Subject>, examples: &Examples, catalogue: Arc<Catalogue>) -> Self {
         let (guesses, paths, full, applied) = Default::default();
         let mut start = OnceLock::new();
         if subject.is_written {
@@ -93,7 +95,7 @@ impl Explorer {
                     .into();
         }
         let (shown, reach) = (examples.of(&subject.resource_type), subject.reach.into());
-        Self { subject, start, shown, guesses, paths, full, applied, reach }
+        Self { subject, start, shown, catalogue, guesses, paths, full, applied, reach }
     }
 
     pub(super) fn schema(&self) -> &Node {
@@ -102,7 +104,8 @@ impl Explorer {
 
     pub(super) fn guesses(&self) -> &Guesses {
         self.guesses.get_or_init(|| {
-            Guesses::new(&self.subject.operations, without_secrets(&self.shown, self.schema()).into())
+            let operations = self.subject.operations.iter().filter_map(|it| self.catalogue.describe(it));
+            Guesses::new(&Vec::from_iter(operations), without_secrets(&self.shown, self.schema()).into())
         })
     }
 
@@ -430,6 +433,7 @@ mod tests {
         Explorer::new(
             Subject { schema, config, is_written: true, ..Subject::default() }.into(),
             &Examples::default(),
+            Arc::default(),
         )
     }
 

@@ -3,10 +3,8 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use regex_syntax::hir::{Class, Hir, HirKind};
 
-/// No sample is made longer, whatever a refusal asks for.
-const LONGEST: usize = 2048;
+use crate::base::pattern::{LONGEST, sample};
 
 /// How refusals speak of a format, in lower case, and strings that have it.
 const NAMED: [(&[&str], &[&str]); 26] = [
@@ -56,7 +54,7 @@ pub(super) fn asked_for(refusal: &str, refused: &str) -> Vec<String> {
     }
     let least = least_length(refusal);
     let mut found: Vec<String> =
-        patterns_in(refusal).filter_map(|it| sample(it, least.unwrap_or(0))).collect();
+        patterns_in(refusal).filter_map(|it| matching(&it, least.unwrap_or(0))).collect();
     found.extend(resource_id(refusal, refused));
     found.extend(EXAMPLE.captures_iter(refusal).map(|it| it[1].to_string()));
     for it in AFFIX.captures_iter(refusal) {
@@ -112,45 +110,9 @@ fn patterns_in(refusal: &str) -> impl Iterator<Item = String> {
     })
 }
 
-/// A short string that matches, with at least `least` characters if the pattern allows.
-fn sample(pattern: String, least: usize) -> Option<String> {
+fn matching(pattern: &str, least: usize) -> Option<String> {
     // A refusal may put it in brackets, of which the last then seems to be a part.
-    let hir = regex_syntax::parse(&pattern)
-        .ok()
-        .or_else(|| regex_syntax::parse(pattern.strip_suffix(')')?).ok())?;
-    let mut text = String::new();
-    write(&hir, &mut least.saturating_sub(hir.properties().minimum_len()?), &mut text);
-    (!text.is_empty() && text.len() <= LONGEST).then_some(text)
-}
-
-/// `spare` is how many characters the repetitions are still to add.
-fn write(hir: &Hir, spare: &mut usize, text: &mut String) {
-    match hir.kind() {
-        HirKind::Literal(literal) => *text += &String::from_utf8_lossy(&literal.0),
-        HirKind::Class(Class::Unicode(class)) => {
-            let holds = |it: &char| class.iter().any(|range| (range.start()..=range.end()).contains(it));
-            text.extend("a1A".chars().find(holds).or(class.iter().next().map(|range| range.start())));
-        }
-        HirKind::Repetition(repetition) => {
-            let room = repetition.max.map_or(usize::MAX, |most| (most - repetition.min) as usize);
-            // An empty string is seldom what a pattern is after.
-            let is_wanted = repetition.min == 0 && room > 1 && text.is_empty();
-            let added = (*spare).max(is_wanted.into()).min(room);
-            *spare = spare.saturating_sub(added);
-            for _ in 0..repetition.min as usize + added {
-                if text.len() <= LONGEST {
-                    write(&repetition.sub, spare, text);
-                }
-            }
-        }
-        HirKind::Capture(group) => write(&group.sub, spare, text),
-        HirKind::Concat(parts) => parts.iter().for_each(|part| write(part, spare, text)),
-        HirKind::Alternation(choices) => {
-            let filled = choices.iter().find(|it| it.properties().minimum_len() > Some(0));
-            write(filled.unwrap_or(&choices[0]), spare, text);
-        }
-        HirKind::Empty | HirKind::Look(_) | HirKind::Class(Class::Bytes(_)) => {}
-    }
+    sample(pattern, least, &[]).or_else(|| sample(pattern.strip_suffix(')')?, least, &[]))
 }
 
 #[cfg(test)]
@@ -181,16 +143,5 @@ mod tests {
         ] {
             assert_eq!(asked_for(refusal, "example")[0], expected, "{refusal}");
         }
-    }
-
-    #[test]
-    fn a_sample_matches_its_pattern_and_is_long_enough() {
-        for pattern in
-            [r"^[\w+=,.@-]+$", r"^$|^arn:aws(-[a-z]+)*:kms:.*", r"^\p{L}[^ ]{2,20}/x?$", "[0-9a-z]*"]
-        {
-            let text = sample(pattern.into(), 12).unwrap();
-            assert!(Regex::new(pattern).unwrap().is_match(&text) && text.len() >= 12, "{pattern}: {text}");
-        }
-        assert_eq!(sample("(a{1000}){1000}".into(), 0), None);
     }
 }

@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 
 use super::examples::Shown;
 use super::formats::asked_for;
-use crate::cloud::description::{Shape, request_shape};
+use crate::cloud::catalogue::Described;
+use crate::cloud::model::Shape;
 use crate::plugin::schema::Node;
 
 /// A word in an attribute's name, and the strings that such an attribute usually holds.
@@ -59,25 +60,26 @@ pub(super) fn stem(name: &str) -> String {
 #[derive(Default)]
 pub(crate) struct Guesses {
     /// Those of a resource's API requests, by the stem of the field's name and then of its parent's.
-    enums: BTreeMap<String, BTreeMap<String, Vec<&'static str>>>,
+    enums: BTreeMap<String, BTreeMap<String, Vec<String>>>,
     shown: Arc<Shown>,
 }
 
 impl Guesses {
-    pub(super) fn new(operations: &[String], shown: Arc<Shown>) -> Self {
+    pub(super) fn new(operations: &[Described], shown: Arc<Shown>) -> Self {
         let mut guesses = Self { shown, ..Self::default() };
-        let mut pending: Vec<_> =
-            operations.iter().filter_map(|it| Some(("", "", request_shape(it)?))).collect();
+        let mut pending: Vec<_> = operations.iter().filter_map(|it| Some(("", "", it.request()?))).collect();
         let mut visited = BTreeSet::new();
         while let Some((parent, name, shape)) = pending.pop() {
-            match shape {
-                Shape::Object { fields, .. } if visited.insert((name, std::ptr::from_ref(shape))) => {
-                    pending.extend(fields.iter().map(|(child, field)| (name, *child, field.shape.get())));
+            match shape.shape() {
+                Shape::Object(fields) if visited.insert((name, std::ptr::from_ref(shape.shape()))) => {
+                    pending.extend(fields.iter().map(|field| (name, &*field.name, shape.of(field))));
                 }
-                Shape::List(element) | Shape::Map(element) => pending.push((parent, name, element.get())),
-                Shape::Text { values } if !values.is_empty() => {
+                Shape::List(_) | Shape::Map(_) => {
+                    pending.extend(shape.inner("").map(|it| (parent, name, it)))
+                }
+                _ if !shape.values().is_empty() => {
                     let meant =
-                        values.iter().copied().filter(|value| !value.ends_with("UNSPECIFIED")).collect();
+                        shape.values().iter().filter(|it| !it.ends_with("UNSPECIFIED")).cloned().collect();
                     guesses.enums.entry(stem(name)).or_default().insert(stem(parent), meant);
                 }
                 _ => {}
@@ -91,9 +93,7 @@ impl Guesses {
         let parents = self.enums.get(&stem(&node.name));
         let only = || parents.filter(|parents| parents.len() == 1)?.values().next();
         let described = parents.and_then(|parents| parents.get(&stem(parent))).or_else(only);
-        distinct(
-            described.into_iter().flatten().map(|value| value.to_string()).chain(listed(&node.description)),
-        )
+        distinct(described.into_iter().flatten().cloned().chain(listed(&node.description)))
     }
 
     /// Whether the provider's examples set it.
@@ -259,7 +259,10 @@ mod tests {
 
     #[test]
     fn the_apis_enums_and_a_refusals_bounds_come_first() {
-        let guesses = Guesses::new(&["eks.CreateNodegroup".into()], Arc::default());
+        let guesses = Guesses::new(
+            &Vec::from_iter(crate::cloud::catalogue::Catalogue::default().describe("eks.CreateNodegroup")),
+            Arc::default(),
+        );
         let leaf =
             |name: &str, kind: &str| Node { name: name.into(), leaf: Some(kind.into()), ..Node::default() };
         assert_eq!(guesses.values(&leaf("capacity_type", "string"), "", "")[0], "ON_DEMAND");

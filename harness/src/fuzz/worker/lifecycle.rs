@@ -16,13 +16,15 @@ use crate::fuzz::case::{Case, Operation, Verb};
 use crate::fuzz::case_result::{CaseResult, Reach, TypeReach};
 use crate::fuzz::survey::{Subject, Survey};
 use crate::gateway::SavedPoint;
-use crate::trace::Instance;
+use crate::oracle::cause::some_of;
+use crate::scenario::Step;
 use crate::trace::value::has_unknown;
+use crate::trace::{Instance, StepTrace};
 
 /// Updates come in runs from one or two starting points.
 const MOST_CREATED: usize = 4;
 
-/// A resource that was created and refreshed for an update, so that the next update need not do that again.
+/// A resource that was created for an update or a fault, so that the next need not do that again.
 struct Created {
     aim: String,
     config: Value,
@@ -40,9 +42,26 @@ pub(super) struct Lifecycles {
     last_subject: Option<Arc<Subject>>,
 }
 
-/// Whether an update follows straight on a create that has no faults.
-fn is_update_of_a_plain_create(case: &Case) -> bool {
-    matches!(&case.program[..], [create, Operation { verb: Verb::Update(_), .. }, ..] if create.faults.is_empty())
+/// Whether many cases begin as this one does: with a create that has no faults, and then an update or some fault.
+fn builds_on_a_plain_create(case: &Case) -> bool {
+    let is_varied = |next: &Operation| matches!(next.verb, Verb::Update(_)) || !next.faults.is_empty();
+    matches!(&case.program[..], [create, next, ..] if create.faults.is_empty() && is_varied(next))
+}
+
+/// What keeps a resource that was created from settling, for a person to read.
+fn unrest(history: &History) -> Option<String> {
+    let of_step = |(step, trace): (&Step, &StepTrace)| {
+        let error = trace.calls.iter().flat_map(|call| &call.errors).next();
+        let changes =
+            trace.calls.last().and_then(|call| call.transition.as_ref()).filter(|_| !trace.plan.is_empty());
+        let paths = changes.map(|it| Vec::from_iter(it.changes.iter().map(|change| change.path.clone())));
+        match (error, paths) {
+            (Some(error), _) => Some(format!("the {} fails: {error}", step.command)),
+            (_, Some(paths)) => Some(format!("the plan changes {}", some_of(&paths, ", "))),
+            _ => (!trace.succeeded).then(|| format!("the {} crashes, stalls or finds it gone", step.command)),
+        }
+    };
+    history.steps.iter().zip(&history.traces).find_map(of_step)
 }
 
 /// Whether the case ends with a plan that shows no change and a destroy, with no fault and no error.
@@ -89,6 +108,9 @@ impl Lifecycles {
         if result.reach == Reach::Done && has_settled(case, history) {
             reach = TypeReach::Settled;
         }
+        if case.has(&Verb::Destroy) && case.faults().is_empty() {
+            result.unrest = unrest(history);
+        }
         // What follows from a request that provoke could not answer is not the provider's fault.
         if executor.is_unserved && !subject.is_written {
             result.is_incomplete |= !result.symptoms.is_empty();
@@ -104,7 +126,7 @@ impl Lifecycles {
         history: &mut History,
     ) -> Result<CaseResult> {
         let mut result = CaseResult { reach: Reach::Done, ..CaseResult::default() };
-        let (mut stored, mut takes_faults) = (Stored::default(), None);
+        let (mut stored, mut take_faults) = (Stored::default(), Vec::new());
         // A data source has no life after its read.
         let length = if resource.subject.is_data() { 1 } else { case.program.len() };
         for (at, operation) in case.program.iter().enumerate().take(length) {
@@ -120,11 +142,11 @@ impl Lifecycles {
                     home: home_of(resource_type),
                 });
             }
-            if let Some(applied) = resource.applied.take().filter(|_| at == case.faulted_position()) {
-                takes_faults = Some(applied);
-            }
+            // A folder's refreshes, imports and destroys are targets already.
+            let is_swept = at == case.faulted_position() || (at > 0 && !resource.subject.is_written);
+            take_faults.extend(resource.applied.take().filter(|_| is_swept).map(|applied| (at, applied)));
             history.add(operation, trace);
-            let symptoms = history.judge(&resource.executor.rig.job.scenario, at);
+            let symptoms = history.judge(&resource.executor.rig, at);
             let has_symptoms = !symptoms.is_empty();
             result.symptoms.extend(symptoms);
             match done {
@@ -143,9 +165,14 @@ impl Lifecycles {
                 Err(End::Interrupted(Interrupt::Failed(error))) => return Err(error),
             }
         }
-        if let Some(applied) = takes_faults.filter(|_| case.faults().is_empty()) {
-            let exchanges = &history.traces[case.faulted_position()].traffic.exchanges[applied];
-            result.new_call_sites = self.call_sites.discover(case, exchanges);
+        for (at, applied) in take_faults.into_iter().filter(|_| case.faults().is_empty()) {
+            let exchanges = &history.traces[at].traffic.exchanges[applied];
+            result.new_call_sites.extend(self.call_sites.discover(
+                case,
+                at,
+                resource.subject.is_written,
+                exchanges,
+            ));
         }
         Ok(result)
     }
@@ -159,26 +186,26 @@ impl Lifecycles {
         stored: Stored,
     ) -> Result<Stored, End> {
         let Operation { verb, faults } = &case.program[at];
+        if at == 1 && verb.config().is_none() {
+            self.remember(resource, case, &stored).await?;
+        }
         match verb {
             Verb::Replay => Ok(stored),
             Verb::Create(config) => self.create(resource, case, config).await,
-            Verb::Import => resource.import(&stored).await,
+            Verb::Import => resource.import(&stored, faults).await,
             Verb::Update(config) => {
-                let stored = match resource.refresh(stored).await {
+                let stored = match resource.refresh(stored, &[]).await {
                     Err(End::Refused(_, errors)) => return Err(End::NotBegun(errors)),
                     refreshed => refreshed?,
                 };
-                if is_update_of_a_plain_create(case) && self.recall(case).is_none() {
-                    let (aim, point) = (case.aim.clone(), resource.executor.rig.gateway.save().await?);
-                    let config = case.create().cloned().unwrap_or_default();
-                    self.created.truncate(MOST_CREATED - 1);
-                    self.created.push_front(Created { aim, config, stored: stored.clone(), point });
+                if at == 1 {
+                    self.remember(resource, case, &stored).await?;
                 }
                 resource.validate(config).await?;
                 resource.apply(&stored, config, faults).await
             }
             Verb::Plan => {
-                let stored = resource.refresh(stored).await?;
+                let stored = resource.refresh(stored, faults).await?;
                 if let Some(config) =
                     case.program[..at].iter().rev().find_map(|earlier| earlier.verb.config())
                 {
@@ -193,13 +220,23 @@ impl Lifecycles {
         }
     }
 
+    async fn remember(&mut self, resource: &Resource<'_>, case: &Case, stored: &Stored) -> Result<()> {
+        if builds_on_a_plain_create(case) && self.recall(case).is_none() {
+            let (aim, point) = (case.aim.clone(), resource.executor.rig.gateway.save().await?);
+            let config = case.create().cloned().unwrap_or_default();
+            self.created.truncate(MOST_CREATED - 1);
+            self.created.push_front(Created { aim, config, stored: stored.clone(), point });
+        }
+        Ok(())
+    }
+
     fn recall(&self, case: &Case) -> Option<&Created> {
         self.created.iter().find(|created| created.aim == case.aim && Some(&created.config) == case.create())
     }
 
     async fn create(&self, resource: &mut Resource<'_>, case: &Case, config: &Value) -> Result<Stored, End> {
         let (gateway, faults) = (resource.executor.rig.gateway.clone(), &case.program[0].faults);
-        let goes_on = case.update().is_some() || case.has(&Verb::Import);
+        let goes_on = case.faulted_position() > 0 || case.has(&Verb::Import);
         if let Some(created) = self.recall(case).filter(|_| goes_on && faults.is_empty()) {
             gateway.restore(&created.point).await?;
             return Ok(created.stored.clone());

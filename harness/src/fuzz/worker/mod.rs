@@ -109,7 +109,7 @@ async fn late_crashes(executor: &mut Executor, case: &Case, history: &mut Histor
     while let Some(death) = executor.take_late_death().await {
         history.steps.push(Step::default());
         history.traces.push(StepTrace { deaths: vec![death], ..StepTrace::default() });
-        let symptoms = history.judge(&executor.rig.job.scenario, case.program.len().saturating_sub(1));
+        let symptoms = history.judge(&executor.rig, case.program.len().saturating_sub(1));
         crashes.extend(symptoms.into_iter().map(|symptom| Candidate { case: case.clone(), symptom }));
     }
     crashes

@@ -103,7 +103,7 @@ pub(super) async fn run(
     {
         step.budget.requests = Some((SLOW_FACTOR * target.exchanges.len() - 1) as u64);
     }
-    let symptoms = history.judge(&executor.rig.job.scenario, 0);
+    let symptoms = history.judge(&executor.rig, 0);
     if cold || is_spoilt {
         executor.retire(&recorded.provider).await;
     }

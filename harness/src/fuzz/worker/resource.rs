@@ -52,7 +52,7 @@ pub(super) struct Resource<'a> {
     pub setting: &'a Setting,
     /// The furthest that its calls have taken it, apart from its requests.
     pub reach: TypeReach,
-    /// The positions of the exchanges of the apply in the operation under way, if it has had one.
+    /// The positions of the exchanges of the last apply or read in the operation under way.
     pub applied: Option<Range<usize>>,
 }
 
@@ -86,6 +86,8 @@ impl<'a> Resource<'a> {
             self.reach.max(if method == READ_DATA { TypeReach::Settled } else { TypeReach::Validated });
         if method == APPLY {
             self.reach = self.reach.max(TypeReach::Created);
+        }
+        if [APPLY, READ, READ_DATA].contains(&method) {
             self.applied = Some(response.exchanges);
         }
         Ok(read(response.message))
@@ -157,6 +159,7 @@ impl<'a> Resource<'a> {
     }
 
     pub async fn apply(&mut self, prior: &Stored, config: &Value, faults: &[Fault]) -> Result<Stored, End> {
+        self.applied = None;
         let mut plan = self.plan(prior, config).await?;
         let (had_unknown, config) = (has_unknown(config), known(config));
         if had_unknown {
@@ -207,8 +210,8 @@ impl<'a> Resource<'a> {
         }
     }
 
-    pub async fn refresh(&mut self, stored: Stored) -> Result<Stored, End> {
-        if stored.is_fresh {
+    pub async fn refresh(&mut self, stored: Stored, faults: &[Fault]) -> Result<Stored, End> {
+        if stored.is_fresh && faults.is_empty() {
             return Ok(stored);
         }
         let Stored { state, private, identity, .. } = stored;
@@ -222,11 +225,11 @@ impl<'a> Resource<'a> {
             meta: self.setting.meta.clone(),
             identity,
         };
-        let ReadResponse { state, private, identity } = self.call(READ, request, &[]).await?;
+        let ReadResponse { state, private, identity } = self.call(READ, request, faults).await?;
         Ok(Stored { state: packed(state).decode(), private, identity, is_fresh: true })
     }
 
-    pub async fn import(&mut self, stored: &Stored) -> Result<Stored, End> {
+    pub async fn import(&mut self, stored: &Stored, faults: &[Fault]) -> Result<Stored, End> {
         let held = Instance {
             resource_type: self.type_name(),
             attributes: as_stored(&stored.state),
@@ -238,6 +241,7 @@ impl<'a> Resource<'a> {
         let Some(Imported { state, private, identity }) = response.resources.into_iter().next() else {
             return Err(End::Refused(Reach::Apply, Vec::new()));
         };
-        self.refresh(Stored { state: packed(state).decode(), private, identity, is_fresh: false }).await
+        self.refresh(Stored { state: packed(state).decode(), private, identity, is_fresh: false }, faults)
+            .await
     }
 }

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use super::Job;
 use crate::base::error::{Context, Result};
 use crate::base::profile::PROFILES;
+use crate::cloud::catalogue::Catalogue;
 use crate::cloud::kube::{Kube, Servers};
 use crate::cloud::moto::Moto;
 use crate::gateway::Gateway;
@@ -53,6 +54,7 @@ impl Rig {
             Kube::new(Servers { etcd, api_server, version, dir: root.join("kube") }, watch)
         });
         let gateway = Gateway::new(&job.scenario, clock.clone(), kube)?;
+        gateway.use_catalogue(Catalogue::new(job.descriptions.clone()));
         if let Some(installation) = job.moto.clone() {
             gateway.use_moto(Moto::new(installation, root.join("moto"), Box::new(drop)));
         }

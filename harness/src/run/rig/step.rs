@@ -15,7 +15,7 @@ use tokio::time::{sleep, timeout};
 
 use super::{DEFAULT_WORKSPACE, Rig, arguments, planned_changes, state};
 use crate::base::error::{Context, Error, Result};
-use crate::gateway::{Alarm, alteration};
+use crate::gateway::{Alarm, alteration, thinness};
 use crate::plugin::tap::{Observer, Settings, Tap};
 use crate::sandbox::MOST_BYTES;
 use crate::sandbox::clock::Role;
@@ -99,7 +99,8 @@ impl Rig {
         let (virtual_time, wall_time) = (self.clock.now() - start, started.elapsed());
         let closed = tap.close(accepting).await;
         let mut traffic = self.gateway.end();
-        alteration::assess(&mut traffic.exchanges);
+        let catalogue = self.gateway.catalogue();
+        alteration::assess(&mut traffic.exchanges, &catalogue);
         self.gateway.settle();
         let plan = File::open(self.root.join("stdout")).map(|file| planned_changes(BufReader::new(file)));
         let output = self.take_output();
@@ -111,7 +112,7 @@ impl Rig {
             let printed = stop.cli_dump.take().or_else(|| dump_in(&output));
             stop.cli_dump = printed.filter(|_| deaths.is_empty());
         }
-        Ok(StepTrace {
+        let mut trace = StepTrace {
             succeeded,
             output,
             debug_log: take_end(&self.root.join("debug.log"), LONGEST_LOG),
@@ -128,7 +129,9 @@ impl Rig {
             clock_failure: self.clock.failure(),
             state: self.all_instances(&step).await,
             objects: Some(self.gateway.objects().await),
-        })
+        };
+        thinness::assess(&mut trace, &catalogue);
+        Ok(trace)
     }
 
     /// A command that failed on a full disk may not even have been able to say so.

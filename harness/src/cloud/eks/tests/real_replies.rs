@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{ROLE, cluster, empty, escaped, refusal, with_cluster};
 use crate::base::http::Request;
 use crate::cloud::checked_client::json_of;
-use crate::cloud::description::reply_shape;
+use crate::cloud::model::table::reply_shape;
 use crate::cloud::records::with_defaults;
 
 const CREATOR: &str = "arn:aws:iam::123456789012:user/provoke";

@@ -51,7 +51,7 @@ impl Element {
 }
 
 /// `None` unless `body` is well-formed XML.
-pub(super) fn read(body: &[u8]) -> Option<Value> {
+pub(crate) fn read(body: &[u8]) -> Option<Value> {
     let mut reader = Reader::from_str(str::from_utf8(body).ok()?.trim_start_matches('\u{feff}'));
     reader.config_mut().expand_empty_elements = true;
     let mut open = vec![Element::default()];
@@ -76,7 +76,7 @@ pub(super) fn read(body: &[u8]) -> Option<Value> {
 
 /// XML has no null. A client sees one where an element is missing, so a null field is left out, and a null
 /// in a list is an element with nothing in it.
-pub(super) fn write(document: &Value) -> Vec<u8> {
+pub(crate) fn write(document: &Value) -> Vec<u8> {
     let mut xml = String::new();
     write_content(&mut xml, document);
     xml.into_bytes()

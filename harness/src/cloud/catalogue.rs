@@ -1,0 +1,295 @@
+//! The services that a run can derive, and which of them a request is for. Each is loaded when it is first needed.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::codec;
+use super::derived::correction::Corrections;
+use super::derived::{Called, Derived};
+use super::model::botocore::{self, Metadata};
+use super::model::{Service, Type, discovery, ionos_sdk, linode_cli, openapi, table};
+use crate::base::descriptions::{self, Format, Package};
+use crate::base::error::{Context, Result};
+use crate::base::http::{Request, glob};
+
+/// botocore's metadata ends within this many bytes of a model's start.
+const HEAD: u64 = 4096;
+const GOOGLE_HOSTS: &str = "*.googleapis.com";
+
+/// Where descriptions come from.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Sources {
+    /// The folder of each package that the store has unpacked, by its name.
+    pub packages: Vec<(String, PathBuf)>,
+    /// Why some package could not be had.
+    pub lacking: Option<String>,
+    /// The text of the user's own description.
+    pub openapi: Option<String>,
+    /// The text of the user's own corrections.
+    pub corrections: Option<String>,
+}
+
+struct AwsService {
+    name: String,
+    dir: PathBuf,
+    metadata: Metadata,
+}
+
+#[derive(Default)]
+pub(crate) struct Catalogue {
+    sources: Sources,
+    corrections: OnceLock<Arc<Corrections>>,
+    aws: OnceLock<Vec<AwsService>>,
+    /// The files of each Google service, the stable versions first.
+    google: OnceLock<HashMap<String, Vec<PathBuf>>>,
+    loaded: Mutex<HashMap<PathBuf, Option<Arc<Derived>>>>,
+}
+
+/// A body's type, with what keeps its service alive.
+pub(crate) enum Described {
+    BuiltIn(&'static Service, &'static super::model::Operation),
+    Derived(Called),
+}
+
+impl Described {
+    pub fn request(&self) -> Option<Type<'_>> {
+        match self {
+            Self::BuiltIn(service, operation) => service.request(operation),
+            Self::Derived(called) => called.service().request(called.operation()),
+        }
+    }
+
+    /// The type of the reply's document. XML has other names and other nesting.
+    pub fn reply(&self, is_xml: bool) -> Option<Type<'_>> {
+        match self {
+            Self::BuiltIn(service, operation) => service.reply(operation).filter(|_| !is_xml),
+            Self::Derived(called) if is_xml => called.reply_in_xml(),
+            Self::Derived(called) => called.service().reply(called.operation()).map(Type::body),
+        }
+    }
+}
+
+fn children(dir: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(dir).into_iter().flatten().flatten().map(|it| it.path()).collect();
+    paths.sort();
+    paths
+}
+
+fn file_name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// The service in the scope of a request's signature.
+fn signing_name(request: &Request) -> Option<&str> {
+    request.header("authorization")?.split_once("Credential=")?.1.split('/').nth(3)
+}
+
+fn is_for_aws(request: &Request) -> bool {
+    signing_name(request).is_some() || request.host().ends_with(".amazonaws.com")
+}
+
+/// Whether a request is for a vendor whose descriptions provoke can fetch.
+pub(crate) fn is_derivable(request: &Request) -> bool {
+    let mut hosts = descriptions::all().filter_map(|package| package.format.host()).chain([GOOGLE_HOSTS]);
+    is_for_aws(request) || hosts.any(|pattern| glob(pattern, request.host()))
+}
+
+impl AwsService {
+    fn read(dir: &Path) -> Option<Self> {
+        let (newest, mut head) = (children(dir).pop()?, Vec::new());
+        File::open(newest.join("service-2.json")).ok()?.take(HEAD).read_to_end(&mut head).ok()?;
+        let metadata = botocore::metadata(&String::from_utf8_lossy(&head))?;
+        Some(Self { name: file_name(dir).into(), dir: newest, metadata })
+    }
+
+    /// How many of a request's marks are this service's. Many services share a host, or a signing name.
+    fn likeness(&self, request: &Request, sdk_name: Option<&str>, version: Option<&str>) -> usize {
+        let Metadata {
+            api_version, endpoint_prefix, service_id, signing_name: signed_as, target_prefix, ..
+        } = &self.metadata;
+        let target =
+            request.header("x-amz-target").and_then(|it| it.rsplit_once('.')).map(|(prefix, _)| prefix);
+        let is_own_host = format!(".{}", request.host()).contains(&format!(".{endpoint_prefix}."));
+        let is_signed = signing_name(request) == Some(signed_as.as_ref().unwrap_or(endpoint_prefix));
+        let is_named = sdk_name.is_some_and(|name| {
+            name.chars()
+                .eq(service_id.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()))
+        });
+        let is_targeted = target.is_some() && target == target_prefix.as_deref();
+        let marks = [is_own_host, is_signed, is_targeted].into_iter().filter(|it| *it).count()
+            + 4 * usize::from(is_named);
+        if marks == 0 { 0 } else { marks + usize::from(version == Some(api_version)) }
+    }
+}
+
+impl Catalogue {
+    pub fn new(sources: Sources) -> Arc<Self> {
+        Arc::new(Self { sources, ..Self::default() })
+    }
+
+    /// Refuses files of the user's that cannot be used. `openapi` and `corrections` are their names.
+    pub fn check(sources: &Sources, openapi: &str, corrections: &str) -> Result<()> {
+        let with_name = |name: &str, error: crate::Error| error.within(format!("cannot use {name}"));
+        sources.openapi.as_deref().map(openapi::load).transpose().map_err(|it| with_name(openapi, it))?;
+        sources
+            .corrections
+            .as_deref()
+            .map(Corrections::parse)
+            .transpose()
+            .map_err(|it| with_name(corrections, it))?;
+        Ok(())
+    }
+
+    pub fn lacking(&self) -> Option<&str> {
+        self.sources.lacking.as_deref()
+    }
+
+    fn packages(&self) -> impl Iterator<Item = (&'static Package, &Path)> {
+        self.sources
+            .packages
+            .iter()
+            .filter_map(|(name, dir)| Some((descriptions::named(name)?, dir.as_path())))
+    }
+
+    fn dir_of(&self, format: Format) -> Option<&Path> {
+        self.packages().find(|(package, _)| package.format == format).map(|(_, dir)| dir)
+    }
+
+    /// The store has checked every file, so one that does not load is a service that provoke does not serve.
+    fn load(&self, path: &Path, load: impl FnOnce() -> Result<Service>) -> Option<Arc<Derived>> {
+        let corrections = self.corrections.get_or_init(|| {
+            let own = self.sources.corrections.as_deref().and_then(|text| Corrections::parse(text).ok());
+            Corrections::with_built_in(own.unwrap_or_default()).into()
+        });
+        let mut loaded = self.loaded.lock().expect("no loader panics");
+        loaded
+            .entry(path.into())
+            .or_insert_with(|| Some(Derived::new(load().ok()?, corrections.clone())))
+            .clone()
+    }
+
+    fn aws(&self) -> &[AwsService] {
+        let dirs = || self.dir_of(Format::Botocore).map(children).unwrap_or_default();
+        self.aws.get_or_init(|| dirs().iter().filter_map(|dir| AwsService::read(dir)).collect())
+    }
+
+    fn load_aws(&self, AwsService { name, dir, .. }: &AwsService) -> Option<Arc<Derived>> {
+        self.load(dir, || {
+            let model = fs::read_to_string(dir.join("service-2.json")).or_machine(name)?;
+            botocore::load(name, &model, fs::read_to_string(dir.join("waiters-2.json")).ok().as_deref())
+                .or_machine(name)
+        })
+    }
+
+    /// Each version of a Google service.
+    fn google(&self, name: &str) -> impl Iterator<Item = Arc<Derived>> {
+        let files = self.google.get_or_init(|| {
+            let mut files: HashMap<String, Vec<PathBuf>> = HashMap::new();
+            let mut all = self.dir_of(Format::Discovery).map(children).unwrap_or_default();
+            all.sort_by_key(|file| ["alpha", "beta"].map(|it| file_name(file).contains(it)));
+            for file in all {
+                files
+                    .entry(file_name(&file).split('.').next().unwrap_or_default().into())
+                    .or_default()
+                    .push(file);
+            }
+            files
+        });
+        let load = |file: &PathBuf| {
+            self.load(file, || discovery::load(&fs::read_to_string(file).or_machine("")?).or_machine(""))
+        };
+        files.get(name).into_iter().flatten().filter_map(load)
+    }
+
+    /// The one service in a package of IONOS's or Linode's.
+    fn load_package(&self, package: &Package, dir: &Path) -> Option<Arc<Derived>> {
+        let sources = |folder| {
+            children(&dir.join(folder))
+                .iter()
+                .filter_map(|it| fs::read_to_string(it).ok())
+                .collect::<Vec<_>>()
+        };
+        match package.format {
+            Format::IonosSdk { service, root, .. } => {
+                self.load(dir, || Ok(ionos_sdk::load(service, root, &sources("models"), &sources("api"))))
+            }
+            Format::LinodeCli => self
+                .load(dir, || linode_cli::load(&fs::read(dir.join("data-3")).or_machine("")?).or_machine("")),
+            Format::Botocore | Format::Discovery => None,
+        }
+    }
+
+    fn own(&self) -> Option<Arc<Derived>> {
+        let text = self.sources.openapi.as_ref()?;
+        self.load(Path::new(openapi::NAME), || openapi::load(text))
+    }
+
+    fn find_aws(&self, request: &Request) -> Option<Called> {
+        static SDK_NAME: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\bapi/([a-z0-9]+)[#/]").expect("valid"));
+        // S3 has the bucket in the host, and in the path only if the host has none.
+        static BUCKET: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"^(.+)\.s3(?:express-[\w-]+)?[.-]").expect("valid"));
+        let sdk_name =
+            request.header("user-agent").and_then(|it| Some(SDK_NAME.captures(it)?.get(1)?.as_str()));
+        let action = codec::action(request);
+        let version = action
+            .as_ref()
+            .and_then(|_| form_urlencoded::parse(&request.body).find(|(name, _)| name == "Version"));
+        let likeness =
+            |service: &AwsService| service.likeness(request, sdk_name, version.as_ref().map(|(_, it)| &**it));
+        let mut likely: Vec<_> =
+            self.aws().iter().map(|it| (likeness(it), it)).filter(|(likeness, _)| *likeness > 0).collect();
+        likely.sort_by_key(|(likeness, _)| std::cmp::Reverse(*likeness));
+        likely.into_iter().find_map(|(_, service)| {
+            let derived = self.load_aws(service)?;
+            let bucket = BUCKET.captures(request.host()).filter(|_| service.name == "s3");
+            let path =
+                bucket.map_or(request.path.clone(), |bucket| format!("/{}{}", &bucket[1], request.path));
+            match &action {
+                Some(action) => derived.named(&format!("{}.{action}", service.name)),
+                None => derived.at_path(request, &path),
+            }
+        })
+    }
+
+    /// A service's name is in its host, perhaps beside a region, or else it starts the path.
+    fn find_google(&self, request: &Request) -> Option<Called> {
+        let names = request.host().split(['.', '-']).chain(request.path.split('/').nth(1));
+        names.flat_map(|name| self.google(name)).find_map(|derived| derived.at_path(request, &request.path))
+    }
+
+    /// The operation that a request calls. `is_direct` says that it came to provoke's own address, and so has no host.
+    pub fn find(&self, request: &Request, is_direct: bool) -> Option<Called> {
+        let is_on = |pattern: &str| is_direct || glob(pattern, request.host());
+        let packaged = self.packages().filter(|(package, _)| package.format.host().is_some_and(is_on));
+        let mut services =
+            self.own().into_iter().chain(packaged.filter_map(|(it, dir)| self.load_package(it, dir)));
+        let of_vendor = match () {
+            () if is_for_aws(request) => self.find_aws(request),
+            () if is_on(GOOGLE_HOSTS) => self.find_google(request),
+            () => None,
+        };
+        of_vendor.or_else(|| services.find_map(|derived| derived.at_path(request, &request.path)))
+    }
+
+    /// The operation of this name, in a built-in cloud or a derived one.
+    pub fn describe(&self, name: &str) -> Option<Described> {
+        if let Some((service, operation)) = table::operation(name) {
+            return Some(Described::BuiltIn(service, operation));
+        }
+        let prefix = name.split('.').next()?;
+        let aws = self.aws().iter().filter(|it| it.name == prefix).filter_map(|it| self.load_aws(it));
+        let packaged = self.packages().filter(|(it, _)| it.format.service() == Some(prefix));
+        let others = packaged.filter_map(|(it, dir)| self.load_package(it, dir)).chain(self.own());
+        // Cloud SQL's operations are not named after their service.
+        let google = self.google(if prefix == "sql" { "sqladmin" } else { prefix });
+        aws.chain(google).chain(others).find_map(|derived| derived.named(name)).map(Described::Derived)
+    }
+}

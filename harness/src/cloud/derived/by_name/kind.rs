@@ -1,0 +1,116 @@
+//! A kind of object, as the words of its name.
+
+use crate::cloud::words::words;
+
+const PREPOSITIONS: [&str; 7] = ["for", "by", "in", "of", "from", "to", "with"];
+/// Words that name a form of an object, and no other object.
+const FORMS: [&str; 22] = [
+    "summary",
+    "detail",
+    "description",
+    "info",
+    "list",
+    "set",
+    "item",
+    "result",
+    "response",
+    "output",
+    "request",
+    "input",
+    "data",
+    "metadata",
+    "entry",
+    "specification",
+    "update",
+    "new",
+    "property",
+    "type",
+    "record",
+    "entity",
+];
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Kind {
+    pub words: Vec<String>,
+    /// The words in order, since operations on one kind put them differently.
+    pub key: String,
+}
+
+/// The ways in which a field can stand for an object.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Naming {
+    Id,
+    Arn,
+    Name,
+}
+
+impl Kind {
+    pub fn named(name: &str) -> Self {
+        let mut words = words(name);
+        words.retain(|word| !PREPOSITIONS.contains(&word.as_str()));
+        let mut sorted = words.clone();
+        sorted.sort();
+        sorted.dedup();
+        Self { words, key: sorted.join(" ") }
+    }
+
+    pub fn has(&self, word: &str) -> bool {
+        self.words.iter().any(|own| own == word)
+    }
+
+    pub fn includes(&self, words: &[String]) -> bool {
+        words.iter().all(|word| self.has(word))
+    }
+
+    /// Whether `words` are its name or a short form of it, as `group` is of `security group`.
+    pub fn is_called(&self, words: &[String]) -> bool {
+        let last = self.words.iter().rfind(|word| !is_version(word));
+        !words.is_empty() && self.includes(words) && last.is_some_and(|last| words.contains(last))
+    }
+
+    /// How a field with this name stands for an object of this kind, if it does.
+    pub fn naming(&self, name: &[String]) -> Option<Naming> {
+        let naming = |word: &str| match word {
+            "id" => Some(Naming::Id),
+            "arn" => Some(Naming::Arn),
+            "name" => Some(Naming::Name),
+            _ => None,
+        };
+        let end = name.iter().rposition(|word| naming(word).is_none() && word != "or" && word != "list");
+        let (owner, ending) = name.split_at(end.map_or(0, |at| at + 1));
+        match ending.first().and_then(|word| naming(word)) {
+            Some(naming) => {
+                (owner.is_empty() || owner == ["resource"] || self.is_called(owner)).then_some(naming)
+            }
+            None => self.is_called(owner).then_some(Naming::Name),
+        }
+    }
+
+    /// `name` without the words that only repeat the kind, or that name a form.
+    pub fn core(&self, name: &[String]) -> String {
+        let own = name.iter().take(name.len().saturating_sub(1)).take_while(|word| self.has(word)).count();
+        let rest = &name[own..];
+        let telling =
+            rest.iter().filter(|word| !is_form(word) || ["type", "description"].contains(&word.as_str()));
+        Some(telling.cloned().collect::<String>())
+            .filter(|core| !core.is_empty())
+            .unwrap_or_else(|| rest.concat())
+    }
+
+    pub fn shared(&self, words: &[String]) -> usize {
+        words.iter().filter(|word| self.has(word)).count()
+    }
+}
+
+fn is_version(word: &str) -> bool {
+    word.len() == 2 && word.starts_with('v')
+}
+
+pub(super) fn is_form(word: &str) -> bool {
+    FORMS.contains(&word)
+}
+
+/// The words of a name that say what it is about.
+pub(super) fn subject(name: &str) -> Vec<String> {
+    words(name).into_iter().filter(|word| !is_form(word)).collect()
+}

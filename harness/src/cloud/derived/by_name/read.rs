@@ -1,0 +1,246 @@
+//! Reads and lists.
+
+use serde_json::{Value, json};
+
+use super::held::{Clue, Fit, Held, clues};
+use super::kind::{Kind, is_form, subject};
+use super::view::View;
+use super::{filters, identity};
+use crate::base::http::Reply;
+use crate::base::json::items;
+use crate::cloud::codec::is_not_found;
+use crate::cloud::derived::correction::Effect;
+use crate::cloud::derived::{Call, invent, paging};
+use crate::cloud::model::{Field, Type};
+use crate::cloud::records::Records;
+use crate::cloud::words::words;
+
+/// The list in a reply that holds the objects.
+struct Listing<'a> {
+    /// The fields on the way to it.
+    path: Vec<&'a Field>,
+    element: Type<'a>,
+}
+
+struct Read<'a> {
+    call: Call<'a>,
+    input: &'a Value,
+    clues: Vec<Clue>,
+    kind: &'a Kind,
+    listing: Option<Listing<'a>>,
+}
+
+fn listing<'a>(call: Call<'a>, shape: Type<'a>, depth: usize) -> Option<Listing<'a>> {
+    let kind = &call.intent().head;
+    let healthy = shape
+        .fields()
+        .iter()
+        .filter(|it| !invent::is_unhealthy(&words(&it.name)) || kind.shared(&words(&it.name)) > 1);
+    let likeness = |field: &&Field| {
+        let (name, element) = (subject(&field.name), shape.of(field).element());
+        let is_corrected = call.correction().list.as_ref() == Some(&field.name);
+        (is_corrected, kind.is_called(&name), element.is_some_and(Type::is_object), kind.shared(&name))
+    };
+    let lists = healthy.clone().filter(|it| shape.of(it).element().is_some() && words(&it.name) != ["tag"]);
+    if let Some(list) = lists.rev().max_by_key(likeness) {
+        return Some(Listing { path: vec![list], element: shape.of(list).element()? });
+    }
+    let [wrapper] = healthy.filter(|it| shape.of(it).is_object()).collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let is_list = words(&wrapper.name).iter().any(|word| ["list", "result", "page"].contains(&word.as_str()));
+    let mut inner = listing(call, shape.of(wrapper), depth.checked_sub(1).filter(|_| is_list)?)?;
+    inner.path.insert(0, wrapper);
+    Some(inner)
+}
+
+pub(super) fn answer(call: Call, records: &mut Records, input: &Value) -> Result<Value, Reply> {
+    let (intent, plan) = (call.intent(), call.derived.plan());
+    let kind = if plan.usage(&intent.kind).is_written { &intent.kind } else { &intent.head };
+    let listing =
+        call.reply_shape().filter(|_| intent.effect == Effect::List).and_then(|it| listing(call, it, 1));
+    // `GetAccountSettings` has lists in it, and is no list.
+    let listing = listing.filter(|it| {
+        let others =
+            call.reply_shape().into_iter().flat_map(Type::fields).filter(|it| !paging::is_token(&it.name));
+        intent.verb == "list" || others.count() < 3 || kind.shared(&subject(&it.path[0].name)) > 0
+    });
+    let clues = clues(call.request_shape(), input, &call.correction().ignore);
+    let read = Read { call, input, clues, kind, listing };
+    if read.should_presume(records) {
+        let mut fields: Value = read.clues.iter().map(|clue| (&clue.name, &*clue.values[0])).collect();
+        filters::assume(input, &mut fields);
+        let key = identity::insert(call, records, kind, call.correction(), fields);
+        records.patch(&key, &json!({"presumed": true}));
+    }
+    let all = call.held(records);
+    match &read.listing {
+        Some(listing) => read.list(&all, listing),
+        None => read.one(&all),
+    }
+}
+
+impl Read<'_> {
+    fn is_named(&self) -> bool {
+        self.clues.iter().any(|clue| self.kind.naming(&clue.words).is_some())
+    }
+
+    /// The objects that the request asks for, the likeliest first, with those that are gone.
+    fn meant<'r>(&self, all: &'r [Held<'r>]) -> Vec<&'r Held<'r>> {
+        let usage = self.call.derived.plan().usage(self.kind);
+        let fitting = all.iter().filter_map(|it| Some((it, it.fit(&self.clues, self.kind)?)));
+        let (own, others): (Vec<_>, Vec<_>) = fitting.partition(|(it, _)| it.kind.key == self.kind.key);
+        let is_alike = |(it, fit): &(&Held, Fit)| {
+            let names_it = |clue: &Clue| {
+                self.kind.naming(&clue.words).is_some()
+                    && clue.values.iter().any(|value| {
+                        it.has_made_up(value)
+                            || (it.is_known_as(value)
+                                && it.kind.includes(&self.kind.words)
+                                && it.kind.naming(&clue.words).is_some())
+                    })
+            };
+            let telling: Vec<String> =
+                self.kind.words.iter().filter(|word| !is_form(word)).cloned().collect();
+            let is_related = fit.agreements > 0 || (self.clues.is_empty() && it.kind.shared(&telling) > 0);
+            match &self.listing {
+                _ if self.clues.iter().any(names_it) => true,
+                _ if usage.is_created => false,
+                None => is_related && (!usage.is_written || fit.is_named),
+                Some(listing) => {
+                    let holds_list =
+                        || it.facts.exactly(&words(&listing.path[listing.path.len() - 1].name)).is_some();
+                    let is_same = it.kind.includes(&telling)
+                        || (it.kind.is_called(&telling[telling.len().saturating_sub(1)..]) && !fit.is_named);
+                    (is_related && holds_list())
+                        || (!usage.is_written && is_same && (is_related || self.clues.is_empty()))
+                }
+            }
+        };
+        let mut found = if own.is_empty() { others.into_iter().filter(is_alike).collect() } else { own };
+        found.sort_by_key(|(it, fit)| {
+            std::cmp::Reverse((
+                !it.is("gone") && !it.is("presumed"),
+                !it.is("presumed"),
+                it.kind.shared(&self.kind.words),
+                fit.agreements,
+            ))
+        });
+        found.into_iter().map(|(it, _)| it).collect()
+    }
+
+    /// A configuration refers to objects that it does not make. What it has made or deleted is never presumed.
+    fn should_presume(&self, records: &Records) -> bool {
+        if !self.call.presumes {
+            return false;
+        }
+        let (all, asked) = (self.call.held(records), filters::values(self.input));
+        let values = || self.clues.iter().flat_map(|clue| &clue.values).chain(&asked);
+        let is_about_own =
+            all.iter().any(|it| !it.is("presumed") && values().any(|value| it.has_made_up(value)));
+        let is_untouched = records.all().all(|(_, record)| record["presumed"] == true);
+        let is_sought = self.listing.is_none() || self.is_named() || is_untouched;
+        let is_forced = self.call.correction().presume == Some(true);
+        let mut meant = self.meant(&all);
+        if let (true, Some(listing)) = (is_forced, &self.listing) {
+            meant.retain(|it| {
+                filters::pass(
+                    self.input,
+                    &View::new(self.call, &all, it, self.input).element(listing.element),
+                )
+            });
+        }
+        (is_forced || (is_sought && !is_about_own)) && meant.is_empty()
+    }
+
+    /// Whether a deleted object is still shown, as the service's own waiters expect.
+    fn is_shown(&self, held: &Held) -> bool {
+        let is_awaited = self.call.operation().waits.iter().any(|wait| wait.is_for_deletion);
+        !held.is("gone")
+            || held.record["deleted"].as_str().map_or(is_awaited && self.is_named(), |it| !it.is_empty())
+    }
+
+    fn one(&self, all: &[Held]) -> Result<Value, Reply> {
+        let (call, meant) = (self.call, self.meant(all));
+        let usage = call.derived.plan().usage(self.kind);
+        let corrected = call.correction().not_found.as_deref();
+        let is_setting = |it: &Held| it.kind.key != self.kind.key && usage.is_written;
+        let found = meant.first().filter(|it| self.is_shown(it));
+        let is_missing = match found {
+            // A setting that was never made is an error only where a correction says so.
+            Some(found) => is_setting(found) && !usage.is_created && corrected.is_some(),
+            None => {
+                corrected.is_some()
+                    || call.operation().errors.iter().any(is_not_found)
+                    || (usage.is_created && !self.clues.is_empty())
+            }
+        };
+        let is_optional =
+            !usage.is_created && meant.is_empty() && corrected.is_none() && self.clues.is_empty();
+        if is_missing && corrected != Some("") && !is_optional {
+            return Err(call.not_found());
+        }
+        let Some(shape) = call.reply_shape() else { return Ok(json!({})) };
+        let verb = meant.first().map(|it| &it.record["verb"]);
+        let blank = json!({"kind": self.kind.words.join(" "), "id": "none", "verb": verb, "gone": verb.is_some(), "fields": self.input});
+        let blank = Held::new(("", &blank));
+        Ok(View::new(call, all, found.unwrap_or(&&blank), self.input).whole(shape))
+    }
+
+    fn list(&self, all: &[Held], listing: &Listing) -> Result<Value, Reply> {
+        let (call, field) = (self.call, listing.path[listing.path.len() - 1]);
+        let mut meant = self.meant(all);
+        meant.retain(|it| self.is_shown(it));
+        // A presumed object gives way to one that was made, and of several with one name the newest is meant.
+        if self.is_named()
+            && self.clues.iter().all(|clue| clue.values.len() == 1)
+            && meant.iter().any(|it| !it.is("presumed"))
+        {
+            meant.retain(|it| !it.is("presumed"));
+        }
+        meant.sort_by_key(|it| it.key);
+        let mut elements = Vec::new();
+        for held in &meant {
+            let view = View::new(call, all, held, self.input);
+            elements.extend(
+                view.own_list(field, listing.element).unwrap_or_else(|| vec![view.element(listing.element)]),
+            );
+        }
+        elements.retain(|element| !element.is_null() && filters::pass(self.input, element));
+        let corrected = call.correction().not_found.as_deref();
+        let is_refused =
+            corrected.map_or(call.operation().errors.iter().any(is_not_found), |code| !code.is_empty());
+        if meant.is_empty()
+            && self.is_named()
+            && is_refused
+            && call.derived.plan().usage(self.kind).is_created
+        {
+            return Err(call.not_found());
+        }
+        let blank = json!({"kind": "", "id": "none", "fields": self.input});
+        let blank = Held::new(("", &blank));
+        let shape = call.reply_shape().expect("a listing is in a reply");
+        let view = View::new(call, all, meant.first().unwrap_or(&&blank), self.input);
+        let (elements, next) = paging::page(elements, self.input);
+        let mut output = view.around_list(shape);
+        let (mut inner, mut holder) = (&mut output, shape);
+        for step in &listing.path[..listing.path.len() - 1] {
+            holder = holder.of(step);
+            inner = &mut inner[&step.name];
+            *inner = view.around_list(holder);
+        }
+        if elements.is_empty() && !items(&inner[&field.name]).is_empty() {
+            return Ok(output);
+        }
+        for sibling in holder.fields() {
+            match &*sibling.name {
+                name if paging::is_token(name) && next.is_some() => inner[name] = json!(next),
+                "IsTruncated" => inner["IsTruncated"] = next.is_some().into(),
+                name @ ("Quantity" | "Count" | "KeyCount") => inner[name] = elements.len().into(),
+                _ => {}
+            }
+        }
+        inner[&field.name] = elements.into();
+        Ok(output)
+    }
+}

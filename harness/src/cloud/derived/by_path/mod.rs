@@ -1,0 +1,105 @@
+//! Google, and any other API in which a path says which object is meant and the method what to do with it.
+//!
+//! A key is the service's name and the path after the version, so that all versions share their objects.
+
+mod actions;
+mod google;
+mod objects;
+mod shaping;
+mod spot;
+
+use serde_json::{Value, json};
+
+use super::Call;
+use super::correction::{self, Effect};
+use crate::base::http::Reply;
+use crate::cloud::model::{Dialect, Operation, Type};
+use crate::cloud::records::{Records, with_defaults};
+use crate::cloud::route::Answer;
+use crate::cloud::{APIS, gke};
+use spot::Spot;
+
+/// The verbs of the POSTs that only ask.
+const ASKING: [&str; 6] = ["get", "list", "search", "test", "query", "lookup"];
+
+pub(super) fn is_read(operation: &Operation) -> bool {
+    let own_name = operation.name.rsplit('.').next().unwrap_or_default();
+    ["GET", "HEAD"].contains(&&*operation.route.method)
+        || ASKING.iter().any(|verb| own_name.starts_with(verb))
+}
+
+impl<'a> Call<'a> {
+    fn is_google(self) -> bool {
+        matches!(self.service().dialect, Dialect::Google)
+    }
+
+    fn reply_type(self) -> Option<Type<'a>> {
+        self.service().reply(self.operation())
+    }
+
+    /// The parameters in the query.
+    fn parameters(self) -> Value {
+        form_urlencoded::parse(self.request.query.as_bytes()).into_owned().collect()
+    }
+
+    /// A correction's template, filled in from an object and else from the request's path and query.
+    fn expanded(self, template: &Value, object: &Value) -> Value {
+        correction::expand(template, &|name| {
+            let in_path =
+                || self.segments.iter().find(|(own, _)| own == name).map(|(_, it)| it.as_str().into());
+            let in_query = || self.request.param(name).map(Value::from);
+            correction::at(object, name).cloned().or_else(in_path).or_else(in_query)
+        })
+    }
+}
+
+pub(super) fn error(call: Call, status: u16) -> Reply {
+    let vendor = call.service().name.split('-').next().unwrap_or_default();
+    let reason = http::StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
+    match APIS.iter().find(|api| api.vendor == vendor) {
+        _ if call.is_google() => gke::API.error(call.request, status),
+        Some(api) => api.error(call.request, status),
+        None => Reply::json(status, &json!({"message": reason})),
+    }
+}
+
+pub(super) fn holds(call: Call, records: &Records) -> bool {
+    let key = Spot::of(call, records).key;
+    let mut above = key.match_indices('/').map(|(at, _)| &key[..at]).chain([&*key]);
+    above.any(|key| records.get(key).is_some_and(|it| it[objects::PRESUMED].is_null()))
+        || records.list(&key).next().is_some()
+}
+
+pub(super) fn serve(call: Call, records: &mut Records) -> Answer {
+    let body: Value = match &call.request.body[..] {
+        [] => json!({}),
+        // An upload has a body that is no document.
+        _ if call.request.header("content-type").is_some_and(|it| !it.contains("json")) => json!({}),
+        sent => serde_json::from_slice(sent).map_err(|_| error(call, 400))?,
+    };
+    let spot = Spot::of(call, records);
+    let effect = call.correction().effect.or_else(|| spot.effect(call));
+    let document = match effect {
+        _ if google::is_poll(call) => google::poll(call, records, &spot),
+        _ if google::is_about_policy(call) => google::policy(records, &spot, &body),
+        Some(Effect::Create) => objects::create(call, records, &spot, &body)?,
+        Some(Effect::Put | Effect::Update) => objects::update(call, records, &spot, &body)?,
+        Some(Effect::Delete) => objects::delete(call, records, &spot)?,
+        Some(Effect::Read) => objects::read(call, records, &spot)?,
+        Some(Effect::List) => objects::list(call, records, &spot),
+        Some(Effect::Nothing) => shaping::reply(call, records, &spot, &body),
+        _ => actions::answer(call, records, &spot, &body)?,
+    };
+    let fixed = call.expanded(&call.correction().reply, &document);
+    let status = call.operation().status.unwrap_or(200);
+    let mut reply = match status {
+        204 => Reply::empty(status),
+        _ => Reply::json(status, &with_defaults(document, &fixed)),
+    };
+    if let Some(api) =
+        APIS.iter().find(|api| api.vendor == call.service().name).filter(|_| !is_read(call.operation()))
+    {
+        (api.after_derived_write)(records, call.request, &spot.key, &mut reply);
+    }
+    Ok(reply)
+}

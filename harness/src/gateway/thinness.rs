@@ -1,0 +1,48 @@
+//! What a derived reply leaves out of its description. A provider that crashes on such a reply may never do so on the
+//! real one.
+
+use serde_json::Value;
+
+use super::edit;
+use crate::cloud::catalogue::Catalogue;
+use crate::cloud::model::Type;
+use crate::scenario::{Change, Edit};
+use crate::trace::{Exchange, StepTrace};
+
+/// How many objects deep a field that is put in has fields of its own.
+const DEPTH: isize = 3;
+
+/// For each described field that the reply lacks, the edit that puts it in. An empty list lacks an element.
+pub(crate) fn fillings(exchange: &Exchange, catalogue: &Catalogue) -> Vec<Edit> {
+    let (mut edits, described) = (Vec::new(), catalogue.describe(&exchange.operation));
+    let Some(reply) = exchange.reply.as_ref().filter(|it| it.is_success()) else { return edits };
+    let shape = described.as_ref().and_then(|it| it.reply(edit::is_xml(&reply.body)));
+    edit::walk("$", &edit::document(&reply.body).unwrap_or_default(), shape, &mut |path, value, shape| {
+        let fill = |(path, shape): (String, Type)| Edit { path, change: Change::Set(shape.example(DEPTH)) };
+        edits.extend(absent(path, value, shape).into_iter().map(fill));
+    });
+    edits
+}
+
+/// The path and the type of each thing that the description has at one place in a reply, and the reply does not.
+pub(crate) fn absent<'a>(path: &str, value: &Value, shape: Option<Type<'a>>) -> Vec<(String, Type<'a>)> {
+    match (shape, value) {
+        (Some(shape), Value::Object(_)) => {
+            let absent = shape.body_fields().filter(|field| value[field.wire_name()].is_null());
+            absent.map(|field| (edit::member(path, field.wire_name()), shape.of(field))).collect()
+        }
+        (Some(shape), Value::Array(items)) if items.is_empty() => vec![(path.into(), shape)],
+        (Some(shape), _) if shape.is_bare_element(value) => vec![(path.into(), shape)],
+        _ => Vec::new(),
+    }
+}
+
+/// Notes what the last derived reply before each crash lacks.
+pub(crate) fn assess(trace: &mut StepTrace, catalogue: &Catalogue) {
+    for death in &trace.deaths {
+        let last = trace.traffic.exchanges.iter_mut().rfind(|exchange| exchange.end <= death.at);
+        if let Some(exchange) = last.filter(|it| it.derived_service().is_some()) {
+            exchange.lacks = fillings(exchange, catalogue).into_iter().map(|edit| edit.path).collect();
+        }
+    }
+}
