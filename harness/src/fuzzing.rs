@@ -50,8 +50,8 @@ pub fn clouds(requests: &[(u8, u8, &str, &str)]) {
     for (cloud, route, name, body) in requests {
         let cloud = &mut clouds[usize::from(*cloud) % APIS.len()];
         let routes: Vec<_> = cloud.api.routes().collect();
-        let Some((method, pattern)) = routes[usize::from(*route) % routes.len()].pattern.split_once(' ')
-        else {
+        let pattern = routes[usize::from(*route) % routes.len()].pattern();
+        let Some((method, pattern)) = pattern.split_once(' ') else {
             continue;
         };
         let path: String = pattern

@@ -46,6 +46,8 @@ pub(crate) struct Api {
     /// Globs over the host names that it answers on.
     hosts: &'static [&'static str],
     routes: &'static [&'static [Route]],
+    /// Other starts of a path, each with the one that the description has in its place.
+    other_roots: &'static [(&'static str, &'static str)],
     /// The body that the real service sends with an error status.
     error: fn(&Request, u16) -> Reply,
     /// Does what the vendor's API does beside each write, for a write to the derived object at a key.
@@ -67,7 +69,17 @@ impl Api {
     }
 
     fn route<'a>(&self, request: &'a Request) -> Option<(&'static Route, Call<'a>)> {
-        self.routes().find_map(|route| Some((route, route.call(request)?)))
+        let path = self.other_roots.iter().fold(request.path.clone(), |path, (other, described)| {
+            path.strip_prefix(other).map(|rest| format!("{described}{rest}")).unwrap_or(path)
+        });
+        self.routes().find_map(|route| Some((route, route.call(request, &path)?)))
+    }
+
+    /// Whether its derived service may have an operation of this name. IONOS's table has only the parts that are
+    /// written by hand.
+    pub fn may_derive(&self, operation: &str) -> bool {
+        operation.split('.').next() == Some(self.shared_service)
+            && (self.name == ionos::API.name || model::table::operation(operation).is_some())
     }
 
     /// The name of the operation that serves `request`, if one does.

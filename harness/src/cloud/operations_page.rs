@@ -11,12 +11,11 @@ const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/operations.md")
 const INTRODUCTION: &str = "\
 # Operations
 
-What each built-in cloud serves. A name here is what `operation` takes in a `fault` or a `stub`.
+What each built-in cloud serves by hand. A name here is what `operation` takes in a `fault` or a `stub`.
 
-A request for an operation that is not served gets status 400, and is reported as provoke's own gap. A
-[stub](scenarios.md#stubs) fills one. The list of operations that are not served comes from the vendors'
-packages, and covers the parts of each API that provoke models: the rest of a vendor's API is not served either.
-Kubernetes is a real API server, and [moto](scenarios.md#other-aws-services) serves the rest of AWS.
+In a scenario of format 2, a [derived cloud](derived.md) answers the operations that are not served here. In format 1 such a
+request gets status 400, and is reported as provoke's own gap. A [stub](scenarios.md#stubs) fills one. The list of operations that
+are not served comes from the vendors' packages, and covers only the parts of each API that are written by hand.
 
 This page is generated. `PROVOKE_UPDATE_DOCS=1 cargo test --lib operations_page` writes it.
 ";
@@ -35,7 +34,7 @@ fn page() -> String {
     for api in APIS {
         let mut served = BTreeMap::new();
         for route in api.routes() {
-            served.entry(route.operation).or_insert(route.pattern);
+            served.entry(route.operation).or_insert(route.pattern());
         }
         let service = |name: &'static str| name.split('.').next();
         let is_own = |name| served.keys().any(|own| service(own) == service(name));
@@ -49,7 +48,8 @@ fn page() -> String {
             writeln!(sections, "| `{name}` | yes | `{pattern}` |").unwrap();
         }
         for (name, operation) in lacking {
-            writeln!(sections, "| `{name}` | **no** | `{} {}` |", operation.method, operation.path).unwrap();
+            let route = &operation.route;
+            writeln!(sections, "| `{name}` | **no** | `{} {route}` |", route.method).unwrap();
         }
     }
     sections += UNCHECKED_INTRODUCTION;

@@ -1,41 +1,46 @@
-//! From a method and a path to a handler.
+//! From a request to the handler of a hand-written operation. Its method and path are the description's.
 
-use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
+use super::model::route::{Route as Template, Segments};
+use super::model::table;
 use super::records::Records;
 use crate::base::http::{Reply, Request};
 
 /// A refusal is an `Err`, so that handlers can use `?`.
 pub(super) type Answer = Result<Reply, Reply>;
+type Handler = fn(&mut Records, &Call) -> Answer;
 
 pub(crate) struct Route {
     /// The API's name and the vendor's name for the operation, such as `eks.DescribeCluster`.
     pub operation: &'static str,
-    /// `METHOD /path`. A segment `{name}` matches any one segment, and `{name}:verb` one that ends in
-    /// `:verb`. `Action=Name` instead matches an AWS query request.
-    pub pattern: &'static str,
-    pub(super) handler: fn(&mut Records, &Call) -> Answer,
+    /// `METHOD /path`, or `Action=Name` for an AWS query request, if no table describes the operation.
+    own_pattern: Option<&'static str>,
+    pub(super) handler: Handler,
 }
 
-pub(super) const fn route(
-    operation: &'static str,
-    pattern: &'static str,
-    handler: fn(&mut Records, &Call) -> Answer,
-) -> Route {
-    Route { operation, pattern, handler }
+pub(super) const fn route(operation: &'static str, handler: Handler) -> Route {
+    Route { operation, own_pattern: None, handler }
+}
+
+pub(super) const fn undescribed(operation: &'static str, pattern: &'static str, handler: Handler) -> Route {
+    Route { operation, own_pattern: Some(pattern), handler }
 }
 
 /// A request that matched a route.
 pub(super) struct Call<'a> {
     pub request: &'a Request,
-    segments: Vec<(&'static str, String)>,
+    segments: Segments,
 }
 
 impl Call<'_> {
     /// The decoded path segment that `{name}` matched, or `""` if the route has none of that name.
     pub fn segment(&self, name: &str) -> &str {
-        self.segments.iter().find(|(key, _)| *key == name).map_or("", |(_, value)| value)
+        self.segments.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value)
+    }
+
+    pub fn last_segment(&self) -> &str {
+        self.segments.last().map_or("", |(_, value)| value)
     }
 
     /// The body, if it is a JSON object.
@@ -45,24 +50,27 @@ impl Call<'_> {
 }
 
 impl Route {
-    pub(super) fn call<'a>(&self, request: &'a Request) -> Option<Call<'a>> {
-        let mut call = Call { request, segments: Vec::new() };
-        if let Some(action) = self.pattern.strip_prefix("Action=") {
-            return (request.path == "/" && request.action()? == action).then_some(call);
-        }
-        let path = self.pattern.strip_prefix(request.method.as_str())?.strip_prefix(' ')?;
-        let mut given = request.path.trim_end_matches('/').split('/');
-        for wanted in path.split('/') {
-            let segment = given.next()?;
-            match wanted.strip_prefix('{').and_then(|rest| rest.split_once('}')) {
-                Some((name, verb)) => {
-                    let value = segment.strip_suffix(verb).filter(|value| !value.is_empty())?;
-                    call.segments.push((name, percent_decode_str(value).decode_utf8_lossy().into_owned()));
-                }
-                None if wanted == segment => {}
-                None => return None,
+    fn described(&self) -> Option<&'static Template> {
+        table::operation(self.operation).map(|(_, operation)| &operation.route)
+    }
+
+    /// Such as `GET /clusters/{name}`.
+    pub fn pattern(&self) -> String {
+        let described = || self.described().map(|route| format!("{} {route}", route.method));
+        self.own_pattern.map(String::from).or_else(described).unwrap_or_default()
+    }
+
+    /// `path` is the request's, in the version of the API that is described.
+    pub(super) fn call<'a>(&self, request: &'a Request, path: &str) -> Option<Call<'a>> {
+        let segments = match self.own_pattern.map(|pattern| pattern.split_once([' ', '='])) {
+            Some(Some(("Action", action))) => (path == "/" && request.action()? == action).then(Vec::new)?,
+            Some(own) => {
+                own.and_then(|(method, own)| Template::new(method, own).fit(request, &request.path))?
             }
-        }
-        given.next().is_none().then_some(call)
+            // A client that has an empty id must not reach the operation with one segment fewer.
+            None if path.trim_end_matches('/').contains("//") => return None,
+            None => self.described()?.fit(request, path)?,
+        };
+        Some(Call { request, segments })
     }
 }

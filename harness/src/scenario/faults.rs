@@ -9,7 +9,7 @@ use serde_json_path::JsonPath;
 use super::names::suggestion;
 use super::syntax::File;
 use super::table::{Field, Table};
-use super::{Change, Edit, Effect, Fault, Stub, Target};
+use super::{Change, Edit, Effect, Fault, Format, Stub, Target};
 use crate::base::error::Result;
 use crate::cloud::APIS;
 
@@ -26,36 +26,36 @@ pub(crate) fn parse_faults(name: &str, text: &str) -> Result<Vec<Fault>> {
     let body = file.parse()?;
     let table = Table::root(&file, &body);
     table.allow(&[], &["fault"])?;
-    table.blocks("fault").map(|block| fault(&block)).collect()
+    table.blocks("fault").map(|block| fault(&block, Format::Two)).collect()
 }
 
-pub(super) fn fault(table: &Table) -> Result<Fault> {
+pub(super) fn fault(table: &Table, format: Format) -> Result<Fault> {
     table.no_label()?;
     table.allow(&[&["request", "operation", "after", "times"][..], &EDITS, &OTHER_EFFECTS].concat(), &[])?;
     Ok(Fault {
-        target: target(table)?,
+        target: target(table, format)?,
         after: table.or_default("after", |field| field.at_least(0))?,
         times: table.optional("times", |field| field.at_least(1))?,
         effect: effect(table)?,
     })
 }
 
-pub(super) fn stub(table: &Table) -> Result<Stub> {
+pub(super) fn stub(table: &Table, format: Format) -> Result<Stub> {
     table.no_label()?;
     table.allow(&["host", "request", "operation", "status", "headers", "body"], &[])?;
     Ok(Stub {
         host: table.optional("host", host)?,
-        target: target(table)?,
+        target: target(table, format)?,
         status: table.optional("status", status)?.unwrap_or(200),
         headers: table.or_default("headers", |field| field.entries(header))?,
         body: table.or_default("body", body)?,
     })
 }
 
-fn target(table: &Table) -> Result<Target> {
+fn target(table: &Table, format: Format) -> Result<Target> {
     match (table.get("request")?, table.get("operation")?) {
         (Some(field), None) => request(&field),
-        (None, Some(field)) => operation(&field),
+        (None, Some(field)) => operation(&field, format),
         (Some(_), Some(field)) => {
             Err(field.error("`request` and `operation` are both set").remedy("keep one"))
         }
@@ -85,7 +85,7 @@ fn request(field: &Field) -> Result<Target> {
     Ok(Target::Request { method: method.into(), path: path.into() })
 }
 
-fn operation(field: &Field) -> Result<Target> {
+fn operation(field: &Field, format: Format) -> Result<Target> {
     let name = field.text()?;
     let known: BTreeSet<&str> =
         APIS.iter().flat_map(|api| api.routes()).map(|route| route.operation).collect();
@@ -102,9 +102,10 @@ fn operation(field: &Field) -> Result<Target> {
     // An API that provoke does not model may still be stubbed or recorded, so any name goes there.
     let prefix = format!("{}.", api.to_lowercase());
     let siblings: Vec<&str> = known.into_iter().filter(|known| known.starts_with(&prefix)).collect();
-    // Of EC2 and the like it serves a call or two, and the others are moto's or a stub's.
+    // Of EC2 and the like it serves a call or two, and the others are derived, moto's or a stub's.
     let is_modelled = APIS.iter().any(|modelled| modelled.name.eq_ignore_ascii_case(api));
-    if is_modelled && !siblings.contains(&name.as_str()) {
+    let is_derived = format == Format::Two && APIS.iter().any(|api| api.may_derive(&name));
+    if is_modelled && !is_derived && !siblings.contains(&name.as_str()) {
         return Err(unknown().remedy(suggestion(&name, siblings)));
     }
     Ok(Target::Operation(name))

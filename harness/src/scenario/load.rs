@@ -81,7 +81,7 @@ fn read(table: &Table, dir: &Path) -> Result<Scenario> {
     let cli = table.block("cli")?.as_ref().map(cli).transpose()?;
     let mut folder = Folder::open(dir, cli.as_ref().map(|cli| cli.name).unwrap_or_default())?;
     let providers = distinct(table, "provider", provider, |provider| provider.source.to_string())?;
-    let steps = distinct(table, "step", |block| step(block, &mut folder), |step| step.name.clone())?;
+    let steps = distinct(table, "step", |block| step(block, &mut folder, format), |step| step.name.clone())?;
     folder.variables(table)?;
     let mut scenario = Scenario {
         format,
@@ -97,7 +97,7 @@ fn read(table: &Table, dir: &Path) -> Result<Scenario> {
         presume: table.or_default("presume", Field::bool)?,
         openapi: table.optional("openapi", |field| folder.file(field))?,
         corrections: table.optional("corrections", |field| folder.file(field))?,
-        stubs: table.blocks("stub").map(|block| faults::stub(&block)).collect::<Result<_>>()?,
+        stubs: table.blocks("stub").map(|block| faults::stub(&block, format)).collect::<Result<_>>()?,
         scale: table.block("scale")?.map(|block| scale(&block, &folder)).transpose()?,
         steps,
         ..Scenario::default()

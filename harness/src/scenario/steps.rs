@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use regex::Regex;
 
 use super::Command::{Apply, Destroy, Import, Plan, Refresh, Show};
+use super::Format;
 use super::declarations::{Module, has_configuration};
 use super::names::{COMMANDS, nearest_file, suggestion};
 use super::table::{Field, Table};
@@ -95,7 +96,7 @@ impl<'a> Folder<'a> {
     }
 }
 
-pub(super) fn step(table: &Table, folder: &mut Folder) -> Result<Step> {
+pub(super) fn step(table: &Table, folder: &mut Folder, format: Format) -> Result<Step> {
     let label = table.label("create")?;
     let name = label.text()?;
     if name.contains(char::is_control) {
@@ -122,7 +123,7 @@ pub(super) fn step(table: &Table, folder: &mut Folder) -> Result<Step> {
         },
         id: table.optional("id", Field::scalar)?,
         budget: table.block("budget")?.as_ref().map(budget).transpose()?.unwrap_or_default(),
-        faults: table.blocks("fault").map(|block| faults::fault(&block)).collect::<Result<_>>()?,
+        faults: table.blocks("fault").map(|block| faults::fault(&block, format)).collect::<Result<_>>()?,
         expects: table.blocks("expect").map(|block| expect(&block)).collect::<Result<_>>()?,
     })
 }

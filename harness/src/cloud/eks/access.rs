@@ -35,33 +35,19 @@ pub(super) static ASSOCIATION: Kind = Kind {
 };
 
 pub(super) const ROUTES: &[Route] = &[
-    route("eks.CreateAccessEntry", "POST /clusters/{name}/access-entries", create),
-    route("eks.ListAccessEntries", "GET /clusters/{name}/access-entries", list),
-    route("eks.DescribeAccessEntry", "GET /clusters/{name}/access-entries/{principalArn}", describe),
-    route("eks.UpdateAccessEntry", "POST /clusters/{name}/access-entries/{principalArn}", |records, call| {
+    route("eks.CreateAccessEntry", create),
+    route("eks.ListAccessEntries", list),
+    route("eks.DescribeAccessEntry", describe),
+    route("eks.UpdateAccessEntry", |records, call| {
         let key = ENTRY.find(records, call)?.0;
         ENTRY.reply(&records.patch(&key, &only(&body(call)?, &["kubernetesGroups", "username"])))
     }),
-    route(
-        "eks.DeleteAccessEntry",
-        "DELETE /clusters/{name}/access-entries/{principalArn}",
-        |records, call| ENTRY.delete(records, call).and(ok(json!({}))),
-    ),
-    route(
-        "eks.AssociateAccessPolicy",
-        "POST /clusters/{name}/access-entries/{principalArn}/access-policies",
-        associate,
-    ),
-    route(
-        "eks.ListAssociatedAccessPolicies",
-        "GET /clusters/{name}/access-entries/{principalArn}/access-policies",
-        list_policies,
-    ),
-    route(
-        "eks.DisassociateAccessPolicy",
-        "DELETE /clusters/{name}/access-entries/{principalArn}/access-policies/{policyArn}",
-        |records, call| ASSOCIATION.delete(records, call).and(ok(json!({}))),
-    ),
+    route("eks.DeleteAccessEntry", |records, call| ENTRY.delete(records, call).and(ok(json!({})))),
+    route("eks.AssociateAccessPolicy", associate),
+    route("eks.ListAssociatedAccessPolicies", list_policies),
+    route("eks.DisassociateAccessPolicy", |records, call| {
+        ASSOCIATION.delete(records, call).and(ok(json!({})))
+    }),
 ];
 
 fn create(records: &mut Records, call: &Call) -> Answer {

@@ -2,12 +2,12 @@
 
 use super::protocol::{ACCOUNT, CALLER, REQUEST_ID};
 use crate::base::http::{Reply, Request};
-use crate::cloud::route::{Route, route};
+use crate::cloud::route::{Route, undescribed};
 
 pub(super) const ROUTES: &[Route] = &[
-    route("sts.GetCallerIdentity", "Action=GetCallerIdentity", |_, _| Ok(caller_identity())),
-    route("sts.AssumeRole", "Action=AssumeRole", |_, _| Ok(assumed_role())),
-    route("ec2.DescribeAccountAttributes", "Action=DescribeAccountAttributes", |_, _| Ok(attributes())),
+    undescribed("sts.GetCallerIdentity", "Action=GetCallerIdentity", |_, _| Ok(caller_identity())),
+    undescribed("sts.AssumeRole", "Action=AssumeRole", |_, _| Ok(assumed_role())),
+    undescribed("ec2.DescribeAccountAttributes", "Action=DescribeAccountAttributes", |_, _| Ok(attributes())),
 ];
 
 const STS_NAMESPACE: &str = "https://sts.amazonaws.com/doc/2011-06-15/";

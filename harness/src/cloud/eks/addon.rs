@@ -23,15 +23,11 @@ pub(super) static ADDON: Kind = Kind {
 };
 
 pub(super) const ROUTES: &[Route] = &[
-    route("eks.CreateAddon", "POST /clusters/{name}/addons", create),
-    route("eks.ListAddons", "GET /clusters/{name}/addons", |records, call| {
-        ADDON.list_names(records, call, "addons")
-    }),
-    route("eks.DescribeAddon", "GET /clusters/{name}/addons/{addonName}", |records, call| {
-        ADDON.describe(records, call)
-    }),
-    route("eks.UpdateAddon", "POST /clusters/{name}/addons/{addonName}/update", change),
-    route("eks.DeleteAddon", "DELETE /clusters/{name}/addons/{addonName}", |records, call| {
+    route("eks.CreateAddon", create),
+    route("eks.ListAddons", |records, call| ADDON.list_names(records, call, "addons")),
+    route("eks.DescribeAddon", |records, call| ADDON.describe(records, call)),
+    route("eks.UpdateAddon", change),
+    route("eks.DeleteAddon", |records, call| {
         let addon = ADDON.delete(records, call)?;
         pod_identity::replace_owned(records, call, &addon, &[])?;
         ADDON.reply(&addon)

@@ -22,20 +22,14 @@ pub(super) static CAPABILITY: Kind = Kind {
 };
 
 pub(super) const ROUTES: &[Route] = &[
-    route("eks.CreateCapability", "POST /clusters/{name}/capabilities", create),
-    route("eks.ListCapabilities", "GET /clusters/{name}/capabilities", |records, call| {
+    route("eks.CreateCapability", create),
+    route("eks.ListCapabilities", |records, call| {
         let summary = ["capabilityName", "arn", "type", "status", "version", "createdAt", "modifiedAt"];
         ok(page(call, "capabilities", CAPABILITY.all(records, call)?.map(|held| only(held, &summary)))?)
     }),
-    route("eks.DescribeCapability", "GET /clusters/{name}/capabilities/{capabilityName}", |records, call| {
-        CAPABILITY.describe(records, call)
-    }),
-    route("eks.UpdateCapability", "POST /clusters/{name}/capabilities/{capabilityName}", change),
-    route(
-        "eks.DeleteCapability",
-        "DELETE /clusters/{name}/capabilities/{capabilityName}",
-        |records, call| CAPABILITY.reply(&CAPABILITY.delete(records, call)?),
-    ),
+    route("eks.DescribeCapability", |records, call| CAPABILITY.describe(records, call)),
+    route("eks.UpdateCapability", change),
+    route("eks.DeleteCapability", |records, call| CAPABILITY.reply(&CAPABILITY.delete(records, call)?)),
 ];
 
 fn create(records: &mut Records, call: &Call) -> Answer {

@@ -10,9 +10,9 @@ use crate::cloud::records::Records;
 use crate::cloud::route::{Answer, Call, Route, route};
 
 pub(super) const ROUTES: &[Route] = &[
-    route("eks.DescribeClusterVersions", "GET /cluster-versions", cluster_versions),
-    route("eks.DescribeAddonVersions", "GET /addons/supported-versions", addon_versions),
-    route("eks.ListAccessPolicies", "GET /access-policies", |_, call| {
+    route("eks.DescribeClusterVersions", cluster_versions),
+    route("eks.DescribeAddonVersions", addon_versions),
+    route("eks.ListAccessPolicies", |_, call| {
         let policy =
             |name| json!({"name": name, "arn": format!("arn:aws:eks::aws:cluster-access-policy/{name}")});
         ok(page(call, "accessPolicies", POLICIES.map(policy))?)

@@ -26,13 +26,13 @@ pub(super) static CLUSTER: Kind = Kind {
 };
 
 pub(super) const ROUTES: &[Route] = &[
-    route("eks.CreateCluster", "POST /clusters", create),
-    route("eks.ListClusters", "GET /clusters", |records, call| CLUSTER.list_names(records, call, "clusters")),
-    route("eks.DescribeCluster", "GET /clusters/{name}", |records, call| CLUSTER.describe(records, call)),
-    route("eks.DeleteCluster", "DELETE /clusters/{name}", delete),
-    route("eks.UpdateClusterConfig", "POST /clusters/{name}/update-config", update_config),
-    route("eks.UpdateClusterVersion", "POST /clusters/{name}/updates", update_version),
-    route("eks.AssociateEncryptionConfig", "POST /clusters/{name}/encryption-config/associate", encrypt),
+    route("eks.CreateCluster", create),
+    route("eks.ListClusters", |records, call| CLUSTER.list_names(records, call, "clusters")),
+    route("eks.DescribeCluster", |records, call| CLUSTER.describe(records, call)),
+    route("eks.DeleteCluster", delete),
+    route("eks.UpdateClusterConfig", update_config),
+    route("eks.UpdateClusterVersion", update_version),
+    route("eks.AssociateEncryptionConfig", encrypt),
 ];
 
 const LOG_TYPES: [&str; 5] = ["api", "audit", "authenticator", "controllerManager", "scheduler"];

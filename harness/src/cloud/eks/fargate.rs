@@ -21,20 +21,12 @@ pub(super) static PROFILE: Kind = Kind {
 };
 
 pub(super) const ROUTES: &[Route] = &[
-    route("eks.CreateFargateProfile", "POST /clusters/{name}/fargate-profiles", create),
-    route("eks.ListFargateProfiles", "GET /clusters/{name}/fargate-profiles", |records, call| {
+    route("eks.CreateFargateProfile", create),
+    route("eks.ListFargateProfiles", |records, call| {
         PROFILE.list_names(records, call, "fargateProfileNames")
     }),
-    route(
-        "eks.DescribeFargateProfile",
-        "GET /clusters/{name}/fargate-profiles/{fargateProfileName}",
-        |records, call| PROFILE.describe(records, call),
-    ),
-    route(
-        "eks.DeleteFargateProfile",
-        "DELETE /clusters/{name}/fargate-profiles/{fargateProfileName}",
-        |records, call| PROFILE.reply(&PROFILE.delete(records, call)?),
-    ),
+    route("eks.DescribeFargateProfile", |records, call| PROFILE.describe(records, call)),
+    route("eks.DeleteFargateProfile", |records, call| PROFILE.reply(&PROFILE.delete(records, call)?)),
 ];
 
 fn create(records: &mut Records, call: &Call) -> Answer {

@@ -23,34 +23,18 @@ pub(super) static CONFIG: Kind = Kind {
 };
 
 pub(super) const ROUTES: &[Route] = &[
-    route(
-        "eks.AssociateIdentityProviderConfig",
-        "POST /clusters/{name}/identity-provider-configs/associate",
-        associate,
-    ),
-    route(
-        "eks.DescribeIdentityProviderConfig",
-        "POST /clusters/{name}/identity-provider-configs/describe",
-        |records, call| {
-            let sent = body(call)?;
-            let config = CONFIG.poll(records, call, required(&sent[CONFIG.wrapper], "name")?)?;
-            CONFIG.reply(&json!({"oidc": config}))
-        },
-    ),
-    route(
-        "eks.ListIdentityProviderConfigs",
-        "GET /clusters/{name}/identity-provider-configs",
-        |records, call| {
-            let all =
-                CONFIG.all(records, call)?.map(|config| json!({"type": "oidc", "name": config[CONFIG.name]}));
-            ok(page(call, "identityProviderConfigs", all)?)
-        },
-    ),
-    route(
-        "eks.DisassociateIdentityProviderConfig",
-        "POST /clusters/{name}/identity-provider-configs/disassociate",
-        disassociate,
-    ),
+    route("eks.AssociateIdentityProviderConfig", associate),
+    route("eks.DescribeIdentityProviderConfig", |records, call| {
+        let sent = body(call)?;
+        let config = CONFIG.poll(records, call, required(&sent[CONFIG.wrapper], "name")?)?;
+        CONFIG.reply(&json!({"oidc": config}))
+    }),
+    route("eks.ListIdentityProviderConfigs", |records, call| {
+        let all =
+            CONFIG.all(records, call)?.map(|config| json!({"type": "oidc", "name": config[CONFIG.name]}));
+        ok(page(call, "identityProviderConfigs", all)?)
+    }),
+    route("eks.DisassociateIdentityProviderConfig", disassociate),
 ];
 
 fn associate(records: &mut Records, call: &Call) -> Answer {

@@ -49,6 +49,7 @@ pub(super) static API: Api = Api {
         catalogue::ROUTES,
         account::ROUTES,
     ],
+    other_roots: &[],
     error: protocol::error_for_status,
     after_derived_write: |_, _, _, _| {},
     resource_types: || KINDS.iter().map(|kind| kind.resource_type).collect(),

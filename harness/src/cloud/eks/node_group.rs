@@ -23,26 +23,12 @@ pub(super) static NODE_GROUP: Kind = Kind {
 };
 
 pub(super) const ROUTES: &[Route] = &[
-    route("eks.CreateNodegroup", "POST /clusters/{name}/node-groups", create),
-    route("eks.ListNodegroups", "GET /clusters/{name}/node-groups", |records, call| {
-        NODE_GROUP.list_names(records, call, "nodegroups")
-    }),
-    route("eks.DescribeNodegroup", "GET /clusters/{name}/node-groups/{nodegroupName}", |records, call| {
-        NODE_GROUP.describe(records, call)
-    }),
-    route("eks.DeleteNodegroup", "DELETE /clusters/{name}/node-groups/{nodegroupName}", |records, call| {
-        NODE_GROUP.reply(&NODE_GROUP.delete(records, call)?)
-    }),
-    route(
-        "eks.UpdateNodegroupConfig",
-        "POST /clusters/{name}/node-groups/{nodegroupName}/update-config",
-        update_config,
-    ),
-    route(
-        "eks.UpdateNodegroupVersion",
-        "POST /clusters/{name}/node-groups/{nodegroupName}/update-version",
-        update_version,
-    ),
+    route("eks.CreateNodegroup", create),
+    route("eks.ListNodegroups", |records, call| NODE_GROUP.list_names(records, call, "nodegroups")),
+    route("eks.DescribeNodegroup", |records, call| NODE_GROUP.describe(records, call)),
+    route("eks.DeleteNodegroup", |records, call| NODE_GROUP.reply(&NODE_GROUP.delete(records, call)?)),
+    route("eks.UpdateNodegroupConfig", update_config),
+    route("eks.UpdateNodegroupVersion", update_version),
 ];
 
 /// The default quota of nodes in a group.

@@ -22,27 +22,15 @@ pub(super) static ASSOCIATION: Kind = Kind {
 };
 
 pub(super) const ROUTES: &[Route] = &[
-    route(
-        "eks.CreatePodIdentityAssociation",
-        "POST /clusters/{name}/pod-identity-associations",
-        |records, call| ASSOCIATION.reply(&create(records, call, &body(call)?)?),
-    ),
-    route("eks.ListPodIdentityAssociations", "GET /clusters/{name}/pod-identity-associations", list),
-    route(
-        "eks.DescribePodIdentityAssociation",
-        "GET /clusters/{name}/pod-identity-associations/{associationId}",
-        |records, call| ASSOCIATION.describe(records, call),
-    ),
-    route(
-        "eks.UpdatePodIdentityAssociation",
-        "POST /clusters/{name}/pod-identity-associations/{associationId}",
-        update,
-    ),
-    route(
-        "eks.DeletePodIdentityAssociation",
-        "DELETE /clusters/{name}/pod-identity-associations/{associationId}",
-        |records, call| ASSOCIATION.reply(&ASSOCIATION.delete(records, call)?),
-    ),
+    route("eks.CreatePodIdentityAssociation", |records, call| {
+        ASSOCIATION.reply(&create(records, call, &body(call)?)?)
+    }),
+    route("eks.ListPodIdentityAssociations", list),
+    route("eks.DescribePodIdentityAssociation", |records, call| ASSOCIATION.describe(records, call)),
+    route("eks.UpdatePodIdentityAssociation", update),
+    route("eks.DeletePodIdentityAssociation", |records, call| {
+        ASSOCIATION.reply(&ASSOCIATION.delete(records, call)?)
+    }),
 ];
 
 fn create(records: &mut Records, call: &Call, sent: &Value) -> Result<Value, Reply> {

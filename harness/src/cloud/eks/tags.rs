@@ -9,14 +9,12 @@ use crate::cloud::records::Records;
 use crate::cloud::route::{Answer, Call, Route, route};
 
 pub(super) const ROUTES: &[Route] = &[
-    route("eks.ListTagsForResource", "GET /tags/{resourceArn}", |records, call| {
-        ok(json!({"tags": find(records, call)?.1["tags"]}))
-    }),
-    route("eks.TagResource", "POST /tags/{resourceArn}", |records, call| match body(call)?["tags"].take() {
+    route("eks.ListTagsForResource", |records, call| ok(json!({"tags": find(records, call)?.1["tags"]}))),
+    route("eks.TagResource", |records, call| match body(call)?["tags"].take() {
         tags @ Value::Object(_) => change(records, call, tags),
         _ => Err(error(400, "BadRequestException", "tags is required.")),
     }),
-    route("eks.UntagResource", "DELETE /tags/{resourceArn}", |records, call| {
+    route("eks.UntagResource", |records, call| {
         change(
             records,
             call,

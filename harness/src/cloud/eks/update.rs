@@ -12,10 +12,7 @@ use crate::base::http::Reply;
 use crate::cloud::records::{Outcome, Records, with_defaults};
 use crate::cloud::route::{Answer, Call, Route, route};
 
-pub(super) const ROUTES: &[Route] = &[
-    route("eks.ListUpdates", "GET /clusters/{name}/updates", list),
-    route("eks.DescribeUpdate", "GET /clusters/{name}/updates/{updateId}", describe),
-];
+pub(super) const ROUTES: &[Route] = &[route("eks.ListUpdates", list), route("eks.DescribeUpdate", describe)];
 
 /// Where a change is in a patch, and what an update's `params` call it.
 const PARAMS: [(&str, &str); 19] = [

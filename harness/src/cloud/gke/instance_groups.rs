@@ -32,16 +32,7 @@ const ACTIONS: [&str; 13] = [
     "starting",
 ];
 
-pub(super) const ROUTES: &[Route] = &[
-    route(GET, "GET /compute/{version}/projects/{project}/zones/{zone}/instanceGroupManagers/{name}", get),
-    route(LIST, "GET /compute/{version}/projects/{project}/zones/{zone}/instanceGroupManagers", list),
-    // Providers from around 3.51 say `projects` twice, and Compute Engine lets them.
-    route(
-        GET,
-        "GET /compute/{version}/projects/projects/{project}/zones/{zone}/instanceGroupManagers/{name}",
-        get,
-    ),
-];
+pub(super) const ROUTES: &[Route] = &[route(GET, get), route(LIST, list)];
 
 pub(super) struct Group<'a> {
     project: &'a str,
@@ -136,15 +127,19 @@ fn zone_url(version: &str, project: &str, zone: &str) -> String {
     format!("{}/zones/{zone}", project_url(version, project))
 }
 
+fn version<'a>(call: &Call<'a>) -> &'a str {
+    call.request.path.split('/').nth(2).unwrap_or_default()
+}
+
 fn in_zone<'a>(records: &'a Records, call: &'a Call) -> impl Iterator<Item = Group<'a>> {
     let groups = under(records, &format!("projects/{}", call.segment("project")));
     groups.filter(|group| group.zone == call.segment("zone"))
 }
 
 fn get(records: &mut Records, call: &Call) -> Answer {
-    let group = in_zone(records, call).find(|group| group.name() == call.segment("name"));
-    let group = group.ok_or_else(|| not_found(call.segment("name")))?;
-    Ok(Reply::json(200, &group.manager(call.segment("version"))))
+    let group = in_zone(records, call).find(|group| group.name() == call.last_segment());
+    let group = group.ok_or_else(|| not_found(call.last_segment()))?;
+    Ok(Reply::json(200, &group.manager(version(call))))
 }
 
 fn list(records: &mut Records, call: &Call) -> Answer {
@@ -154,7 +149,7 @@ fn list(records: &mut Records, call: &Call) -> Answer {
     };
     let start = number("pageToken")?;
     let size = Some(number("maxResults")?).filter(|size| (1..LARGEST_PAGE).contains(size));
-    let (version, project, zone) = (call.segment("version"), call.segment("project"), call.segment("zone"));
+    let (version, project, zone) = (version(call), call.segment("project"), call.segment("zone"));
     let mut groups = in_zone(records, call).skip(start);
     let managers: Vec<Value> =
         groups.by_ref().take(size.unwrap_or(LARGEST_PAGE)).map(|group| group.manager(version)).collect();

@@ -18,7 +18,7 @@ pub(super) struct Location<'a> {
 
 impl<'a> Location<'a> {
     pub fn of(call: &'a Call) -> Self {
-        Self { project: call.segment("project"), location: call.segment("location") }
+        Self { project: call.segment("projectsId"), location: call.segment("locationsId") }
     }
 
     /// Any name in the shape of a region or a zone will do, so that the mock never lags behind Google.
@@ -79,11 +79,11 @@ pub(super) fn child(parent: &str, collection: &str, name: &str) -> String {
 }
 
 pub(super) fn cluster_key(call: &Call) -> String {
-    child(&Location::of(call).key(), "clusters", call.segment("cluster"))
+    child(&Location::of(call).key(), "clusters", call.segment("clustersId"))
 }
 
 pub(super) fn pool_key(call: &Call) -> String {
-    child(&cluster_key(call), "nodePools", call.segment("pool"))
+    child(&cluster_key(call), "nodePools", call.segment("nodePoolsId"))
 }
 
 /// `v1` or `v1beta1`.

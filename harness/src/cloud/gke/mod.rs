@@ -44,6 +44,13 @@ pub(super) static API: Api = Api {
         "127.0.0.2",
     ],
     routes: &[CONTAINER, instance_groups::ROUTES, oauth::ROUTES],
+    // Providers from around 3.51 say `projects` twice, and Compute Engine lets them.
+    other_roots: &[
+        ("/v1beta1/", "/v1/"),
+        ("/compute/beta/", "/compute/v1/"),
+        ("/compute/alpha/", "/compute/v1/"),
+        ("/compute/v1/projects/projects/", "/compute/v1/projects/"),
+    ],
     error: errors::for_status,
     after_derived_write: |_, _, _, _| {},
     resource_types: || vec!["google_container_cluster", "google_container_node_pool"],
@@ -51,56 +58,34 @@ pub(super) static API: Api = Api {
     clusters: endpoints,
 };
 
-/// Serves each path under a location, in both versions of the API.
-macro_rules! in_both_versions {
-    ($($name:literal $method:literal $path:literal $handler:path;)*) => {
-        &[$(
-            route(
-                concat!("gke.", $name),
-                concat!($method, " /v1/projects/{project}/locations/{location}", $path),
-                $handler,
-            ),
-            route(
-                concat!("gke.", $name),
-                concat!($method, " /v1beta1/projects/{project}/locations/{location}", $path),
-                $handler,
-            ),
-        )*]
-    };
-}
-
-const CONTAINER: &[Route] = in_both_versions! {
-    "locations.getServerConfig" "GET" "/serverConfig" versions::server_config;
-    "operations.list" "GET" "/operations" operations::list;
-    "operations.get" "GET" "/operations/{operation}" operations::get;
-    "clusters.create" "POST" "/clusters" clusters::create;
-    "clusters.list" "GET" "/clusters" clusters::list;
-    "clusters.get" "GET" "/clusters/{cluster}" clusters::get;
-    "clusters.delete" "DELETE" "/clusters/{cluster}" clusters::delete;
-    "clusters.update" "PUT" "/clusters/{cluster}" cluster_updates::update;
-    "clusters.updateMaster" "POST" "/clusters/{cluster}:updateMaster" cluster_updates::update_master;
-    "clusters.setAddons" "POST" "/clusters/{cluster}:setAddons" cluster_updates::set_addons;
-    "clusters.setLegacyAbac" "POST" "/clusters/{cluster}:setLegacyAbac" cluster_updates::set_legacy_abac;
-    "clusters.setLocations" "POST" "/clusters/{cluster}:setLocations" cluster_updates::set_locations;
-    "clusters.setLogging" "POST" "/clusters/{cluster}:setLogging" cluster_updates::set_logging;
-    "clusters.setMaintenancePolicy" "POST" "/clusters/{cluster}:setMaintenancePolicy"
-        cluster_updates::set_maintenance_policy;
-    "clusters.setMasterAuth" "POST" "/clusters/{cluster}:setMasterAuth" cluster_updates::set_master_auth;
-    "clusters.setMonitoring" "POST" "/clusters/{cluster}:setMonitoring" cluster_updates::set_monitoring;
-    "clusters.setNetworkPolicy" "POST" "/clusters/{cluster}:setNetworkPolicy"
-        cluster_updates::set_network_policy;
-    "clusters.setResourceLabels" "POST" "/clusters/{cluster}:setResourceLabels" cluster_updates::set_labels;
-    "nodePools.create" "POST" "/clusters/{cluster}/nodePools" node_pools::create;
-    "nodePools.list" "GET" "/clusters/{cluster}/nodePools" node_pools::list;
-    "nodePools.get" "GET" "/clusters/{cluster}/nodePools/{pool}" node_pools::get;
-    "nodePools.delete" "DELETE" "/clusters/{cluster}/nodePools/{pool}" node_pools::delete;
-    "nodePools.update" "PUT" "/clusters/{cluster}/nodePools/{pool}" node_pool_updates::update;
-    "nodePools.setAutoscaling" "POST" "/clusters/{cluster}/nodePools/{pool}:setAutoscaling"
-        node_pool_updates::set_autoscaling;
-    "nodePools.setManagement" "POST" "/clusters/{cluster}/nodePools/{pool}:setManagement"
-        node_pool_updates::set_management;
-    "nodePools.setSize" "POST" "/clusters/{cluster}/nodePools/{pool}:setSize" node_pool_updates::set_size;
-};
+const CONTAINER: &[Route] = &[
+    route("gke.locations.getServerConfig", versions::server_config),
+    route("gke.operations.list", operations::list),
+    route("gke.operations.get", operations::get),
+    route("gke.clusters.create", clusters::create),
+    route("gke.clusters.list", clusters::list),
+    route("gke.clusters.get", clusters::get),
+    route("gke.clusters.delete", clusters::delete),
+    route("gke.clusters.update", cluster_updates::update),
+    route("gke.clusters.updateMaster", cluster_updates::update_master),
+    route("gke.clusters.setAddons", cluster_updates::set_addons),
+    route("gke.clusters.setLegacyAbac", cluster_updates::set_legacy_abac),
+    route("gke.clusters.setLocations", cluster_updates::set_locations),
+    route("gke.clusters.setLogging", cluster_updates::set_logging),
+    route("gke.clusters.setMaintenancePolicy", cluster_updates::set_maintenance_policy),
+    route("gke.clusters.setMasterAuth", cluster_updates::set_master_auth),
+    route("gke.clusters.setMonitoring", cluster_updates::set_monitoring),
+    route("gke.clusters.setNetworkPolicy", cluster_updates::set_network_policy),
+    route("gke.clusters.setResourceLabels", cluster_updates::set_labels),
+    route("gke.nodePools.create", node_pools::create),
+    route("gke.nodePools.list", node_pools::list),
+    route("gke.nodePools.get", node_pools::get),
+    route("gke.nodePools.delete", node_pools::delete),
+    route("gke.nodePools.update", node_pool_updates::update),
+    route("gke.nodePools.setAutoscaling", node_pool_updates::set_autoscaling),
+    route("gke.nodePools.setManagement", node_pool_updates::set_management),
+    route("gke.nodePools.setSize", node_pool_updates::set_size),
+];
 
 /// The records of one collection, such as `clusters`, at any depth under `prefix`.
 fn all<'a>(

@@ -6,21 +6,21 @@ use serde_json::{Value, json};
 use super::errors::oauth;
 use crate::base::http::Reply;
 use crate::cloud::records::{Id, Records};
-use crate::cloud::route::{Answer, Call, Route, route};
+use crate::cloud::route::{Answer, Call, Route, undescribed};
 
 pub(super) const ROUTES: &[Route] = &[
-    route("oauth2.token", "POST /token", token),
-    route("oauth2.token", "POST /o/oauth2/token", token),
-    route("oauth2.token", "POST /oauth2/v4/token", token),
-    route(
+    undescribed("oauth2.token", "POST /token", token),
+    undescribed("oauth2.token", "POST /o/oauth2/token", token),
+    undescribed("oauth2.token", "POST /oauth2/v4/token", token),
+    undescribed(
         "iamcredentials.generateAccessToken",
         "POST /v1/projects/-/serviceAccounts/{account}:generateAccessToken",
         impersonate,
     ),
-    route("oauth2.userinfo", "GET /v1/userinfo", userinfo),
-    route("oauth2.userinfo", "GET /oauth2/{version}/userinfo", userinfo),
-    route("compute.metadata.projectId", "GET /computeMetadata/v1/project/project-id", no_metadata),
-    route("compute.metadata.universeDomain", "GET /computeMetadata/v1/universe/{name}", no_metadata),
+    undescribed("oauth2.userinfo", "GET /v1/userinfo", userinfo),
+    undescribed("oauth2.userinfo", "GET /oauth2/{version}/userinfo", userinfo),
+    undescribed("compute.metadata.projectId", "GET /computeMetadata/v1/project/project-id", no_metadata),
+    undescribed("compute.metadata.universeDomain", "GET /computeMetadata/v1/universe/{name}", no_metadata),
 ];
 
 /// A token is this and its owner's address, so that issuing one changes nothing in the cloud.

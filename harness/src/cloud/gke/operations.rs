@@ -87,7 +87,7 @@ fn final_progress(kind: &str, key: &str, record: &Value) -> Option<Value> {
 }
 
 pub(super) fn get(records: &mut Records, call: &Call) -> Answer {
-    let key = child(&Location::of(call).key(), "operations", call.segment("operation"));
+    let key = child(&Location::of(call).key(), "operations", call.segment("operationsId"));
     ok(records.poll(&key).ok_or_else(|| not_found(&key))?.clone())
 }
 

@@ -9,17 +9,13 @@ use crate::cloud::records::{Id, Records, merge};
 use crate::cloud::route::{Answer, Call, Route, route};
 
 pub(super) const ROUTES: &[Route] = &[
-    route("ionos.LocationsGet", "GET /cloudapi/v6/locations", |_, call| {
-        list(call, "locations", locations(call))
+    route("ionos.LocationsGet", |_, call| list(call, "locations", locations(call))),
+    route("ionos.LocationsFindByRegionId", list_region),
+    route("ionos.LocationsFindByRegionIdAndId", |_, call| {
+        one(locations(call), &format!("{}/{}", call.segment("regionId"), call.segment("locationId")))
     }),
-    route("ionos.LocationsFindByRegionId", "GET /cloudapi/v6/locations/{region}", list_region),
-    route("ionos.LocationsFindByRegionIdAndId", "GET /cloudapi/v6/locations/{region}/{city}", |_, call| {
-        one(locations(call), &format!("{}/{}", call.segment("region"), call.segment("city")))
-    }),
-    route("ionos.ImagesGet", "GET /cloudapi/v6/images", |_, call| list(call, "images", images(call))),
-    route("ionos.ImagesFindById", "GET /cloudapi/v6/images/{image}", |_, call| {
-        one(images(call), call.segment("image"))
-    }),
+    route("ionos.ImagesGet", |_, call| list(call, "images", images(call))),
+    route("ionos.ImagesFindById", |_, call| one(images(call), call.segment("imageId"))),
 ];
 
 const LOCATIONS: [(&str, &str); 10] = [
@@ -102,7 +98,7 @@ fn list(call: &Call, key: &str, mut items: Vec<Value>) -> Answer {
 }
 
 fn list_region(_: &mut Records, call: &Call) -> Answer {
-    let region = call.segment("region");
+    let region = call.segment("regionId");
     let mut locations = locations(call);
     locations.retain(|location| text(&location["id"]).split('/').next() == Some(region));
     if locations.is_empty() {

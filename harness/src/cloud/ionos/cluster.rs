@@ -15,6 +15,7 @@ pub(super) const STATES: States =
 
 pub(super) static CLUSTER: Kind = Kind {
     name: "k8s",
+    variable: "k8sClusterId",
     parent: None,
     collection: "k8s",
     paged: false,
@@ -24,23 +25,17 @@ pub(super) static CLUSTER: Kind = Kind {
 
 /// The versions come first, because `/k8s/{k8s}` would match them too.
 pub(super) const ROUTES: &[Route] = &[
-    route("ionos.K8sVersionsGet", "GET /cloudapi/v6/k8s/versions", |_, _| {
-        Ok(Reply::json(200, &json!(VERSIONS)))
-    }),
-    route("ionos.K8sVersionsDefaultGet", "GET /cloudapi/v6/k8s/versions/default", |_, _| {
-        Ok(Reply::json(200, &json!(DEFAULT_VERSION)))
-    }),
-    route("ionos.K8sPost", "POST /cloudapi/v6/k8s", create),
-    route("ionos.K8sGet", "GET /cloudapi/v6/k8s", |records, call| CLUSTER.list(records, call)),
-    route("ionos.K8sFindByClusterId", "GET /cloudapi/v6/k8s/{k8s}", |records, call| {
-        CLUSTER.read(records, call)
-    }),
-    route("ionos.K8sPut", "PUT /cloudapi/v6/k8s/{k8s}", |records, call| {
+    route("ionos.K8sVersionsGet", |_, _| Ok(Reply::json(200, &json!(VERSIONS)))),
+    route("ionos.K8sVersionsDefaultGet", |_, _| Ok(Reply::json(200, &json!(DEFAULT_VERSION)))),
+    route("ionos.K8sPost", create),
+    route("ionos.K8sGet", |records, call| CLUSTER.list(records, call)),
+    route("ionos.K8sFindByClusterId", |records, call| CLUSTER.read(records, call)),
+    route("ionos.K8sPut", |records, call| {
         let updated = CLUSTER.updated(records, call, &properties(call, &["name"])?)?;
         CLUSTER.update(records, call, with_versions(updated)?)
     }),
-    route("ionos.K8sDelete", "DELETE /cloudapi/v6/k8s/{k8s}", delete),
-    route("ionos.K8sKubeconfigGet", "GET /cloudapi/v6/k8s/{k8s}/kubeconfig", kubeconfig),
+    route("ionos.K8sDelete", delete),
+    route("ionos.K8sKubeconfigGet", kubeconfig),
 ];
 
 const VERSIONS: [&str; 4] = ["1.31.10", "1.32.7", "1.33.3", "1.34.2"];

@@ -15,6 +15,7 @@ pub(super) const STATES: States =
 
 pub(super) static DATACENTER: Kind = Kind {
     name: "datacenter",
+    variable: "datacenterId",
     parent: None,
     collection: "datacenters",
     paged: true,
@@ -24,6 +25,7 @@ pub(super) static DATACENTER: Kind = Kind {
 
 pub(super) static LAN: Kind = Kind {
     name: "lan",
+    variable: "lanId",
     parent: Some(&DATACENTER),
     collection: "lans",
     paged: true,
@@ -32,42 +34,24 @@ pub(super) static LAN: Kind = Kind {
 };
 
 pub(super) const ROUTES: &[Route] = &[
-    route("ionos.DatacentersPost", "POST /cloudapi/v6/datacenters", create),
-    route("ionos.DatacentersGet", "GET /cloudapi/v6/datacenters", |records, call| {
-        DATACENTER.list(records, call)
-    }),
-    route("ionos.DatacentersFindById", "GET /cloudapi/v6/datacenters/{datacenter}", |records, call| {
-        DATACENTER.read(records, call)
-    }),
-    route("ionos.DatacentersPatch", "PATCH /cloudapi/v6/datacenters/{datacenter}", update),
-    route("ionos.DatacentersPut", "PUT /cloudapi/v6/datacenters/{datacenter}", update),
-    route("ionos.DatacentersDelete", "DELETE /cloudapi/v6/datacenters/{datacenter}", |records, call| {
+    route("ionos.DatacentersPost", create),
+    route("ionos.DatacentersGet", |records, call| DATACENTER.list(records, call)),
+    route("ionos.DatacentersFindById", |records, call| DATACENTER.read(records, call)),
+    route("ionos.DatacentersPatch", update),
+    route("ionos.DatacentersPut", update),
+    route("ionos.DatacentersDelete", |records, call| {
         delete_unless_used(&DATACENTER, records, call, |_| true)
     }),
-    route("ionos.DatacentersLansPost", "POST /cloudapi/v6/datacenters/{datacenter}/lans", create_lan),
-    route("ionos.DatacentersLansGet", "GET /cloudapi/v6/datacenters/{datacenter}/lans", |records, call| {
-        LAN.list(records, call)
+    route("ionos.DatacentersLansPost", create_lan),
+    route("ionos.DatacentersLansGet", |records, call| LAN.list(records, call)),
+    route("ionos.DatacentersLansFindById", |records, call| LAN.read(records, call)),
+    route("ionos.DatacentersLansPatch", update_lan),
+    route("ionos.DatacentersLansPut", update_lan),
+    route("ionos.DatacentersLansDelete", delete_lan),
+    route("ionos.DatacentersLansNicsGet", |records, call| {
+        let key = format!("{}/nics", LAN.find(records, call)?.0);
+        Ok(Reply::json(200, &page(call, &key, Vec::new())?))
     }),
-    route(
-        "ionos.DatacentersLansFindById",
-        "GET /cloudapi/v6/datacenters/{datacenter}/lans/{lan}",
-        |records, call| LAN.read(records, call),
-    ),
-    route("ionos.DatacentersLansPatch", "PATCH /cloudapi/v6/datacenters/{datacenter}/lans/{lan}", update_lan),
-    route("ionos.DatacentersLansPut", "PUT /cloudapi/v6/datacenters/{datacenter}/lans/{lan}", update_lan),
-    route(
-        "ionos.DatacentersLansDelete",
-        "DELETE /cloudapi/v6/datacenters/{datacenter}/lans/{lan}",
-        delete_lan,
-    ),
-    route(
-        "ionos.DatacentersLansNicsGet",
-        "GET /cloudapi/v6/datacenters/{datacenter}/lans/{lan}/nics",
-        |records, call| {
-            let key = format!("{}/nics", LAN.find(records, call)?.0);
-            Ok(Reply::json(200, &page(call, &key, Vec::new())?))
-        },
-    ),
 ];
 
 fn create(records: &mut Records, call: &Call) -> Answer {
@@ -118,7 +102,7 @@ fn update_lan(records: &mut Records, call: &Call) -> Answer {
     if sent.get("ipv6CidrBlock").is_some_and(Value::is_null) {
         lan["ipv6CidrBlock"] = Value::Null;
     }
-    LAN.update(records, call, with_addresses(call, call.segment("lan").parse().unwrap_or(0), lan))
+    LAN.update(records, call, with_addresses(call, call.segment("lanId").parse().unwrap_or(0), lan))
 }
 
 fn with_addresses(call: &Call, number: u64, mut lan: Value) -> Value {
@@ -127,7 +111,7 @@ fn with_addresses(call: &Call, number: u64, mut lan: Value) -> Value {
     match lan["ipv6CidrBlock"].as_str() {
         Some("AUTO") => {
             lan["ipv6CidrBlock"] =
-                format!("{}{subnet:02x}::/64", ipv6_prefix(call.segment("datacenter"))).into();
+                format!("{}{subnet:02x}::/64", ipv6_prefix(call.segment("datacenterId"))).into();
         }
         Some("") => lan["ipv6CidrBlock"] = Value::Null,
         _ => {}
@@ -136,7 +120,7 @@ fn with_addresses(call: &Call, number: u64, mut lan: Value) -> Value {
 }
 
 fn delete_lan(records: &mut Records, call: &Call) -> Answer {
-    let number = call.segment("lan").parse().ok();
+    let number = call.segment("lanId").parse().ok();
     delete_unless_used(&LAN, records, call, |pool| {
         pool["lans"].as_array().is_some_and(|lans| lans.iter().any(|lan| lan["id"].as_u64() == number))
     })
@@ -150,7 +134,7 @@ fn delete_unless_used(
     uses: impl Fn(&Value) -> bool,
 ) -> Answer {
     kind.find(records, call)?;
-    let is_user = |pool: &Value| pool["datacenterId"] == call.segment("datacenter") && uses(pool);
+    let is_user = |pool: &Value| pool["datacenterId"] == call.segment("datacenterId") && uses(pool);
     if let Some((key, _)) = POOL.everywhere(records).find(|(_, pool)| is_user(&pool["properties"])) {
         let message =
             format!("Access Denied: the {} is delete-protected by node pool {}", kind.name, id_in(key));

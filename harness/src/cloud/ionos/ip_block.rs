@@ -10,6 +10,7 @@ use crate::cloud::route::{Answer, Call, Route, route};
 
 pub(super) static IP_BLOCK: Kind = Kind {
     name: "ipblock",
+    variable: "ipblockId",
     parent: None,
     collection: "ipblocks",
     paged: true,
@@ -18,16 +19,12 @@ pub(super) static IP_BLOCK: Kind = Kind {
 };
 
 pub(super) const ROUTES: &[Route] = &[
-    route("ionos.IpblocksPost", "POST /cloudapi/v6/ipblocks", create),
-    route("ionos.IpblocksGet", "GET /cloudapi/v6/ipblocks", |records, call| IP_BLOCK.list(records, call)),
-    route("ionos.IpblocksFindById", "GET /cloudapi/v6/ipblocks/{ipblock}", |records, call| {
-        IP_BLOCK.read(records, call)
-    }),
-    route("ionos.IpblocksPatch", "PATCH /cloudapi/v6/ipblocks/{ipblock}", update),
-    route("ionos.IpblocksPut", "PUT /cloudapi/v6/ipblocks/{ipblock}", update),
-    route("ionos.IpblocksDelete", "DELETE /cloudapi/v6/ipblocks/{ipblock}", |records, call| {
-        IP_BLOCK.delete(records, call)
-    }),
+    route("ionos.IpblocksPost", create),
+    route("ionos.IpblocksGet", |records, call| IP_BLOCK.list(records, call)),
+    route("ionos.IpblocksFindById", |records, call| IP_BLOCK.read(records, call)),
+    route("ionos.IpblocksPatch", update),
+    route("ionos.IpblocksPut", update),
+    route("ionos.IpblocksDelete", |records, call| IP_BLOCK.delete(records, call)),
 ];
 
 const LARGEST: u64 = 254;

@@ -15,8 +15,10 @@ use crate::trace::Object;
 
 /// A kind of thing that IONOS holds.
 pub(super) struct Kind {
-    /// Its `type`. Routes give its id's path segment the same name.
+    /// Its `type`.
     pub name: &'static str,
+    /// What routes call its id.
+    pub variable: &'static str,
     pub parent: Option<&'static Kind>,
     pub collection: &'static str,
     /// Whether its collection takes `offset` and `limit`.
@@ -47,7 +49,7 @@ impl Kind {
 
     /// The key and the document of the one that the call's path names.
     pub fn find<'r>(&self, records: &'r Records, call: &Call) -> Result<(String, &'r Value), Reply> {
-        let id = call.segment(self.name);
+        let id = call.segment(self.variable);
         let key = format!("{}/{id}", self.collection(records, call)?);
         let document = records.get(&key).filter(|_| !id.contains('/'));
         Ok((key, document.ok_or_else(|| error_for_status(404))?))

@@ -28,6 +28,7 @@ pub(super) static API: Api = Api {
         catalogue::ROUTES,
         request::ROUTES,
     ],
+    other_roots: &[],
     error: |_, status| protocol::error_for_status(status),
     after_derived_write: request::finish_derived,
     resource_types: || KINDS.iter().filter_map(|kind| kind.resource_type).collect(),

@@ -12,6 +12,7 @@ use crate::cloud::route::{Answer, Call, Route, route};
 
 pub(super) static POOL: Kind = Kind {
     name: "nodepool",
+    variable: "nodepoolId",
     parent: Some(&CLUSTER),
     collection: "nodepools",
     paged: false,
@@ -21,6 +22,7 @@ pub(super) static POOL: Kind = Kind {
 
 pub(super) static NODE: Kind = Kind {
     name: "node",
+    variable: "nodeId",
     parent: Some(&POOL),
     collection: "nodes",
     paged: false,
@@ -34,41 +36,15 @@ pub(super) static NODE: Kind = Kind {
 };
 
 pub(super) const ROUTES: &[Route] = &[
-    route("ionos.K8sNodepoolsPost", "POST /cloudapi/v6/k8s/{k8s}/nodepools", create),
-    route("ionos.K8sNodepoolsGet", "GET /cloudapi/v6/k8s/{k8s}/nodepools", |records, call| {
-        POOL.list(records, call)
-    }),
-    route(
-        "ionos.K8sNodepoolsFindById",
-        "GET /cloudapi/v6/k8s/{k8s}/nodepools/{nodepool}",
-        |records, call| POOL.read(records, call),
-    ),
-    route("ionos.K8sNodepoolsPut", "PUT /cloudapi/v6/k8s/{k8s}/nodepools/{nodepool}", update),
-    route(
-        "ionos.K8sNodepoolsDelete",
-        "DELETE /cloudapi/v6/k8s/{k8s}/nodepools/{nodepool}",
-        |records, call| POOL.delete(records, call),
-    ),
-    route(
-        "ionos.K8sNodepoolsNodesGet",
-        "GET /cloudapi/v6/k8s/{k8s}/nodepools/{nodepool}/nodes",
-        |records, call| NODE.list(records, call),
-    ),
-    route(
-        "ionos.K8sNodepoolsNodesFindById",
-        "GET /cloudapi/v6/k8s/{k8s}/nodepools/{nodepool}/nodes/{node}",
-        |records, call| NODE.read(records, call),
-    ),
-    route(
-        "ionos.K8sNodepoolsNodesDelete",
-        "DELETE /cloudapi/v6/k8s/{k8s}/nodepools/{nodepool}/nodes/{node}",
-        |records, call| NODE.delete(records, call),
-    ),
-    route(
-        "ionos.K8sNodepoolsNodesReplacePost",
-        "POST /cloudapi/v6/k8s/{k8s}/nodepools/{nodepool}/nodes/{node}/replace",
-        replace_node,
-    ),
+    route("ionos.K8sNodepoolsPost", create),
+    route("ionos.K8sNodepoolsGet", |records, call| POOL.list(records, call)),
+    route("ionos.K8sNodepoolsFindById", |records, call| POOL.read(records, call)),
+    route("ionos.K8sNodepoolsPut", update),
+    route("ionos.K8sNodepoolsDelete", |records, call| POOL.delete(records, call)),
+    route("ionos.K8sNodepoolsNodesGet", |records, call| NODE.list(records, call)),
+    route("ionos.K8sNodepoolsNodesFindById", |records, call| NODE.read(records, call)),
+    route("ionos.K8sNodepoolsNodesDelete", |records, call| NODE.delete(records, call)),
+    route("ionos.K8sNodepoolsNodesReplacePost", replace_node),
 ];
 
 const MOST_NODES: u64 = 100;

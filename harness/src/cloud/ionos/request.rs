@@ -8,13 +8,9 @@ use crate::cloud::records::{Id, Outcome, Records, with_defaults};
 use crate::cloud::route::{Answer, Call, Route, route};
 
 pub(super) const ROUTES: &[Route] = &[
-    route("ionos.RequestsGet", "GET /cloudapi/v6/requests", list),
-    route("ionos.RequestsFindById", "GET /cloudapi/v6/requests/{request}", |records, call| {
-        poll(records, call, render)
-    }),
-    route("ionos.RequestsStatusGet", "GET /cloudapi/v6/requests/{request}/status", |records, call| {
-        poll(records, call, status)
-    }),
+    route("ionos.RequestsGet", list),
+    route("ionos.RequestsFindById", |records, call| poll(records, call, render)),
+    route("ionos.RequestsStatusGet", |records, call| poll(records, call, status)),
 ];
 
 /// Polling either the request or its target brings about `outcome`. Returns the URL of the status.
@@ -45,7 +41,7 @@ pub(super) fn finish_derived(records: &mut Records, request: &Request, target: &
 }
 
 fn poll(records: &mut Records, call: &Call, show: fn(&Call, &str, &Value) -> Value) -> Answer {
-    let key = format!("requests/{}", call.segment("request"));
+    let key = format!("requests/{}", call.segment("requestId"));
     let request = records.poll(&key).ok_or_else(|| error_for_status(404))?;
     let reply = Reply::json(200, &show(call, &key, request));
     if request["status"] == "QUEUED" {

@@ -92,7 +92,7 @@ fn versions(call: &Call) -> Result<Vec<Value>, Reply> {
 }
 
 fn one(call: &Call, all: &[Value]) -> Answer {
-    let found = all.iter().find(|item| item["id"] == call.segment("id"));
+    let found = all.iter().find(|item| item["id"] == call.last_segment());
     Ok(Reply::json(200, found.ok_or_else(not_found)?))
 }
 

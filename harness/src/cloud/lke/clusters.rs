@@ -15,7 +15,7 @@ const BETA: [&str; 6] =
 
 /// The key and the record of the cluster that `call` names.
 pub(super) fn find(records: &Records, call: &Call) -> Result<(String, Value), Reply> {
-    let id: u64 = call.segment("cluster").parse().map_err(|_| not_found())?;
+    let id: u64 = call.segment("clusterId").parse().map_err(|_| not_found())?;
     let key = format!("clusters/{id}");
     let cluster = records.get(&key).ok_or_else(not_found)?.clone();
     Ok((key, cluster))

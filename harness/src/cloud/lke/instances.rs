@@ -67,7 +67,7 @@ fn all(records: &Records) -> Vec<Value> {
 }
 
 fn find(records: &Records, call: &Call) -> Result<Value, Reply> {
-    let id: u64 = call.segment("instance").parse().map_err(|_| not_found())?;
+    let id: u64 = call.segment("linodeId").parse().map_err(|_| not_found())?;
     all(records).into_iter().find(|instance| instance["id"] == id).ok_or_else(not_found)
 }
 

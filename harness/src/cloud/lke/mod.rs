@@ -31,6 +31,7 @@ pub(super) static API: Api = Api {
     shared_service: "linode",
     hosts: &["api.linode.com"],
     routes: &[ROUTES],
+    other_roots: &[("/v4beta/", "/v4/")],
     error: errors::for_status,
     after_derived_write: |_, _, _, _| {},
     resource_types: || vec!["linode_lke_cluster", "linode_lke_node_pool"],
@@ -38,57 +39,48 @@ pub(super) static API: Api = Api {
     clusters: endpoints,
 };
 
-macro_rules! in_v4_and_beta {
-    ($($name:literal $method:literal $path:literal $handler:path;)*) => {
-        &[
-            $(route(concat!("lke.", $name), concat!($method, " /v4", $path), $handler),)*
-            $(route(concat!("lke.", $name), concat!($method, " /v4beta", $path), $handler),)*
-        ]
-    };
-}
-
-const ROUTES: &[Route] = in_v4_and_beta! {
-    "CreateLKECluster" "POST" "/lke/clusters" clusters::create;
-    "ListLKEClusters" "GET" "/lke/clusters" clusters::list;
-    "GetLKECluster" "GET" "/lke/clusters/{cluster}" clusters::get;
-    "UpdateLKECluster" "PUT" "/lke/clusters/{cluster}" clusters::update;
-    "DeleteLKECluster" "DELETE" "/lke/clusters/{cluster}" clusters::delete;
-    "GetLKEClusterKubeconfig" "GET" "/lke/clusters/{cluster}/kubeconfig" access::kubeconfig;
-    "DeleteLKEClusterKubeconfig" "DELETE" "/lke/clusters/{cluster}/kubeconfig" access::revoke;
-    "DeleteLKEClusterServiceToken" "DELETE" "/lke/clusters/{cluster}/servicetoken" access::revoke;
-    "RegenerateLKECluster" "POST" "/lke/clusters/{cluster}/regenerate" access::regenerate;
-    "ListLKEClusterAPIEndpoints" "GET" "/lke/clusters/{cluster}/api-endpoints" access::api_endpoints;
-    "GetLKEClusterDashboard" "GET" "/lke/clusters/{cluster}/dashboard" access::dashboard;
-    "GetLKEClusterControlPlaneACL" "GET" "/lke/clusters/{cluster}/control_plane_acl" acl::get;
-    "UpdateLKEClusterControlPlaneACL" "PUT" "/lke/clusters/{cluster}/control_plane_acl" acl::update;
-    "DeleteLKEClusterControlPlaneACL" "DELETE" "/lke/clusters/{cluster}/control_plane_acl" acl::delete;
-    "CreateLKENodePool" "POST" "/lke/clusters/{cluster}/pools" pools::create;
-    "ListLKENodePools" "GET" "/lke/clusters/{cluster}/pools" pools::list;
-    "GetLKENodePool" "GET" "/lke/clusters/{cluster}/pools/{pool}" pools::get;
-    "UpdateLKENodePool" "PUT" "/lke/clusters/{cluster}/pools/{pool}" pools::update;
-    "DeleteLKENodePool" "DELETE" "/lke/clusters/{cluster}/pools/{pool}" pools::delete;
-    "GetLKENodePoolNode" "GET" "/lke/clusters/{cluster}/nodes/{node}" nodes::get;
-    "DeleteLKENodePoolNode" "DELETE" "/lke/clusters/{cluster}/nodes/{node}" nodes::delete;
-    "RecycleLKEClusterNodes" "POST" "/lke/clusters/{cluster}/recycle" nodes::recycle_cluster;
-    "RecycleLKENodePool" "POST" "/lke/clusters/{cluster}/pools/{pool}/recycle" nodes::recycle_pool;
-    "RecycleLKENodePoolNode" "POST" "/lke/clusters/{cluster}/nodes/{node}/recycle" nodes::recycle;
-    "ListEvents" "GET" "/account/events" nodes::events;
-    "ListInstances" "GET" "/linode/instances" instances::list;
-    "GetInstance" "GET" "/linode/instances/{instance}" instances::get;
-    "GetInstanceIPAddresses" "GET" "/linode/instances/{instance}/ips" instances::addresses;
-    "ListInstanceDisks" "GET" "/linode/instances/{instance}/disks" instances::disks;
-    "ListInstanceConfigs" "GET" "/linode/instances/{instance}/configs" instances::configs;
-    "ListLKEVersions" "GET" "/lke/versions" catalogue::list_versions;
-    "GetLKEVersion" "GET" "/lke/versions/{id}" catalogue::get_version;
-    "ListLKETierVersions" "GET" "/lke/tiers/{tier}/versions" catalogue::list_versions;
-    "GetLKETierVersion" "GET" "/lke/tiers/{tier}/versions/{id}" catalogue::get_version;
-    "ListLKETypes" "GET" "/lke/types" catalogue::list_cluster_types;
-    "ListTypes" "GET" "/linode/types" catalogue::list_types;
-    "GetType" "GET" "/linode/types/{id}" catalogue::get_type;
-    "ListRegions" "GET" "/regions" catalogue::list_regions;
-    "GetRegion" "GET" "/regions/{id}" catalogue::get_region;
-    "ListImages" "GET" "/images" catalogue::list_images;
-};
+const ROUTES: &[Route] = &[
+    route("lke.CreateLKECluster", clusters::create),
+    route("lke.ListLKEClusters", clusters::list),
+    route("lke.GetLKECluster", clusters::get),
+    route("lke.UpdateLKECluster", clusters::update),
+    route("lke.DeleteLKECluster", clusters::delete),
+    route("lke.GetLKEClusterKubeconfig", access::kubeconfig),
+    route("lke.DeleteLKEClusterKubeconfig", access::revoke),
+    route("lke.DeleteLKEClusterServiceToken", access::revoke),
+    route("lke.RegenerateLKECluster", access::regenerate),
+    route("lke.ListLKEClusterAPIEndpoints", access::api_endpoints),
+    route("lke.GetLKEClusterDashboard", access::dashboard),
+    route("lke.GetLKEClusterControlPlaneACL", acl::get),
+    route("lke.UpdateLKEClusterControlPlaneACL", acl::update),
+    route("lke.DeleteLKEClusterControlPlaneACL", acl::delete),
+    route("lke.CreateLKENodePool", pools::create),
+    route("lke.ListLKENodePools", pools::list),
+    route("lke.GetLKENodePool", pools::get),
+    route("lke.UpdateLKENodePool", pools::update),
+    route("lke.DeleteLKENodePool", pools::delete),
+    route("lke.GetLKENodePoolNode", nodes::get),
+    route("lke.DeleteLKENodePoolNode", nodes::delete),
+    route("lke.RecycleLKEClusterNodes", nodes::recycle_cluster),
+    route("lke.RecycleLKENodePool", nodes::recycle_pool),
+    route("lke.RecycleLKENodePoolNode", nodes::recycle),
+    route("lke.ListEvents", nodes::events),
+    route("lke.ListInstances", instances::list),
+    route("lke.GetInstance", instances::get),
+    route("lke.GetInstanceIPAddresses", instances::addresses),
+    route("lke.ListInstanceDisks", instances::disks),
+    route("lke.ListInstanceConfigs", instances::configs),
+    route("lke.ListLKEVersions", catalogue::list_versions),
+    route("lke.GetLKEVersion", catalogue::get_version),
+    route("lke.ListLKETierVersions", catalogue::list_versions),
+    route("lke.GetLKETierVersion", catalogue::get_version),
+    route("lke.ListLKETypes", catalogue::list_cluster_types),
+    route("lke.ListTypes", catalogue::list_types),
+    route("lke.GetType", catalogue::get_type),
+    route("lke.ListRegions", catalogue::list_regions),
+    route("lke.GetRegion", catalogue::get_region),
+    route("lke.ListImages", catalogue::list_images),
+];
 
 /// Whether a request may be for Linode. With `LINODE_URL` it comes to another host, and only its path tells.
 pub(super) fn is_meant(request: &Request) -> bool {

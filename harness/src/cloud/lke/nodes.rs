@@ -93,7 +93,7 @@ pub(super) fn events(records: &mut Records, call: &Call) -> Answer {
 }
 
 fn is_named(node: &Value, call: &Call) -> bool {
-    node["id"] == call.segment("node")
+    node["id"] == call.segment("nodeId")
 }
 
 /// The key and the record of the pool that has the node which `call` names.

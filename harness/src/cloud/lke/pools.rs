@@ -27,7 +27,7 @@ const BETA: [&str; 4] = ["/locks", "/firewall_id", "/k8s_version", "/update_stra
 
 /// The key and the record of the pool that `call` names.
 pub(super) fn find(records: &Records, call: &Call) -> Result<(String, Value), Reply> {
-    let key = format!("{}/pools/{}", clusters::find(records, call)?.0, call.segment("pool"));
+    let key = format!("{}/pools/{}", clusters::find(records, call)?.0, call.segment("poolId"));
     let pool = records.get(&key).ok_or_else(not_found)?.clone();
     Ok((key, pool))
 }
