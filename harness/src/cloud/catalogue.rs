@@ -260,9 +260,19 @@ impl Catalogue {
     }
 
     /// A service's name is in its host, perhaps beside a region, or else it starts the path.
-    fn find_google(&self, request: &Request) -> Option<Called> {
+    fn google_for(&self, request: &Request) -> impl Iterator<Item = Arc<Derived>> {
         let names = request.host().split(['.', '-']).chain(request.path.split('/').nth(1));
-        names.flat_map(|name| self.google(name)).find_map(|derived| derived.at_path(request, &request.path))
+        names.flat_map(|name| self.google(name))
+    }
+
+    /// The shortest middle with which a path that starts with `before` and ends with `after` fits one of Google's routes.
+    pub fn completion(&self, request: &Request, before: &str, after: &str) -> Option<String> {
+        self.google_for(request).find_map(|derived| {
+            let routes = derived.service.operations.iter().map(|operation| &operation.route);
+            let fitting =
+                routes.filter(|it| it.method == request.method).filter_map(|it| it.middle(before, after));
+            fitting.min_by_key(|middle| (!middle.starts_with("projects/"), middle.len()))
+        })
     }
 
     /// The operation that a request calls. `is_direct` says that it came to provoke's own address, and so has no host.
@@ -273,7 +283,9 @@ impl Catalogue {
             self.own().into_iter().chain(packaged.filter_map(|(it, dir)| self.load_package(it, dir)));
         let of_vendor = match () {
             () if is_for_aws(request) => self.find_aws(request),
-            () if is_on(GOOGLE_HOSTS) => self.find_google(request),
+            () if is_on(GOOGLE_HOSTS) => {
+                self.google_for(request).find_map(|it| it.at_path(request, &request.path))
+            }
             () => None,
         };
         of_vendor.or_else(|| services.find_map(|derived| derived.at_path(request, &request.path)))

@@ -137,6 +137,12 @@ impl Cloud {
         Some((route.handler)(&mut self.records, &call).unwrap_or_else(|refusal| refusal))
     }
 
+    /// Whether nothing was ever made in it, and the request is about something that would have to be.
+    pub fn never_had(&self, request: &Request) -> bool {
+        self.revision() == 0
+            && self.clone().serve(request, Duration::ZERO).is_some_and(|reply| reply.status == 404)
+    }
+
     /// Carries on from a saved point at the virtual time `now`.
     pub fn resume(&mut self, now: Duration) {
         self.records.resume(now);

@@ -84,8 +84,8 @@ impl Symptom {
 pub(crate) struct CaseResult {
     pub reach: Reach,
     pub type_reach: TypeReach,
-    /// Whether its last call made a request that nothing serves.
-    pub is_unserved: bool,
+    /// The method and the URL of a request in its last call that nothing serves.
+    pub unserved: Option<(String, String)>,
     pub errors: Vec<ProviderError>,
     pub symptoms: Vec<Symptom>,
     /// Why a resource that was created does not settle.

@@ -208,10 +208,13 @@ impl Backends {
             return (Backend::Moto(moto.clone()), request.describe());
         }
         // Looking a request up loads its service, which a run on the built-in clouds alone should not pay for.
-        let may_be_derived = by_hand.is_none_or(|(index, _)| self.derived.has_any_of(APIS[index]));
+        let is_presumed =
+            by_hand.is_some_and(|(index, _)| self.presumes && self.clouds[index].never_had(request));
+        let may_be_derived =
+            is_presumed || by_hand.is_none_or(|(index, _)| self.derived.has_any_of(APIS[index]));
         let called = may_be_derived.then(|| self.catalogue.find(request, direct)).flatten();
         match (by_hand, called) {
-            (Some((_, operation)), Some(called)) if self.derived.holds(&called, request) => {
+            (Some((_, operation)), Some(called)) if is_presumed || self.derived.holds(&called, request) => {
                 return (Backend::Derived(called), operation.into());
             }
             (Some((index, operation)), _) => return (Backend::Cloud(index), operation.into()),

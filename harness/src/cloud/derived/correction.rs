@@ -53,6 +53,8 @@ pub(super) struct Correction {
     pub id: Option<String>,
     pub arn: Option<String>,
     pub status: Option<String>,
+    /// What a made-up time is, in a service that does not use RFC 3339.
+    pub time: Option<String>,
     /// The status with which a deleted object is still shown.
     pub deleted: Option<String>,
     /// Fields beneath those of the request or the object, and fields over them.
@@ -68,8 +70,21 @@ pub(super) struct Correction {
     /// The error for an object that is not there. Empty for a reply with nothing in it.
     pub not_found: Option<String>,
     pub presume: Option<bool>,
+    /// Lists of the object that hold other objects. Each has a `list`, and a `kind` or else a `count`.
+    pub gather: Vec<Correction>,
+    /// How many times a gathered list holds `set`.
+    pub count: Value,
     /// Further writes.
     pub also: Vec<Correction>,
+}
+
+impl Correction {
+    /// Whether `fields` hold what `when` asks for. `*` is any value.
+    pub fn applies_to(&self, fields: &Value) -> bool {
+        self.when
+            .iter()
+            .all(|(path, wanted)| at(fields, path).is_some_and(|it| it == wanted || wanted == "*"))
+    }
 }
 
 /// Each has globs over the names of operations. Later ones win.
@@ -133,10 +148,11 @@ pub(super) fn expand(template: &Value, value_of: &dyn Fn(&str) -> Option<Value>)
         Value::Object(fields) => {
             let entries =
                 fields.iter().map(|(key, it)| (expand(&key.as_str().into(), value_of), expand(it, value_of)));
-            entries
+            let kept = entries
                 .filter(|(key, it)| !key.is_null() && !it.is_null())
                 .map(|(key, it)| (plain(&key), it))
-                .collect()
+                .collect::<Map<_, _>>();
+            if kept.is_empty() && !fields.is_empty() { Value::Null } else { kept.into() }
         }
         other => other.clone(),
     }

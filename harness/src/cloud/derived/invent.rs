@@ -9,8 +9,8 @@ use crate::cloud::records::Id;
 
 pub(super) const ACCOUNT: &str = "123456789012";
 
-/// Words in the name of a field that a healthy, complete reply leaves out.
-const UNHEALTHY: [&str; 22] = [
+/// Words in the name of a field that a healthy, complete reply about a plain object leaves out.
+const UNHEALTHY: [&str; 25] = [
     "error",
     "failure",
     "failed",
@@ -33,12 +33,16 @@ const UNHEALTHY: [&str; 22] = [
     "pagination",
     "cursor",
     "disabled",
+    "deprecation",
+    "termination",
+    "kms",
 ];
 
 /// The last word of a field's name, and the text that such a field holds. `*` stands for digits of the object's own.
-const BY_LAST_WORD: [(&[&str], &str); 11] = [
-    (&["time", "date", "at", "timestamp", "created", "updated", "modified", "expiry"], RFC_3339),
+const BY_LAST_WORD: [(&[&str], &str); 12] = [
+    (&["time", "date", "at", "timestamp", "created", "updated", "modified", "expiry", "since"], RFC_3339),
     (&["url", "uri", "link", "href"], "https://*.example.com"),
+    (&["window"], "sun:03:00-sun:05:00"),
     (&["endpoint", "host", "hostname", "domain", "dns", "fqdn"], "*.example.com"),
     (&["ip", "ipv4", "address"], "10.8.0.1"),
     (&["cidr", "block", "range"], "10.8.0.0/20"),
@@ -73,6 +77,7 @@ fn text(described: &Text, words: &[String], seed: Id) -> String {
         _ if status::is_status(words) || !described.values.is_empty() => {
             return status::settled(&described.values);
         }
+        ("max", "item") => by_word("count"),
         ("account" | "owner", "id") | ("dns" | "domain" | "host", "name") => by_word(before),
         _ => by_word(last),
     };

@@ -22,6 +22,9 @@ use super::records::Records;
 use crate::base::http::{Reply, Request};
 use correction::{Correction, Corrections};
 
+/// No object with this name is presumed to exist.
+pub(crate) const NEVER_PRESUMED: &str = "missing";
+
 /// A service, with what the engine has worked out about it.
 pub(crate) struct Derived {
     pub service: Service,

@@ -6,8 +6,9 @@ use crate::cloud::words::stem;
 
 const SIZES: [&str; 8] =
     ["maxresult", "maxitem", "maxrecord", "maxkey", "limit", "pagesize", "perpage", "maximumresult"];
-const TOKENS: [&str; 8] = [
+const TOKENS: [&str; 9] = [
     "nexttoken",
+    "nextpagemarker",
     "marker",
     "nextmarker",
     "pagetoken",

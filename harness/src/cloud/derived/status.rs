@@ -44,9 +44,11 @@ const SETTLED: &[&str] = &[
     "started",
     "finished",
     "valid",
+    "trained",
     "idle",
     "up",
 ];
+const JOB_ENDS: [&str; 6] = ["succeeded", "successful", "completed", "complete", "finished", "done"];
 const ENDED: &[&str] = &["deleted", "terminated", "disassociated", "detached", "deletecomplete", "deleting"];
 /// Parts of the values that no client waits for.
 const UNSETTLED: &[&str] =
@@ -104,6 +106,10 @@ pub(super) fn settled(values: &[String]) -> String {
         };
         SETTLED.iter().find_map(ends_in)
     };
+    // What can both run and end is a job, whose end is awaited.
+    let is_running = |at: &usize| ["running", "started"].contains(&&*bare_values[*at]);
+    let end_of_job = || bare_values.iter().position(|value| JOB_ENDS.contains(&&**value));
+    let equal = equal.filter(is_running).and_then(|_| end_of_job()).or(equal);
     let position = equal.or_else(ending).or_else(|| bare_values.iter().position(is_at_rest));
     values.get(position.unwrap_or(0)).map_or("ACTIVE", String::as_str).into()
 }
@@ -121,6 +127,7 @@ mod tests {
     fn the_settled_status_is_one_that_nobody_waits_to_pass() {
         for (values, expected) in [
             ("CREATING ACTIVE DELETING", "ACTIVE"),
+            ("QUEUED RUNNING SUCCEEDED", "SUCCEEDED"),
             ("pending in-service", "in-service"),
             ("STATE_UNSPECIFIED FLEET_INACTIVE FLEET_ACTIVE", "FLEET_ACTIVE"),
             ("CREATE_IN_PROGRESS CREATE_FAILED DORMANT", "DORMANT"),

@@ -7,6 +7,7 @@ mod acl;
 mod catalogue;
 mod clusters;
 mod errors;
+mod events;
 mod instances;
 mod listing;
 mod nodes;
@@ -33,7 +34,7 @@ pub(super) static API: Api = Api {
     routes: &[ROUTES],
     other_roots: &[("/v4beta/", "/v4/")],
     error: errors::for_status,
-    after_derived_write: |_, _, _, _| {},
+    after_derived_write: events::tell_of_derived,
     resource_types: || vec!["linode_lke_cluster", "linode_lke_node_pool"],
     objects,
     clusters: endpoints,

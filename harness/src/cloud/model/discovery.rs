@@ -51,7 +51,8 @@ struct Parameter {
 
 #[derive(Deserialize)]
 struct Reference {
-    #[serde(rename = "$ref")]
+    /// Empty where the body is described in place, which few are.
+    #[serde(rename = "$ref", default)]
     name: String,
 }
 

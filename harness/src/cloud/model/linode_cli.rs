@@ -12,14 +12,6 @@ use super::{Dialect, Field, Operation, Service, Shape, ShapeId, Shapes, capitali
 
 pub(in crate::cloud) const NAME: &str = "linode";
 
-/// A command's operations, or a fact about the package.
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Entry {
-    Command(BTreeMap<String, Described>),
-    Other(IgnoredAny),
-}
-
 #[derive(Deserialize)]
 struct Described {
     method: String,
@@ -110,11 +102,13 @@ impl Body {
 }
 
 pub(in crate::cloud) fn load(pickle: &[u8]) -> serde_pickle::Result<Service> {
-    let options = DeOptions::new().replace_unresolved_globals().keep_restore_state();
-    let entries: BTreeMap<String, Entry> = serde_pickle::from_slice(pickle, options)?;
+    let options =
+        DeOptions::new().replace_unresolved_globals().replace_recursive_structures().keep_restore_state();
+    let entries: BTreeMap<String, serde_pickle::Value> = serde_pickle::from_slice(pickle, options)?;
     let (mut shapes, mut operations) = (Shapes::new(), Vec::new());
-    for entry in entries.values() {
-        let Entry::Command(command) = entry else { continue };
+    // The other entries are facts about the package.
+    for (_, command) in entries.into_iter().filter(|(name, _)| !name.starts_with('_')) {
+        let command: BTreeMap<String, Described> = serde_pickle::from_value(command)?;
         operations.extend(command.values().map(|described| {
             Operation {
                 name: format!(

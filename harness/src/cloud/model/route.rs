@@ -74,6 +74,20 @@ impl Route {
         given.next().is_none().then_some(found)
     }
 
+    /// What a path needs between `before` and `after` to fit, with a plain name for each variable.
+    pub fn middle(&self, before: &str, after: &str) -> Option<String> {
+        let (start, after) = (before.matches('/').count().checked_sub(1)?, after.trim_end_matches('/'));
+        let middle = self.parts.get(start..self.parts.len().checked_sub(after.matches('/').count())?)?;
+        let plain = |part: &Part| match part {
+            Part::Fixed(fixed) => fixed.clone(),
+            Part::Variable { .. } => "example".into(),
+        };
+        let middle = Vec::from_iter(middle.iter().map(plain)).join("/");
+        // Another gap in the path is another attribute's to fill.
+        let whole = format!("{before}{middle}{after}").replace("//", "/example/");
+        self.fit_path(&whole).and(Some(middle)).filter(|middle| !middle.is_empty())
+    }
+
     /// Of two routes that fit a request, the greater is meant.
     pub fn precision(&self) -> (usize, usize, usize) {
         let count = |test: fn(&Part) -> bool| self.parts.iter().filter(|part| test(part)).count();
@@ -114,6 +128,15 @@ mod tests {
         for url in ["http://h/a", "http://h/a/x/y", "http://h/b/x"] {
             assert_eq!(fit("/a/{b}", url), None, "{url}");
         }
+    }
+
+    #[test]
+    fn the_middle_of_a_path_is_what_its_ends_leave_of_the_route() {
+        let route = Route::new("POST", "/v1/projects/{p}/rings/{r}/keys/{k}:wrap");
+        assert_eq!(route.middle("/v1/", "/keys/a:wrap").unwrap(), "projects/example/rings/example");
+        assert_eq!(route.middle("/v1/projects/", "/rings//keys/a:wrap").unwrap(), "example");
+        assert_eq!(route.middle("/v1/", "/locks/a:wrap"), None);
+        assert_eq!(route.middle("/v1/a/b/c/d/e/f/g/h/", ""), None);
     }
 
     #[test]

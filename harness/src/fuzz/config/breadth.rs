@@ -1,43 +1,40 @@
-//! The first two rounds on a subject: finding a configuration to start from, and the few changes that crash
-//! providers most often. Both need only a valid configuration, and so no cloud.
+//! The search for a valid configuration, and the few changes to one that crash providers most often. Neither needs a
+//! cloud.
 
 use serde_json::Value;
 
-use super::explorer::{Explorer, Start};
+use super::explorer::Explorer;
 use super::mend::Mender;
 use super::repair::gist;
 use super::tree::{get, parent_name, with};
 use super::variants::hollow;
-use crate::fuzz::case::{Case, Verb};
+use crate::fuzz::case::Case;
 use crate::fuzz::case_result::{CaseResult, Reach, TypeReach};
 use crate::fuzz::search::{Evaluator, Halt};
 
 /// What the search for a valid configuration may cost, counted in validations.
-const FOR_A_START: usize = 48;
-const FOR_A_CHANGE: usize = 10;
+pub(super) const FOR_A_CHANGE: usize = 10;
 const PLAN_COST: usize = 5;
-/// How many ways are tried to fill the blocks of a start that crashes.
-const FILLINGS: usize = 3;
 
-struct Tried {
-    config: Value,
-    result: CaseResult,
+pub(super) struct Tried {
+    pub config: Value,
+    pub result: CaseResult,
 }
 
 impl Tried {
-    fn is_valid(&self) -> bool {
+    pub fn is_valid(&self) -> bool {
         self.result.type_reach >= TypeReach::Validated
     }
 
     /// The greater is the better start.
-    fn merit(&self) -> (bool, bool, TypeReach, Reach) {
+    pub fn merit(&self) -> (bool, bool, TypeReach, Reach) {
         (self.is_valid(), !self.result.is_fatal(), self.result.type_reach, self.result.reach)
     }
 }
 
 impl Explorer {
     /// Mends `config` until the provider takes it, and gives the attempt that got furthest.
-    fn mended(
+    pub(super) fn mended(
         &self,
         mut config: Value,
         focus: &[String],
@@ -63,56 +60,6 @@ impl Explorer {
         }
     }
 
-    /// Finds the smallest configuration that gets as far as any, and plays its whole life if it has one. `learnt`
-    /// is an earlier run's. Gives the configuration if it is valid.
-    pub fn find_start(
-        &self,
-        learnt: Option<&Value>,
-        evaluator: &mut dyn Evaluator,
-    ) -> Result<Option<Value>, Halt> {
-        let mut best = None;
-        if let Some(learnt) = learnt.filter(|it| self.schema().accepts(it)) {
-            let fitted = crate::plugin::value::sparse(self.schema(), learnt);
-            best = Some(self.mended(fitted, &[], FOR_A_START, evaluator)?).filter(Tried::is_valid);
-        }
-        let mut best = match best {
-            Some(learnt) if self.shown.is_empty() || learnt.result.reach == Reach::Done => learnt,
-            learnt => {
-                let fresh =
-                    self.mended(self.guesses().required(self.schema()), &[], FOR_A_START, evaluator)?;
-                learnt.filter(|learnt| learnt.merit() > fresh.merit()).unwrap_or(fresh)
-            }
-        };
-        for nth in 0..FILLINGS {
-            let filled = self.with_blocks_filled(&best.config, nth);
-            if best.result.is_fatal() && filled != best.config {
-                let tried = self.mended(filled, &[], FOR_A_CHANGE, evaluator)?;
-                best = std::cmp::max_by_key(tried, best, Tried::merit);
-            }
-        }
-        let mut works = best.result.reach == Reach::Done;
-        if !works && best.result.type_reach == TypeReach::Requested && !best.result.is_unserved {
-            let repaired = self.repair(self.with_names(&best.config), &[], 2 * FOR_A_START, evaluator)?;
-            works = repaired.is_some();
-            best.config = repaired.unwrap_or(best.config);
-        }
-        let mut unrest = None;
-        if works && !self.subject.is_data() {
-            let life = [Verb::Create(best.config.clone()), Verb::Plan, Verb::Destroy];
-            unrest = evaluator.evaluate(&Case::new(&self.subject.name, life))?.unrest;
-        }
-        let is_valid = best.is_valid();
-        let refusal = if works { String::new() } else { gist(&best.result.errors) };
-        let obstacle = match best.result.errors.first() {
-            _ if works => unrest,
-            _ if best.result.is_fatal() => Some("the smallest configuration crashes or stalls".into()),
-            _ if best.result.is_unserved => Some("provoke does not serve its API".into()),
-            error => error.map(|error| error.text.clone()),
-        };
-        self.start.get_or_init(|| Start { config: best.config.clone(), works, refusal, obstacle });
-        Ok(is_valid.then_some(best.config))
-    }
-
     /// Runs the case of an earlier finding. It is made of guesses, which a later release may refuse for a reason that
     /// has nothing to do with the finding. So a refusal is a fix only if the nearest valid configuration passes too.
     pub fn rerun(&self, case: &Case, evaluator: &mut dyn Evaluator) -> Result<CaseResult, Halt> {
@@ -126,37 +73,6 @@ impl Explorer {
         let mut configs = case.program.iter().filter_map(|operation| operation.verb.config());
         result.is_incomplete |= !configs.all(|it| self.schema().has_all_of(it));
         Ok(result)
-    }
-
-    /// `config` with a name in each block that can have one. Many APIs need a name that the schema leaves optional.
-    fn with_names(&self, config: &Value) -> Value {
-        let mut named = config.clone();
-        for path in self.paths() {
-            if let [block @ .., last] = &path[..]
-                && last == "name"
-                && (block.is_empty() || get(self.schema(), config, block).is_some())
-            {
-                named = self.with_guess(named.clone(), path).unwrap_or(named);
-            }
-        }
-        named
-    }
-
-    /// `config` with the `nth` thing that can be set in each of its empty blocks.
-    fn with_blocks_filled(&self, config: &Value, nth: usize) -> Value {
-        let mut filled = config.clone();
-        for (at, path) in self.paths().iter().enumerate() {
-            let node = self.node(at);
-            let first =
-                get(self.schema(), config, path).and_then(|held| node.elements(held).first().copied());
-            if first.and_then(Value::as_object).is_some_and(|fields| fields.is_empty())
-                && let Some(child) = node.settable().nth(nth)
-            {
-                let path = [&path[..], std::slice::from_ref(&child.name)].concat();
-                filled = self.with_guess(filled.clone(), &path).unwrap_or(filled);
-            }
-        }
-        filled
     }
 
     /// A valid configuration that has the block which holds a path.

@@ -76,7 +76,7 @@ pub(crate) struct Explorer {
     pub subject: Arc<Subject>,
     pub(super) start: OnceLock<Start>,
     pub(super) shown: Arc<Shown>,
-    catalogue: Arc<Catalogue>,
+    pub(super) catalogue: Arc<Catalogue>,
     guesses: OnceLock<Guesses>,
     paths: OnceLock<(Vec<Vec<String>>, Vec<Memos>)>,
     full: Memo<Value>,

@@ -56,6 +56,7 @@ pub(super) fn asked_for(refusal: &str, refused: &str) -> Vec<String> {
     let mut found: Vec<String> =
         patterns_in(refusal).filter_map(|it| matching(&it, least.unwrap_or(0))).collect();
     found.extend(resource_id(refusal, refused));
+    found.extend(template(refusal));
     found.extend(EXAMPLE.captures_iter(refusal).map(|it| it[1].to_string()));
     for it in AFFIX.captures_iter(refusal) {
         let affix = it.get(2).or(it.get(3)).map_or("", |affix| affix.as_str());
@@ -93,6 +94,16 @@ fn resource_id(refusal: &str, refused: &str) -> Option<String> {
         LazyLock::new(|| Regex::new(r"missing the [`'](\w+)[`'] element").expect("valid"));
     let whole = WHOLE.captures(refusal).map(|found| found[1].to_string());
     whole.or_else(|| Some(format!("{refused}/{}/example", &LACKING.captures(refusal)?[1])))
+}
+
+/// A path such as `projects/{{project}}/secrets/{{secret}}`, with a plain name for each variable.
+fn template(refusal: &str) -> Option<String> {
+    static PATH: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?:(?:\w+/)?\{\{?\w+\}\}?/)+(?:\w+/)?\{\{?\w+\}\}?").expect("valid"));
+    let name = |segment| if str::starts_with(segment, '{') { "example" } else { segment };
+    let found = PATH.find(refusal)?;
+    let rest = if refusal[found.end()..].starts_with("/...") { "/example" } else { "" };
+    Some(Vec::from_iter(found.as_str().split('/').map(name)).join("/") + rest)
 }
 
 /// The regular expressions that a refusal quotes, plainly or as a Go string.
@@ -135,6 +146,7 @@ mod tests {
             ("invalid value for id (must match (a-|)[0-9]{2})", "a-11"),
             ("invalid value for id (must specify a filesystem id i.e. fs-12345678)", "fs-12345678"),
             ("invalid value for engine (must begin with custom-)", "custom-example"),
+            ("does not fit `projects/{{project}}/secrets/{{secret}}`", "projects/example/secrets/example"),
             ("ID was missing the `vaults` element", "example/vaults/example"),
             (
                 "Expected a Vault ID that matched:\n\n> /subscriptions/1/vaults/v\n\nHowever",

@@ -15,7 +15,7 @@ use crate::plugin::schema::Node;
 
 /// A word in an attribute's name, and the strings that such an attribute usually holds.
 const BY_NAME: [(&[&str], &[&str]); 20] = [
-    (&["cidr", "cidrs", "network", "ranges"], &["10.8.0.0/20", "172.16.0.0/28"]),
+    (&["cidr", "cidrs", "ranges"], &["10.8.0.0/20", "172.16.0.0/28"]),
     (&["ip", "ips", "address", "addresses", "nameservers"], &["10.8.0.1", "10.8.0.2"]),
     (&["arn", "arns"], &["arn:aws:iam::123456789012:role/example", "arn:aws:iam::123456789012:role/other"]),
     (&["url", "uri", "endpoint"], &["https://example.com", "https://example.org"]),
@@ -35,6 +35,29 @@ const BY_NAME: [(&[&str], &[&str]); 20] = [
     (&["resource"], &["limits.cpu"]),
     (&["version"], &["v1", "1.0.0"]),
     (&["recurrence"], &["FREQ=DAILY"]),
+];
+/// The end of an attribute's name, which says more than its other words. `*` stands for the word before it.
+const BY_ENDING: [(&[&str], &str); 17] = [
+    (&["account_id"], "123456789012"),
+    (&["role_arn", "role_arns"], "arn:aws:iam::123456789012:role/example"),
+    (&["policy_arn", "policy_arns"], "arn:aws:iam::123456789012:policy/example"),
+    (&["key_arn"], "arn:aws:kms:us-east-1:123456789012:key/example"),
+    (&["bucket_arn"], "arn:aws:s3:::example"),
+    (&["topic_arn"], "arn:aws:sns:us-east-1:123456789012:example"),
+    (&["stream_arn"], "arn:aws:kinesis:us-east-1:123456789012:stream/example"),
+    (&["function_arn"], "arn:aws:lambda:us-east-1:123456789012:function:example"),
+    (&["log_group_arn"], "arn:aws:logs:us-east-1:123456789012:log-group:example:*"),
+    (&["web_acl_arn"], "arn:aws:wafv2:us-east-1:123456789012:regional/webacl/example/1"),
+    (&["_arn", "_arns"], "arn:aws:example:us-east-1:123456789012:*/example"),
+    (&["_id", "_ids"], "*-12345678"),
+    (&["_name", "_names"], "example"),
+    (&["policy_data"], "{}"),
+    (&["queue_url"], "https://sqs.us-east-1.amazonaws.com/123456789012/example"),
+    (&["network"], "example"),
+    (
+        &["policy", "policy_document"],
+        r#"{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"s3:GetObject","Resource":"a"}]}"#,
+    ),
 ];
 /// A map's keys are often checked more strictly than its values.
 const KEYS: [&str; 3] = ["key", "memory", "storage"];
@@ -112,7 +135,13 @@ impl Guesses {
         let words: Vec<&str> = node.name.split('_').collect();
         let named =
             words.iter().rev().flat_map(|word| BY_NAME.iter().filter(move |(names, _)| names.contains(word)));
-        let usual = named.flat_map(|(_, texts)| *texts).chain(&TEXTS).map(|text| text.to_string());
+        let ending = BY_ENDING.iter().find(|(endings, _)| endings.iter().any(|it| node.name.ends_with(it)));
+        let noun = words[words.len().saturating_sub(2)];
+        let telling = ending
+            .map(|(_, text)| text.replace("*/", &format!("{noun}/")).replace("*-", &format!("{noun}-")));
+        let usual = telling
+            .into_iter()
+            .chain(named.flat_map(|(_, texts)| *texts).chain(&TEXTS).map(|it| it.to_string()));
         let asked = [listed(refusal), asked_for(refusal, refused), self.choices(node, parent)].concat();
         let counts: Vec<u64> = asked.iter().filter_map(|text| text.parse().ok()).collect();
         let texts = distinct(asked.into_iter().chain(usual));

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use regex::{Regex, RegexSet};
 use serde_json::Value;
 
+use super::formats::asked_for;
 use super::guesses::{Guesses, stem};
 use super::tree::{get, parent_name, with};
 use crate::fuzz::case_result::ProviderError;
@@ -35,7 +36,7 @@ impl Complaint {
             RegexSet::new([
                 r"(?i)conflicts with|were specified|can ?not be (specified|set|configured|used)|\d attributes specified|mutually exclusive|not both",
                 r"(?i)all of .* must be|configured together",
-                r"(?i)must be (specified|configured|set|provided|present|defined|assigned)|(is|are) required|marked it as required|missing (required|attribute)|must (specify|provide|set)|at least one of|required field|not be empty|please provide",
+                r"(?i)must be (specified|configured|set|provided|present|defined|assigned)|(is|are) required|marked it as required|is mandatory|missing (required|attribute)|must (specify|provide|set)|at least one of|required field|not be empty|please provide",
             ])
             .expect("valid")
         });
@@ -202,7 +203,7 @@ impl<'a> Mender<'a> {
                 vec![(path.clone(), self.guesses.values(node, parent_name(&path), "").into_iter().next())]
             }
             _ => {
-                let changed = self.change(error, named, all);
+                let changed = self.change(error, named, all).or_else(|| self.supply(error, lacking.first()?));
                 Vec::from_iter(
                     changed
                         .or_else(|| Some(self.add(lacking.first().filter(|it| it.path == error.attribute)?))),
@@ -221,6 +222,14 @@ impl<'a> Mender<'a> {
     fn add(&mut self, place: &Place) -> (Path, Option<Value>) {
         self.moved.insert(place.path.clone());
         (place.path.clone(), self.guesses.values(place.node, parent_name(&place.path), "").into_iter().next())
+    }
+
+    /// A value for an attribute that is not set, if an error gives the path that it should hold.
+    fn supply(&mut self, error: &ProviderError, place: &Place) -> Option<(Path, Option<Value>)> {
+        let is_text = place.node.leaf.as_ref().is_some_and(|kind| kind == "string");
+        let path = asked_for(&error.text, "").into_iter().find(|it| it.contains('/') && is_text)?;
+        self.moved.insert(place.path.clone());
+        Some((place.path.clone(), Some(path.into())))
     }
 
     /// Another value for the attribute that is blamed. An error's path stops at a set, and some have none.

@@ -10,5 +10,6 @@ pub(super) mod guesses;
 pub(super) mod mend;
 pub(crate) mod render;
 mod repair;
+mod start;
 pub(crate) mod tree;
 mod variants;

@@ -78,8 +78,8 @@ pub(super) struct Executor {
     pub has_given_up: bool,
     /// Whether some call of this case has made a request, other than to configure its provider.
     pub has_requested: bool,
-    /// Whether the last such call made one that nothing serves.
-    pub is_unserved: bool,
+    /// The method and the URL of a request in the last such call that nothing serves.
+    pub unserved: Option<(String, String)>,
     /// When this case's calls are given up on.
     pub deadline: Option<Instant>,
     /// The least recently used comes first.
@@ -106,7 +106,7 @@ impl Executor {
             faults_took_effect: false,
             has_given_up: false,
             has_requested: false,
-            is_unserved: false,
+            unserved: None,
             deadline: None,
             processes: Vec::new(),
             timing_out: BTreeSet::new(),
@@ -117,7 +117,7 @@ impl Executor {
     /// Forgets what it has noted of the last case.
     pub fn begin_case(&mut self, time_left: Option<Duration>) {
         (self.faults_took_effect, self.has_given_up) = (false, false);
-        (self.has_requested, self.is_unserved) = (false, false);
+        (self.has_requested, self.unserved) = (false, None);
         self.deadline = time_left.and_then(|left| Instant::now().checked_add(left));
     }
 
@@ -315,7 +315,8 @@ impl Executor {
         if method != CONFIGURE {
             let own = &self.trace.traffic.exchanges[exchanges.clone()];
             self.has_requested |= requests > 0;
-            self.is_unserved = own.iter().any(|exchange| exchange.served_by == Server::Nobody);
+            let unserved = own.iter().find(|exchange| exchange.served_by == Server::Nobody);
+            self.unserved = unserved.map(|it| (it.request.method.clone(), it.request.url()));
         }
         let outcome = match ended {
             Ok(Some(response)) => {

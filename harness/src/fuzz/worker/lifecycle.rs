@@ -112,11 +112,11 @@ impl Lifecycles {
             result.unrest = unrest(history);
         }
         // What follows from a request that provoke could not answer is not the provider's fault.
-        if executor.is_unserved && !subject.is_written {
+        if executor.unserved.is_some() && !subject.is_written {
             result.is_incomplete |= !result.symptoms.is_empty();
             history.doubtful.extend(result.symptoms.drain(..).map(|symptom| symptom.finding));
         }
-        Ok(CaseResult { type_reach: reach, is_unserved: executor.is_unserved, ..result })
+        Ok(CaseResult { type_reach: reach, unserved: executor.unserved.clone(), ..result })
     }
 
     async fn play(
@@ -213,6 +213,8 @@ impl Lifecycles {
                 }
                 Ok(stored)
             }
+            // The CLI never asks to destroy what a refresh has found gone.
+            Verb::Destroy if stored.state.is_null() => Err(End::Refused(Reach::Apply, Vec::new())),
             Verb::Destroy => {
                 resource.destroy(&stored, faults).await?;
                 Ok(Stored::default())

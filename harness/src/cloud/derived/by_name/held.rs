@@ -24,7 +24,7 @@ const NOT_IDENTIFYING: [&str; 12] = [
     "language",
     "code",
 ];
-const WRAPPERS: [&str; 4] = ["config", "definition", "tag", "setting"];
+const WRAPPERS: [&str; 6] = ["config", "definition", "tag", "setting", "payload", "with"];
 
 /// A record holds `kind`, `id`, `arn`, `fields` and `tags`, and the `verb` that last wrote it. It may hold a `status`,
 /// the key of the object that it is a setting `of`, and whether it is `presumed` or `gone`.
@@ -69,11 +69,16 @@ impl<'a> Facts<'a> {
     pub fn add(&mut self, fields: &'a Value, kind: &Kind, depth: usize) {
         let entries = fields.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
         self.0.extend(entries.clone().map(|(name, value)| (words(name), value)));
-        for (name, value) in entries.filter(|_| depth > 0) {
-            let wraps =
-                || subject(name).iter().all(|word| kind.has(word) || WRAPPERS.contains(&word.as_str()));
+        for (name, value) in entries.clone().filter(|_| depth > 0) {
             let inner = if let [only] = items(value) { only } else { value };
-            if inner.is_object() && wraps() && (value.is_object() || kind.is_called(&subject(name))) {
+            if !inner.is_object() {
+                continue;
+            }
+            let own = subject(name);
+            let wraps = own.iter().all(|word| kind.has(word) || WRAPPERS.contains(&word.as_str()))
+                || (kind.words.len() > 1 && kind.words.iter().all(|word| own.contains(word)));
+            let is_alone = depth == 2 && !kind.words.is_empty() && entries.clone().count() == 1;
+            if is_alone || (wraps && (value.is_object() || kind.is_called(&own))) {
                 self.add(inner, kind, depth - 1);
             }
         }

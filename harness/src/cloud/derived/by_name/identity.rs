@@ -33,7 +33,7 @@ pub(super) fn expand(call: Call, template: &Value, record: &Value, input: &Value
         let field =
             || correction::at(input, name).or_else(|| correction::at(&record["fields"], name)).cloned();
         match name {
-            "id" | "arn" | "name" if record[name].is_string() => Some(record[name].clone()),
+            "id" | "arn" | "name" | "serial" if record[name].is_string() => Some(record[name].clone()),
             "hex" => Some(seed().hex(17).into()),
             "uuid" => Some(seed().uuid().into()),
             _ => field().or_else(|| of_call(call, name)),
@@ -88,6 +88,7 @@ pub(super) fn insert(
         "kind": kind.words.join(" "),
         "seed": seed.hex(32),
         "name": name,
+        "serial": (1 + call.held(records).iter().filter(|it| it.kind.key == kind.key).count()).to_string(),
         "verb": call.intent().verb,
         "status": rule.status,
         "deleted": rule.deleted,

@@ -64,8 +64,13 @@ impl Kind {
 
     /// Whether `words` are its name or a short form of it, as `group` is of `security group`.
     pub fn is_called(&self, words: &[String]) -> bool {
-        let last = self.words.iter().rfind(|word| !is_version(word));
-        !words.is_empty() && self.includes(words) && last.is_some_and(|last| words.contains(last))
+        let mut endings = self.words.iter().rev().filter(|word| !is_version(word));
+        let is_among = |word: Option<&String>| word.is_some_and(|word| words.contains(word));
+        // A service's id is that of its `service config` too.
+        let is_config = self.words.len() > 2 && self.words.last().is_some_and(|last| last == "config");
+        !words.is_empty()
+            && self.includes(words)
+            && (is_among(endings.next()) || (is_config && is_among(endings.next())))
     }
 
     /// How a field with this name stands for an object of this kind, if it does.

@@ -51,6 +51,9 @@ pub(super) struct Usage {
     pub is_created: bool,
     pub is_written: bool,
     pub is_read: bool,
+    /// Whether some operation reads a single object.
+    pub is_read_alone: bool,
+    pub is_deleted: bool,
     /// The stems of the fields that its reads and deletes require.
     pub keys: HashSet<String>,
     /// The positions of its operations.
@@ -61,8 +64,8 @@ pub(in crate::cloud::derived) struct Plan {
     pub(super) intents: Vec<Intent>,
     usages: HashMap<String, Usage>,
     unused: Usage,
-    /// The stems of the fields that any write takes.
-    pub(super) settable: HashSet<String>,
+    /// For each [`base`] of a field, the positions of the writes that take it.
+    setters: HashMap<String, Vec<usize>>,
 }
 
 fn is_among(word: &str, list: &str) -> bool {
@@ -76,6 +79,7 @@ impl Intent {
         let parts = &parts[usize::from(parts.len() > 1 && (is_batch || parts[0] == "Admin"))..];
         let (verb, noun) =
             parts.split_first().map_or((String::new(), parts), |(it, rest)| (it.to_lowercase(), rest));
+        let noun = noun.strip_suffix(&["With", "Tags"]).unwrap_or(noun);
         let head = noun.split(|part| is_among(part, "For By In Of From To With")).next().unwrap_or_default();
         let is_plural = head.iter().rfind(|part| !part.starts_with('V') || part.len() > 2);
         let is_plural = is_plural.is_some_and(|last| singular(&last.to_lowercase()) != last.to_lowercase());
@@ -97,11 +101,19 @@ impl Intent {
     }
 }
 
+/// The same for `KmsKeyId`, `KmsKeyArn` and `KmsKey`, since a reply may give in one form what was sent in another.
+fn base(name: &[String]) -> String {
+    match name {
+        [rest @ .., last] if !rest.is_empty() && is_among(last, "id arn name config") => rest.concat(),
+        _ => name.concat(),
+    }
+}
+
 fn add_settable(shape: Type, depth: usize, stems: &mut HashSet<String>, seen: &mut HashSet<*const Shape>) {
     let shape = shape.element().unwrap_or(shape);
     if depth > 0 && seen.insert(shape.shape()) {
         for field in shape.fields() {
-            stems.insert(stem(&field.name));
+            stems.insert(base(&words(&field.name)));
             add_settable(shape.of(field), depth - 1, stems, seen);
         }
     }
@@ -109,12 +121,12 @@ fn add_settable(shape: Type, depth: usize, stems: &mut HashSet<String>, seen: &m
 
 impl Plan {
     pub fn new(derived: &Derived) -> Self {
-        let (service, mut seen) = (&derived.service, HashSet::new());
+        let service = &derived.service;
         let mut plan = Self {
             intents: Vec::new(),
             usages: HashMap::new(),
             unused: Usage::default(),
-            settable: HashSet::new(),
+            setters: HashMap::new(),
         };
         for (at, operation) in service.operations.iter().enumerate() {
             let (mut intent, correction) =
@@ -129,6 +141,8 @@ impl Plan {
                 let usage = plan.usages.entry(kind.key).or_default();
                 usage.is_created |= effect == Effect::Create;
                 usage.is_written |= matches!(effect, Effect::Create | Effect::Put | Effect::Update);
+                usage.is_read_alone |= effect == Effect::Read;
+                usage.is_deleted |= effect == Effect::Delete;
                 usage.is_read |= matches!(effect, Effect::Read | Effect::List);
             }
             let usage = plan.usages.entry(intent.kind.key.clone()).or_default();
@@ -139,8 +153,10 @@ impl Plan {
                         .keys
                         .extend(request.fields().iter().filter(|it| it.required).map(|it| stem(&it.name)));
                 }
-                if !matches!(intent.effect, Effect::Read | Effect::List | Effect::ListTags) {
-                    add_settable(request, SETTABLE_DEPTH, &mut plan.settable, &mut seen);
+                if !matches!(intent.effect, Effect::Read | Effect::List | Effect::ListTags | Effect::Delete) {
+                    let mut taken = HashSet::new();
+                    add_settable(request, SETTABLE_DEPTH, &mut taken, &mut HashSet::new());
+                    taken.into_iter().for_each(|base| plan.setters.entry(base).or_default().push(at));
                 }
             }
             plan.intents.push(intent);
@@ -150,6 +166,13 @@ impl Plan {
 
     pub fn is_read(&self, at: usize) -> bool {
         matches!(self.intents[at].effect, Effect::Read | Effect::List | Effect::ListTags)
+    }
+
+    /// Whether a write that has to do with `kind` takes a field of this name.
+    pub(super) fn is_settable(&self, kind: &Kind, name: &[String]) -> bool {
+        let mut setters =
+            self.setters.get(&base(name)).into_iter().flatten().map(|at| &self.intents[*at].kind);
+        setters.any(|setter| setter.shared(&kind.words) > 0 || setter.words.is_empty())
     }
 
     pub(super) fn usage(&self, kind: &Kind) -> &Usage {

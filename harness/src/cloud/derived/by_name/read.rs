@@ -10,10 +10,15 @@ use crate::base::http::Reply;
 use crate::base::json::items;
 use crate::cloud::codec::is_not_found;
 use crate::cloud::derived::correction::Effect;
-use crate::cloud::derived::{Call, invent, paging};
+use crate::cloud::derived::{Call, NEVER_PRESUMED, invent, paging};
 use crate::cloud::model::{Field, Type};
 use crate::cloud::records::Records;
 use crate::cloud::words::words;
+
+/// Last words of kinds that are a view of another.
+const ASPECTS: [&str; 4] = ["status", "attribute", "detail", "info"];
+/// Kinds that tell how a write has gone. They outlive its object.
+const PROGRESS: [&str; 4] = ["operation", "change", "request", "task"];
 
 /// The list in a reply that holds the objects.
 struct Listing<'a> {
@@ -103,8 +108,23 @@ impl Read<'_> {
             let telling: Vec<String> =
                 self.kind.words.iter().filter(|word| !is_form(word)).cloned().collect();
             let is_related = fit.agreements > 0 || (self.clues.is_empty() && it.kind.shared(&telling) > 0);
+            // `DescribeFleetAttributes` shows fleets, and `ListTargetsForPolicy` what `AttachPolicy` was sent.
+            let is_aspect = fit.is_named
+                && self.kind.words.split_last().is_some_and(|(last, rest)| {
+                    ASPECTS.contains(&last.as_str()) && Kind::named(&rest.join(" ")).key == it.kind.key
+                });
+            let is_link = || {
+                let other = self.call.derived.plan().usage(&it.kind);
+                let mut names =
+                    it.facts.0.iter().filter(|(name, _)| self.clues.iter().all(|clue| clue.words != *name));
+                self.listing.is_some()
+                    && fit.agreements > 0
+                    && other.is_created
+                    && !other.is_read
+                    && names.any(|(name, _)| self.call.intent().head.naming(name).is_some() && name.len() > 1)
+            };
             match &self.listing {
-                _ if self.clues.iter().any(names_it) => true,
+                _ if self.clues.iter().any(names_it) || (is_aspect && !usage.is_created) || is_link() => true,
                 _ if usage.is_created => false,
                 None => is_related && (!usage.is_written || fit.is_named),
                 Some(listing) => {
@@ -131,7 +151,7 @@ impl Read<'_> {
 
     /// A configuration refers to objects that it does not make. What it has made or deleted is never presumed.
     fn should_presume(&self, records: &Records) -> bool {
-        if !self.call.presumes {
+        if !self.call.presumes || self.clues.iter().any(|clue| clue.values == [NEVER_PRESUMED]) {
             return false;
         }
         let (all, asked) = (self.call.held(records), filters::values(self.input));
@@ -165,10 +185,25 @@ impl Read<'_> {
         let usage = call.derived.plan().usage(self.kind);
         let corrected = call.correction().not_found.as_deref();
         let is_setting = |it: &Held| it.kind.key != self.kind.key && usage.is_written;
+        let is_progress =
+            !usage.is_written && self.kind.words.iter().any(|word| PROGRESS.contains(&word.as_str()));
+        let meant: Vec<_> = meant.into_iter().filter(|it| !(is_progress && it.is("gone"))).collect();
         let found = meant.first().filter(|it| self.is_shown(it));
+        // A setting that can be deleted can also be missing.
+        let may_lack = usage.is_deleted && call.operation().errors.iter().any(is_not_found);
         let is_missing = match found {
-            // A setting that was never made is an error only where a correction says so.
-            Some(found) => is_setting(found) && !usage.is_created && corrected.is_some(),
+            Some(found) => {
+                // The object may have been made with it.
+                let is_telling =
+                    |word: &String| self.kind.has(word) && !found.kind.has(word) && word != "config";
+                let is_held = || {
+                    found.facts.0.iter().any(|(name, _)| {
+                        name.iter().any(is_telling) && self.clues.iter().all(|clue| clue.words != *name)
+                    })
+                };
+                is_setting(found) && !usage.is_created && (corrected.is_some() || (may_lack && !is_held()))
+            }
+            None if is_progress => false,
             None => {
                 corrected.is_some()
                     || call.operation().errors.iter().any(is_not_found)
@@ -208,8 +243,14 @@ impl Read<'_> {
         }
         elements.retain(|element| !element.is_null() && filters::pass(self.input, element));
         let corrected = call.correction().not_found.as_deref();
-        let is_refused =
-            corrected.map_or(call.operation().errors.iter().any(is_not_found), |code| !code.is_empty());
+        // Of several ids those are left out that are not there, unless the service has an error for this very kind.
+        let is_for_one = self
+            .clues
+            .iter()
+            .all(|it| self.kind.naming(&it.words).is_none() || !self.input[&it.name].is_array());
+        let mut errors = call.operation().errors.iter().filter(|it| is_not_found(it));
+        let is_described = errors.any(|it| is_for_one || self.kind.shared(&words(&it.name)) > 0);
+        let is_refused = corrected.map_or(is_described, |code| !code.is_empty());
         if meant.is_empty()
             && self.is_named()
             && is_refused

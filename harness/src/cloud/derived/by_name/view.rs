@@ -6,7 +6,7 @@ use super::held::{Facts, Held, texts};
 use super::kind::{Kind, Naming, subject};
 use super::{identity, tags};
 use crate::base::json::{items, text};
-use crate::cloud::derived::correction::Effect;
+use crate::cloud::derived::correction::{Correction, Effect};
 use crate::cloud::derived::{Call, invent, paging, status};
 use crate::cloud::model::{Field, Shape, Type};
 use crate::cloud::records::Id;
@@ -15,8 +15,13 @@ use crate::cloud::words::words;
 /// How many objects deep fields are made up, and how deep those that the description requires.
 const MADE_UP_DEPTH: usize = 3;
 const DEEPEST: usize = 8;
+const MOST_COUNTED: u64 = 100;
 /// Fields that providers need, although some write of the service takes them too.
-const ALWAYS_MADE_UP: [&str; 5] = ["ownerid", "owneraccountid", "etag", "version", "versionnumber"];
+const ALWAYS_MADE_UP: [&str; 7] =
+    ["ownerid", "owneraccountid", "etag", "version", "versionnumber", "policyversion", "configversion"];
+
+/// Switches that are on unless a client has turned them off.
+const IS_ON: [&str; 3] = ["enabled", "isenabled", "active"];
 
 pub(super) struct View<'a> {
     call: Call<'a>,
@@ -97,7 +102,19 @@ impl<'a> View<'a> {
         let (own, record) = (words(&format!("{name} {}", shape.name())), self.held.record);
         let written =
             self.facts().find(&subject(name), self.kind(), &|_| false).filter(|it| it.is_string()).cloned();
-        written.unwrap_or_else(|| {
+        // An object that only links others is listed as the one that the request does not name.
+        let linked = || {
+            let asked = Facts::of(self.input, self.kind());
+            let is_link =
+                record["name"].is_null() && !self.call.derived.plan().usage(self.kind()).is_read_alone;
+            let mut others =
+                self.held.facts.0.iter().filter(|(name, it)| it.is_string() && asked.exactly(name).is_none());
+            others
+                .next()
+                .filter(|(_, it)| is_link && !self.held.has_made_up(text(it)))
+                .map(|(_, it)| (*it).clone())
+        };
+        written.or_else(linked).unwrap_or_else(|| {
             match ["arn", "id"].into_iter().find(|word| own.iter().any(|it| it == word)) {
                 Some(naming) => record[naming].clone(),
                 None => [&record["name"], &record["id"]]
@@ -175,7 +192,7 @@ impl<'a> View<'a> {
             };
             ["id", "name", "arn"]
                 .into_iter()
-                .filter(|_| !is_status)
+                .filter(|_| !is_status && !subject(&field.name).is_empty())
                 .find_map(|word| facts.exactly(&by(word)?))
         });
         let element = inner.shape.element().unwrap_or(inner.shape);
@@ -219,8 +236,10 @@ impl<'a> View<'a> {
             .fields()
             .iter()
             .filter(|it| at.shape.of(it).is_object() && !invent::is_unhealthy(&words(&it.name)));
-        let has_own =
-            |shape: Type| shape.fields().iter().any(|it| self.kind().naming(&words(&it.name)).is_some());
+        let has_own = |shape: Type| {
+            let mut texts = shape.fields().iter().filter(|it| matches!(shape.of(it).shape(), Shape::Text(_)));
+            texts.any(|it| self.kind().naming(&words(&it.name)).is_some())
+        };
         let is_alone = at.depth == 0
             && at.shape.of(field).is_object()
             && objects.count() == 1
@@ -247,6 +266,15 @@ impl<'a> View<'a> {
         let name = subject(&field.name);
         let known =
             Kind::named(&format!("{} {} {}", field.name, element.name(), self.kind().words.join(" ")));
+        let gathered = self.call.correction().gather.iter().find(|it| it.list.as_ref() == Some(&field.name));
+        if let Some(rule) = gathered.filter(|it| !it.count.is_null()) {
+            let expand = |template, nth| {
+                identity::expand(self.call, template, self.held.record, &json!({"each": nth}))
+            };
+            let at = At { shape: element, name: &field.name, depth: 2, is_whole: false };
+            let count = expand(&rule.count, 0).as_u64().unwrap_or(0).min(MOST_COUNTED);
+            return (0..count).filter_map(|nth| self.converted(at, &expand(&rule.set, nth))).collect();
+        }
         let belongs = |other: &&Held| {
             let is_listed = !name.is_empty()
                 && other.kind.includes(&name[name.len() - 1..])
@@ -262,8 +290,11 @@ impl<'a> View<'a> {
                         .any(|it| self.held.has_made_up(it) || (is_reference && self.held.is_known_as(it)))
                 })
             };
-            is_listed
-                && is_close
+            let is_gathered = |rule: &Correction| {
+                rule.kind.as_ref().is_some_and(|kind| Kind::named(kind).key == other.kind.key)
+                    && rule.applies_to(&other.record["fields"])
+            };
+            gathered.map_or(is_listed && is_close, is_gathered)
                 && !other.is("gone")
                 && !other.is("presumed")
                 && other.record["of"].is_null()
@@ -361,8 +392,12 @@ impl<'a> View<'a> {
         // A verb such as `Start` is a setting of the object that it acts on.
         let settings =
             self.all.iter().filter(|it| it.record["of"] == self.held.key && it.kind.key == self.kind().key);
-        let asked =
-            || settings.chain([self.held]).find_map(|it| status::asked_by(text(&it.record["verb"]), values));
+        let asked = || {
+            // What only `Start` makes is a job.
+            let is_job = !self.call.derived.plan().usage(self.kind()).is_created && record["verb"] == "start";
+            let own = [self.held].into_iter().filter(|_| !is_job);
+            settings.chain(own).find_map(|it| status::asked_by(text(&it.record["verb"]), values))
+        };
         let chosen = match self.held.is("gone") {
             true => spelt(&record["deleted"]).or(awaited).or_else(asked).or_else(|| status::ended(values)),
             false => {
@@ -387,11 +422,14 @@ impl<'a> View<'a> {
         let is_new_identifier = at.depth == 0
             && matches!(self.call.intent().effect, Effect::Create | Effect::Put)
             && !is_in_request();
-        let is_usual = ALWAYS_MADE_UP.contains(&&*stem) || self.call.correction().fill.contains(&field.name);
-        let with = |word: &str| plan.settable.contains(&format!("{stem}{word}"));
-        (with("") || with("id") || plan.settable.contains(&self.kind().core(name)))
+        let is_usual = ALWAYS_MADE_UP.contains(&&*stem) && at.is_whole;
+        let is_taken = |name: &[String]| {
+            [self.kind(), &self.call.intent().kind].iter().any(|it| plan.is_settable(it, name))
+        };
+        (is_taken(name) || is_taken(&[self.kind().core(name)]))
             && !is_new_identifier
-            && !(is_usual && at.is_whole)
+            && !is_usual
+            && !self.call.correction().fill.contains(&field.name)
             && !self.held.is("presumed")
     }
 
@@ -414,7 +452,7 @@ impl<'a> View<'a> {
         let is_status = status::is_status(name)
             || (status::is_status(&words(at.name)) && ["code", "name", "value"].contains(&&*name.concat()));
         let is_own_status = at.is_whole
-            || !self.call.derived.plan().settable.contains(&words(at.name).concat())
+            || !self.call.derived.plan().is_settable(self.kind(), &words(at.name))
             || status::is_status(&words(at.name));
         let is_set_apart = name.len() > 1
             && !self.kind().includes(&name[..name.len() - 1])
@@ -432,7 +470,10 @@ impl<'a> View<'a> {
             Some((held, Naming::Arn)) => return Some(held.record["arn"].clone()),
             Some((held, Naming::Id)) => return Some(held.record["id"].clone()),
             // A name that a client may leave out stays out.
-            Some((held, Naming::Name)) if field.required || !self.is_settable(at, field, name) => {
+            Some((held, Naming::Name))
+                if (field.required || !self.is_settable(at, field, name))
+                    && !name.last().is_some_and(|last| ["policy", "schema"].contains(&last.as_str())) =>
+            {
                 return Some(
                     if held.record["name"].is_string() { &held.record["name"] } else { &held.record["id"] }
                         .clone(),
@@ -449,6 +490,17 @@ impl<'a> View<'a> {
             (inner.shape.shape(), ["enable", "disable"].contains(&text(&record["verb"])) && at.is_whole)
         {
             return Some((!self.held.is("gone")).into());
+        }
+        if matches!(inner.shape.shape(), Shape::Bool) && at.is_whole && IS_ON.contains(&&*name.concat()) {
+            return Some(true.into());
+        }
+        // A write to many objects at once lists their ids.
+        if at.depth == 0
+            && inner.shape.element().is_some_and(|it| !it.is_object())
+            && !self.call.derived.plan().is_read(self.call.at)
+            && self.kind().naming(name) == Some(Naming::Id)
+        {
+            return Some(json!([record["id"]]));
         }
         if inner.shape.is_object() && at.is_whole {
             // A reply may group what the request had side by side.
@@ -470,6 +522,11 @@ impl<'a> View<'a> {
             Shape::Object(_) => Some(self.object(inner, &Facts::default())),
             Shape::List(_) => Some(json!([])),
             Shape::Map(_) => Some(json!({})),
+            Shape::Text(text)
+                if text.values.is_empty() && text.least == 0 && self.is_settable(at, field, name) =>
+            {
+                Some("".into())
+            }
             Shape::Text(_) if name.last().is_some_and(|last| last == "region") => {
                 Some(identity::region(self.call).into())
             }

@@ -84,9 +84,7 @@ fn each(rule: &Correction, input: &Value) -> Vec<Value> {
                 .collect()
         }
     };
-    inputs.retain(|input| {
-        rule.when.iter().all(|(path, wanted)| at(input, path).is_some_and(|it| it == wanted || wanted == "*"))
-    });
+    inputs.retain(|input| rule.applies_to(input));
     inputs
 }
 
@@ -157,12 +155,37 @@ fn change(fields: &mut Value, effect: Effect, sent: &Value) {
 impl Write<'_> {
     fn carry_out(&self, effect: Effect, records: &mut Records) -> Result<Option<String>, Reply> {
         match effect {
-            Effect::Create => Ok(Some(self.create(records))),
+            Effect::Create => {
+                self.presume_holders(records);
+                Ok(Some(self.create(records)))
+            }
             Effect::Put | Effect::Update | Effect::Add | Effect::Remove => {
                 self.update(effect, records).map(Some)
             }
             Effect::Delete => self.delete(records).map(Some),
             _ => Ok(None),
+        }
+    }
+
+    /// What nothing reads by itself is read through the objects that it refers to, so those must be there.
+    fn presume_holders(&self, records: &mut Records) {
+        let plan = self.call.derived.plan();
+        for clue in self.clues().iter().filter(|_| self.call.presumes && !plan.usage(&self.kind).is_read) {
+            let kind = Kind::named(&clue.words[..clue.words.len().saturating_sub(1)].join(" "));
+            let is_there = self
+                .call
+                .held(records)
+                .iter()
+                .any(|it| it.kind.key == kind.key && it.is_known_as(&clue.values[0]));
+            if plan.usage(&kind).is_created
+                && plan.usage(&kind).is_read
+                && kind.naming(&clue.words).is_some()
+                && !is_there
+            {
+                let fields = json!({&clue.name: clue.values[0]});
+                let key = identity::insert(self.call, records, &kind, &Correction::default(), fields);
+                records.patch(&key, &json!({"presumed": true, "verb": "create"}));
+            }
         }
     }
 
@@ -297,7 +320,7 @@ impl Write<'_> {
                         && !self.kind.includes(&it.kind.words)))
         };
         let mut found = fitting(&clues, &is_own);
-        if found.is_empty() && !keys.is_empty() {
+        if found.is_empty() && !keys.is_empty() && self.rule.each.is_none() {
             found = fitting(&keys, &is_own);
             found.truncate(1);
         }

@@ -19,13 +19,17 @@ fn link(url: String) -> String {
 }
 
 /// Gives an object its name, its link, and the project and place that are in its path.
-pub(super) fn identify(shape: Type, spot: &Spot, object: &mut Value, seed: Id) {
+pub(super) fn identify(call: Call, shape: Type, spot: &Spot, object: &mut Value, seed: Id) {
     let path = spot.path();
     // A path's variables are named after their collections in the APIs whose names are whole paths.
     let has_long_name = spot.variable().is_none_or(|variable| {
         stem(variable).strip_suffix("id").is_some_and(|it| stem(it) == stem(last_of(&spot.parent().key)))
             && shape.field("kind").is_none()
     });
+    // A client that gives the name only in the body gets it back as it gave it.
+    let keeps_name = object["name"].as_str().is_some_and(|name| !name.is_empty() && !name.contains('/'))
+        && !call.request.query.split('&').any(|it| it.contains("Id=") || it.contains("_id="));
+    let has_long_name = has_long_name && !keeps_name;
     let steps: Vec<&str> = path.split('/').collect();
     let after = |collection: &str| {
         steps.iter().position(|step| *step == collection).filter(|at| at + 2 < steps.len())

@@ -70,6 +70,22 @@ pub(super) fn holds(call: Call, records: &Records) -> bool {
         || records.list(&key).next().is_some()
 }
 
+/// Why a value is none of those that the description allows. Google's providers know values before its documents do.
+fn unlisted(shape: Type, name: &str, sent: &Value) -> Option<String> {
+    let allowed = shape.values();
+    match sent {
+        _ if matches!(shape.service.dialect, Dialect::Google) => None,
+        Value::Object(fields) => fields.iter().find_map(|(name, it)| unlisted(shape.field(name)?, name, it)),
+        Value::Array(items) => items.iter().find_map(|it| unlisted(shape.element()?, name, it)),
+        Value::String(text)
+            if !allowed.is_empty() && !allowed.iter().any(|it| it.eq_ignore_ascii_case(text)) =>
+        {
+            Some(format!("{name} must be one of [{}], got {text}", allowed.join(" ")))
+        }
+        _ => None,
+    }
+}
+
 pub(super) fn serve(call: Call, records: &mut Records) -> Answer {
     let body: Value = match &call.request.body[..] {
         [] => json!({}),
@@ -77,6 +93,9 @@ pub(super) fn serve(call: Call, records: &mut Records) -> Answer {
         _ if call.request.header("content-type").is_some_and(|it| !it.contains("json")) => json!({}),
         sent => serde_json::from_slice(sent).map_err(|_| error(call, 400))?,
     };
+    if let Some(reason) = call.service().request(call.operation()).and_then(|it| unlisted(it, "", &body)) {
+        return Err(Reply::json(400, &json!({"message": reason, "messages": [{"message": reason}]})));
+    }
     let spot = Spot::of(call, records);
     let effect = call.correction().effect.or_else(|| spot.effect(call));
     let document = match effect {
@@ -96,9 +115,8 @@ pub(super) fn serve(call: Call, records: &mut Records) -> Answer {
         204 => Reply::empty(status),
         _ => Reply::json(status, &with_defaults(document, &fixed)),
     };
-    if let Some(api) =
-        APIS.iter().find(|api| api.vendor == call.service().name).filter(|_| !is_read(call.operation()))
-    {
+    let shared = APIS.iter().find(|api| api.shared_service == call.service().name);
+    if let Some(api) = shared.filter(|_| !is_read(call.operation())) {
         (api.after_derived_write)(records, call.request, &spot.key, &mut reply);
     }
     Ok(reply)

@@ -7,7 +7,7 @@ use super::spot::{Spot, last_of};
 use super::{error, google};
 use crate::base::http::Reply;
 use crate::cloud::derived::correction::plain;
-use crate::cloud::derived::{Call, paging};
+use crate::cloud::derived::{Call, NEVER_PRESUMED, paging};
 use crate::cloud::model::{Shape, Type};
 use crate::cloud::records::{Id, Records, merge, with_defaults};
 use crate::cloud::words::{stem, words};
@@ -68,12 +68,17 @@ fn store(
     let (shape, rule) = (shaping::type_at(call, spot), call.correction());
     if let (Some(shape), true) = (shape, object.is_object()) {
         match call.is_google() {
-            true => google::identify(shape, spot, &mut object, seed),
+            true => google::identify(call, shape, spot, &mut object, seed),
             false => identify(call, shape, spot, &mut object),
         }
     }
     let (defaults, set) = (call.expanded(&rule.defaults, &object), call.expanded(&rule.set, &object));
     object = with_defaults(with_defaults(defaults, &object), &set);
+    for further in &rule.also {
+        if further.applies_to(&object) {
+            object = with_defaults(object.clone(), &call.expanded(&further.set, &object));
+        }
+    }
     if let Some(shape) = shape {
         shaping::fill(call, shape, &mut object, &seed.hex(16), fullness);
     }
@@ -144,6 +149,8 @@ pub(super) fn create(
     let unnamed = collection.child(call, "");
     let object = sent(call, &unnamed, body);
     let seed = records.next_id(&format!("{} {object}", collection.key));
+    // A correction may name a field that stands beside the wrapped object.
+    let object = with_defaults(object, &call.expanded(&call.correction().set, body));
     let name = given_name(call, &unnamed, body, &object).unwrap_or_else(|| {
         match shaping::type_at(call, &unnamed).and_then(|shape| shape.field("id")).map(Type::shape) {
             _ if call.is_google() => seed.number(12).to_string(),
@@ -171,6 +178,7 @@ pub(super) fn existing(call: Call, records: &mut Records, spot: &Spot) -> Result
     };
     if is_gone(records, &spot.key)
         || call.correction().presume == Some(false)
+        || last_of(&spot.key) == NEVER_PRESUMED
         || !(is_setting || call.presumes || is_catalogued())
     {
         return Err(error(call, 404));

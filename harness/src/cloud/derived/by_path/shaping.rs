@@ -76,6 +76,8 @@ impl Filling<'_> {
             let within = if field.is_read_only || is_metadata { Fullness::All } else { fullness };
             if object[&field.name].is_null() {
                 let made_up = match &field.default {
+                    // It would make an empty part look set.
+                    Some(_) if depth > 0 && field.name == "kind" => None,
                     Some(default) => Some((**default).clone()),
                     None if field.required || (is_wanted && !invent::is_unhealthy(&name)) => {
                         self.value(inner, &name, is_added || within == Fullness::All, depth)
@@ -107,7 +109,11 @@ impl Filling<'_> {
             Shape::Text(_) if status::is_status(name) && corrected().is_some() => Some(corrected().into()),
             Shape::Text(text) if !is_telling && text.values.is_empty() => Some("".into()),
             Shape::Integer | Shape::Number if !is_telling => Some(0.into()),
-            _ => invent::scalar(shape, name, Id::of(&format!("{} {}", self.seed, name.concat()))),
+            _ => {
+                let value = invent::scalar(shape, name, Id::of(&format!("{} {}", self.seed, name.concat())))?;
+                let time = self.call.correction().time.as_deref().filter(|_| value == RFC_3339);
+                Some(time.map_or(value, Value::from))
+            }
         }
     }
 }

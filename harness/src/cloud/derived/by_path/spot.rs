@@ -180,7 +180,7 @@ impl Spot {
                 Effect::List
             }
             "GET" | "HEAD" if is_setting() || self.variable().is_none() => Effect::Read,
-            "POST" if self.is_collection(call) => Effect::Create,
+            "POST" if self.is_collection(call) || call.operation().name.contains(".create") => Effect::Create,
             "POST" if self.variable().is_none() && self.operation(call, "GET").is_none() => return None,
             "POST" | "PUT" => Effect::Put,
             "PATCH" => Effect::Update,

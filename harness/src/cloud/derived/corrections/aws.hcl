@@ -1,1 +1,352 @@
-# 
+# AWS, other than EC2.
+
+# Whole services whose statuses are plain strings
+
+operation "dax.*" "docdb.*" "elasticache.*" "lightsail.*" "memorydb.*" "neptune.*" "rds.*" "redshift.*" {
+  status = "available"
+}
+
+operation "dms.*" "apprunner.*" {
+  status = "active"
+}
+
+operation "cloudfront.*" {
+  status = "Deployed"
+}
+
+operation "storagegateway.*" "codeconnections.*" "codestar-connections.*" {
+  status = "AVAILABLE"
+}
+
+operation "backup.*" {
+  status = "COMPLETED"
+}
+
+# Whole services with habits of their own
+
+operation "apigateway.*" {
+  # Updates are JSON patches, so the description does not say that a client sets these.
+  omit = ["position", "clientCertificateId", "accessLogSettings", "productCode", "webAclArn"]
+}
+
+operation "iam.*" {
+  omit = ["PermissionsBoundary"]
+}
+
+operation "location.*" "amplify.*" {
+  omit = ["cacheConfig", "jobConfig"]
+}
+
+operation "timestream-*.*" {
+  reply = { Endpoints = [{ Address = "ingest.timestream.{region}.amazonaws.com", CachePeriodInMinutes = 1440 }] }
+}
+
+# Single kinds
+
+operation "*.CreateEventSubscription" "elasticache.CreateUser*" "memorydb.CreateACL" "memorydb.CreateUser" {
+  status = "active"
+}
+
+operation "*.CreateEventSubscription" {
+  set = { CustSubscriptionId = "{SubscriptionName}" }
+}
+
+operation "autoscaling.CreateAutoScalingGroup" {
+  arn = "arn:aws:autoscaling:{region}:{account}:autoScalingGroup:{uuid}:autoScalingGroupName/{name}"
+  defaults = {
+    DesiredCapacity     = "{MinSize}"
+    DefaultCooldown     = 300
+    HealthCheckType     = "EC2"
+    TerminationPolicies = ["Default"]
+  }
+}
+
+operation "autoscaling.DescribeAutoScalingGroups" {
+  omit = ["Status", "WarmPoolConfiguration", "WarmPoolSize"]
+  gather = [{
+    list  = "Instances"
+    count = "{DesiredCapacity}"
+    set   = { InstanceId = "i-{hex}{each}", HealthStatus = "Healthy", LifecycleState = "InService" }
+  }]
+}
+
+operation "cloudwatch.DescribeAlarms" {
+  kind = "metric alarm"
+  list = "MetricAlarms"
+}
+
+operation "datasync.CreateLocation*" {
+  defaults = { LocationUri = "s3://example.com/example/" }
+}
+
+operation "elbv2.CreateLoadBalancer" {
+  arn      = "arn:aws:elasticloadbalancing:{region}:{account}:loadbalancer/app/{name}/{hex}"
+  defaults = { Scheme = "internet-facing", Type = "application", IpAddressType = "ipv4" }
+  set      = { AvailabilityZones = "{Subnets|SubnetMappings}" }
+}
+
+operation "elbv2.CreateTargetGroup" {
+  arn = "arn:aws:elasticloadbalancing:{region}:{account}:targetgroup/{name}/{hex}"
+}
+
+operation "elbv2.CreateListener" {
+  arn = "{LoadBalancerArn}/listener/{hex}"
+}
+
+operation "globalaccelerator.Create*Listener" {
+  arn = "{AcceleratorArn}/listener/{hex}"
+}
+
+operation "globalaccelerator.Create*EndpointGroup" {
+  arn = "arn:aws:globalaccelerator::{account}:accelerator/{uuid}/listener/{hex}/endpoint-group/{hex}"
+}
+
+operation "iam.CreateRole" {
+  id  = "AROA{hex}"
+  arn = "arn:aws:iam::{account}:role{Path}{name}"
+}
+
+operation "iam.CreateUser" {
+  arn = "arn:aws:iam::{account}:user{Path}{name}"
+}
+
+operation "iam.CreateGroup" {
+  arn = "arn:aws:iam::{account}:group{Path}{name}"
+}
+
+operation "iam.CreateInstanceProfile" {
+  arn = "arn:aws:iam::{account}:instance-profile{Path}{name}"
+}
+
+operation "iam.CreatePolicy" {
+  arn = "arn:aws:iam::{account}:policy{Path}{name}"
+  set = { DefaultVersionId = "v1" }
+  also = [{
+    kind = "policy version"
+    id   = "v1"
+    set  = { PolicyArn = "{first.arn}", Document = "{PolicyDocument}", IsDefaultVersion = true }
+  }]
+}
+
+operation "iam.CreatePolicyVersion" {
+  id   = "v{serial}"
+  set  = { Document = "{PolicyDocument}", IsDefaultVersion = true }
+  also = [{ effect = "update", kind = "policy", set = { DefaultVersionId = "{first.id}" } }]
+}
+
+operation "iam.UpdateAssumeRolePolicy" {
+  kind = "role"
+  set  = { AssumeRolePolicyDocument = "{PolicyDocument}" }
+}
+
+operation "kms.CreateKey" {
+  id = "{uuid}"
+  defaults = {
+    KeyManager         = "CUSTOMER"
+    KeyRotationEnabled = false
+    MultiRegion        = false
+    Origin             = "AWS_KMS"
+    Policy             = "{\"Version\":\"2012-10-17\",\"Statement\":[]}"
+  }
+}
+
+operation "kms.CreateKey" "kms.DescribeKey" {
+  omit = ["XksKeyConfiguration", "CloudHsmClusterId", "CustomKeyStoreId", "MultiRegionConfiguration", "ValidTo"]
+}
+
+operation "kms.EnableKeyRotation" "kms.DisableKeyRotation" {
+  effect = "update"
+  kind   = "key"
+  set    = { KeyRotationEnabled = false }
+}
+
+operation "kms.EnableKeyRotation" {
+  set = { KeyRotationEnabled = true }
+}
+
+operation "kms.ScheduleKeyDeletion" {
+  effect = "delete"
+  kind   = "key"
+}
+
+operation "lambda.CreateFunction" {
+  arn = "arn:aws:lambda:{region}:{account}:function:{name}"
+  defaults = {
+    Architectures    = ["x86_64"]
+    EphemeralStorage = { Size = 512 }
+    TracingConfig    = { Mode = "PassThrough" }
+    Version          = "$LATEST"
+  }
+}
+
+operation "lambda.ListVersionsByFunction" "lambda.UpdateFunctionConfiguration" "lambda.UpdateFunctionCode" {
+  kind = "function"
+}
+
+operation "lambda.GetFunction" {
+  omit = ["Concurrency", "ImageConfigResponse", "ImageUri", "MasterArn", "SigningJobArn", "SigningProfileVersionArn"]
+}
+
+operation "lambda.GetFunctionCodeSigningConfig" {
+  not_found = ""
+  reply     = { CodeSigningConfigArn = "" }
+}
+
+operation "lambda.CreateEventSourceMapping" {
+  status = "Enabled"
+}
+
+operation "logs.CreateLogGroup" {
+  arn = "arn:aws:logs:{region}:{account}:log-group:{name}"
+}
+
+operation "rds.CreateDBInstance" {
+  arn = "arn:aws:rds:{region}:{account}:db:{id}"
+  set = { DbiResourceId = "db-{hex}" }
+}
+
+operation "redshift.DescribeClusters" {
+  set = { ClusterAvailabilityStatus = "Available" }
+}
+
+operation "route53.CreateHostedZone" {
+  id       = "Z{hex}"
+  defaults = { DelegationSet = { NameServers = ["ns-1.example.com", "ns-2.example.com"] } }
+}
+
+operation "route53.*" {
+  status = "INSYNC"
+  omit   = ["LinkedService"]
+}
+
+operation "route53.ChangeResourceRecordSets" {
+  effect = "delete"
+  each   = "ChangeBatch.Changes"
+  when   = { Action = "DELETE" }
+  ignore = ["Action", "TTL", "ResourceRecords", "AliasTarget"]
+  also = [
+    {
+      each   = "ChangeBatch.Changes"
+      when   = { Action = "UPSERT" }
+      ignore = ["Action", "TTL", "ResourceRecords", "AliasTarget"]
+    },
+    { effect = "create", kind = "resource record set", each = "ChangeBatch.Changes", when = { Action = "UPSERT" } },
+    { effect = "create", kind = "resource record set", each = "ChangeBatch.Changes", when = { Action = "CREATE" } },
+  ]
+}
+
+operation "route53.ListResourceRecordSets" {
+  ignore = ["StartRecordName", "StartRecordType"]
+}
+
+operation "s3.CreateBucket" {
+  arn = "arn:aws:s3:::{name}"
+}
+
+operation "s3.HeadBucket" {
+  omit = ["BucketLocationType", "BucketLocationName"]
+}
+
+operation "s3.DeleteBucketLifecycle" {
+  kind = "bucket lifecycle configuration"
+}
+
+operation "s3.GetBucketCors" {
+  not_found = "NoSuchCORSConfiguration"
+}
+
+operation "s3.GetBucketEncryption" {
+  not_found = "ServerSideEncryptionConfigurationNotFoundError"
+}
+
+operation "s3.GetBucketLifecycleConfiguration" {
+  not_found = "NoSuchLifecycleConfiguration"
+}
+
+operation "s3.GetBucketOwnershipControls" {
+  not_found = "OwnershipControlsNotFoundError"
+}
+
+operation "s3.GetBucketPolicy" {
+  not_found = "NoSuchBucketPolicy"
+}
+
+operation "s3.GetBucketReplication" {
+  not_found = "ReplicationConfigurationNotFoundError"
+}
+
+operation "s3.GetBucketTagging" {
+  not_found = "NoSuchTagSet"
+}
+
+operation "s3.GetBucketWebsite" {
+  not_found = "NoSuchWebsiteConfiguration"
+}
+
+operation "s3.GetObjectLockConfiguration" {
+  not_found = "ObjectLockConfigurationNotFoundError"
+}
+
+operation "s3.GetPublicAccessBlock" {
+  not_found = "NoSuchPublicAccessBlockConfiguration"
+}
+
+operation "s3.GetBucketAnalyticsConfiguration" "s3.GetBucketIn*Configuration" "s3.GetBucketMetricsConfiguration" {
+  not_found = "NoSuchConfiguration"
+}
+
+operation "s3.GetBucketLogging" "s3.GetBucketVersioning" "s3.GetBucketAccelerateConfiguration" {
+  omit = ["LoggingEnabled", "Status", "MFADelete"]
+}
+
+operation "sns.CreateTopic" {
+  arn = "arn:aws:sns:{region}:{account}:{name}"
+  defaults = {
+    Attributes = {
+      TopicArn = "{arn}"
+      Owner    = "{account}"
+      Policy   = "{\"Version\":\"2008-10-17\",\"Statement\":[{\"Effect\":\"Allow\",\"Principal\":{\"AWS\":\"*\"}}]}"
+    }
+  }
+}
+
+operation "sns.Subscribe" {
+  arn = "{TopicArn}:{uuid}"
+  defaults = {
+    Attributes = {
+      SubscriptionArn     = "{arn}"
+      TopicArn            = "{TopicArn}"
+      Protocol            = "{Protocol}"
+      Endpoint            = "{Endpoint}"
+      PendingConfirmation = "false"
+      RawMessageDelivery  = "false"
+    }
+  }
+}
+
+operation "sns.GetTopicAttributes" "sns.SetTopicAttributes" {
+  kind = "topic"
+}
+
+operation "sns.GetSubscriptionAttributes" "sns.SetSubscriptionAttributes" {
+  kind = "subscription"
+}
+
+operation "sns.Get*Attributes" "sqs.GetQueueAttributes" {
+  effect = "read"
+}
+
+operation "sns.SetTopicAttributes" "sns.SetSubscriptionAttributes" {
+  set = { Attributes = { "{AttributeName}" = "{AttributeValue}" } }
+}
+
+operation "sqs.CreateQueue" {
+  arn      = "arn:aws:sqs:{region}:{account}:{name}"
+  defaults = { Attributes = { QueueArn = "{arn}" } }
+  set      = { QueueUrl = "https://sqs.{region}.amazonaws.com/{account}/{name}" }
+}
+
+operation "sqs.GetQueueAttributes" "sqs.SetQueueAttributes" "sqs.GetQueueUrl" {
+  kind      = "queue"
+  not_found = "QueueDoesNotExist AWS.SimpleQueueService.NonExistentQueue"
+}

@@ -1,1 +1,223 @@
-# 
+# EC2. Its description has no errors, no defaults and no forms of ids.
+
+operation "ec2.*" {
+  status = "available"
+}
+
+operation "ec2.DescribeImages" "ec2.DescribeInstanceTypes" "ec2.DescribeVpcEndpointServices" {
+  presume = true
+}
+
+operation "ec2.DescribeImages" {
+  defaults = { RootDeviceName = "/dev/xvda", RootDeviceType = "ebs", Architecture = "x86_64" }
+}
+
+# Networks
+
+operation "ec2.CreateVpc" {
+  defaults = {
+    CidrBlock                        = "10.0.0.0/16"
+    InstanceTenancy                  = "default"
+    EnableDnsSupport                 = { Value = true }
+    EnableDnsHostnames               = { Value = false }
+    EnableNetworkAddressUsageMetrics = { Value = false }
+    DhcpOptionsId                    = "dopt-{hex}"
+  }
+  also = [
+    { kind = "vpc cidr block association", id = "vpc-cidr-assoc-{hex}", set = { VpcId = "{first.id}" } },
+    {
+      kind = "security group"
+      id   = "sg-{hex}"
+      set  = { VpcId = "{first.id}", GroupName = "default", Description = "default VPC security group" }
+    },
+    { kind = "network acl", id = "acl-{hex}", set = { VpcId = "{first.id}", IsDefault = true } },
+    {
+      kind = "route table"
+      id   = "rtb-{hex}"
+      set = {
+        VpcId        = "{first.id}"
+        Associations = [{ Main = true, RouteTableId = "{id}", RouteTableAssociationId = "rtbassoc-{hex}" }]
+      }
+    },
+  ]
+}
+
+operation "ec2.DescribeVpcAttribute" "ec2.ModifyVpcAttribute" {
+  kind = "vpc"
+}
+
+operation "ec2.AssociateVpcCidrBlock" {
+  id = "vpc-cidr-assoc-{hex}"
+}
+
+operation "ec2.DescribeVpcs" {
+  gather = [
+    { list = "CidrBlockAssociationSet", kind = "vpc cidr block association", when = { CidrBlock = "*" } },
+    { list = "Ipv6CidrBlockAssociationSet", kind = "vpc cidr block association", when = { Ipv6CidrBlock = "*" } },
+  ]
+}
+
+operation "ec2.CreateSubnet" "ec2.CreateDefaultSubnet" {
+  id       = "subnet-{hex}"
+  defaults = { AvailabilityZone = "{region}a" }
+}
+
+operation "ec2.ModifySubnetAttribute" {
+  kind = "subnet"
+}
+
+operation "ec2.CreateRouteTable" {
+  id = "rtb-{hex}"
+}
+
+operation "ec2.CreateRoute" {
+  set = { Origin = "CreateRoute" }
+}
+
+operation "ec2.ReplaceRoute" "ec2.DeleteRoute" {
+  kind = "route"
+}
+
+operation "ec2.AssociateRouteTable" {
+  id       = "rtbassoc-{hex}"
+  defaults = { Main = false }
+}
+
+operation "ec2.CreateInternetGateway" {
+  id = "igw-{hex}"
+}
+
+operation "ec2.AttachInternetGateway" {
+  set = { State = "available" }
+}
+
+operation "ec2.CreateEgressOnlyInternetGateway" {
+  id  = "eigw-{hex}"
+  set = { Attachments = [{ State = "attached", VpcId = "{VpcId}" }] }
+}
+
+operation "ec2.CreateNatGateway" {
+  id       = "nat-{hex}"
+  deleted  = "deleted"
+  defaults = { ConnectivityType = "public", AvailabilityMode = "zonal" }
+  set = {
+    NatGatewayAddresses = [{ AllocationId = "{AllocationId}", IsPrimary = true, PrivateIp = "10.8.0.1" }]
+  }
+}
+
+operation "ec2.AllocateAddress" {
+  id       = "eipalloc-{hex}"
+  defaults = { Domain = "vpc", AllocationId = "{id}", PublicIp = "203.0.113.{serial}" }
+}
+
+operation "ec2.DescribeAddresses" {
+  omit = ["AssociationId", "CarrierIp", "CustomerOwnedIp"]
+}
+
+operation "ec2.CreateNetworkAcl" {
+  id       = "acl-{hex}"
+  defaults = { IsDefault = false }
+}
+
+operation "ec2.CreateNetworkInterface" {
+  id       = "eni-{hex}"
+  defaults = { SourceDestCheck = true }
+}
+
+operation "ec2.CreateTransitGatewayVpcAttachment" {
+  deleted = "deleted"
+}
+
+# Security groups
+
+operation "ec2.CreateSecurityGroup" {
+  id = "sg-{hex}"
+}
+
+operation "ec2.AuthorizeSecurityGroup*" "ec2.RevokeSecurityGroup*" {
+  kind = "security group rule"
+  each = "IpPermissions"
+  set = {
+    IsEgress            = false
+    CidrIpv4            = "{IpRanges.0.CidrIp}"
+    CidrIpv6            = "{Ipv6Ranges.0.CidrIpv6}"
+    PrefixListId        = "{PrefixListIds.0.PrefixListId}"
+    ReferencedGroupInfo = { GroupId = "{UserIdGroupPairs.0.GroupId}" }
+    Description         = "{IpRanges.0.Description|Ipv6Ranges.0.Description|UserIdGroupPairs.0.Description}"
+  }
+}
+
+operation "ec2.AuthorizeSecurityGroup*" {
+  id   = "sgr-{hex}"
+  list = "SecurityGroupRules"
+}
+
+operation "ec2.RevokeSecurityGroup*" {
+  ignore = ["UserIdGroupPairs", "ReferencedGroupInfo", "Description"]
+  also   = [{ kind = "security group rule", each = "SecurityGroupRuleIds", set = { SecurityGroupRuleId = "{each}" } }]
+}
+
+operation "ec2.*SecurityGroupEgress" {
+  set = { IsEgress = true }
+}
+
+operation "ec2.DescribeSecurityGroups" {
+  gather = [
+    { list = "IpPermissions", kind = "security group rule", when = { IsEgress = false } },
+    { list = "IpPermissionsEgress", kind = "security group rule", when = { IsEgress = true } },
+  ]
+}
+
+operation "ec2.DescribeSecurityGroupRules" {
+  omit = ["CidrIpv4", "CidrIpv6", "ReferencedGroupInfo"]
+}
+
+# Instances
+
+operation "ec2.RunInstances" {
+  id      = "i-{hex}"
+  deleted = "terminated"
+  defaults = {
+    DisableApiStop                    = false
+    DisableApiTermination             = false
+    InstanceInitiatedShutdownBehavior = "stop"
+    SourceDestCheck                   = true
+    Placement                         = { AvailabilityZone = "{region}a", Tenancy = "default" }
+    PrivateIpAddress                  = "10.8.0.{serial}"
+    RootDeviceName                    = "/dev/xvda"
+    RootDeviceType                    = "ebs"
+  }
+  set = { Monitoring = { State = "disabled" } }
+}
+
+operation "ec2.RunInstances" "ec2.DescribeInstances" {
+  omit = ["InstanceLifecycle", "SpotInstanceRequestId", "OutpostArn", "CapacityReservationId", "Platform"]
+}
+
+operation "ec2.DescribeInstanceAttribute" "ec2.ModifyInstanceAttribute" {
+  kind = "instance"
+}
+
+operation "ec2.CreateVolume" {
+  id = "vol-{hex}"
+}
+
+operation "ec2.CreateLaunchTemplate" {
+  id       = "lt-{hex}"
+  defaults = { DefaultVersionNumber = 1, LatestVersionNumber = 1 }
+  also = [{
+    kind = "launch template version"
+    id   = "1"
+    set  = { LaunchTemplateId = "{first.id}", VersionNumber = 1, DefaultVersion = true }
+  }]
+}
+
+operation "ec2.CreateLaunchTemplateVersion" {
+  id  = "{serial}"
+  set = { VersionNumber = "{serial}" }
+  also = [{
+    effect = "update"
+    kind   = "launch template"
+    set    = { LatestVersionNumber = "{first.id}" }
+  }]
+}

@@ -1,0 +1,64 @@
+provider "google" {
+  project = "example-project"
+  region  = "europe-west1"
+}
+
+variable "changed" {
+  default = false
+}
+
+resource "google_compute_network" "main" {
+  name                    = "main"
+  auto_create_subnetworks = false
+}
+
+resource "google_compute_subnetwork" "nodes" {
+  name                     = "nodes"
+  network                  = google_compute_network.main.id
+  ip_cidr_range            = "10.0.0.0/20"
+  private_ip_google_access = var.changed
+
+  secondary_ip_range {
+    range_name    = "pods"
+    ip_cidr_range = "10.4.0.0/14"
+  }
+}
+
+resource "google_compute_router" "main" {
+  name    = "main"
+  network = google_compute_network.main.id
+}
+
+resource "google_compute_router_nat" "main" {
+  name                               = "main"
+  router                             = google_compute_router.main.name
+  nat_ip_allocate_option             = "AUTO_ONLY"
+  source_subnetwork_ip_ranges_to_nat = "ALL_SUBNETWORKS_ALL_IP_RANGES"
+}
+
+resource "google_service_account" "worker" {
+  account_id   = "worker"
+  display_name = var.changed ? "The worker" : "Worker"
+}
+
+resource "google_project_iam_member" "logs" {
+  project = "example-project"
+  role    = "roles/logging.logWriter"
+  member  = google_service_account.worker.member
+}
+
+resource "google_storage_bucket" "files" {
+  name     = "example-files"
+  location = "EU"
+  labels   = { stage = var.changed ? "live" : "trial" }
+}
+
+resource "google_sql_database_instance" "main" {
+  name                = "main"
+  database_version    = "POSTGRES_16"
+  deletion_protection = false
+
+  settings {
+    tier = var.changed ? "db-g1-small" : "db-f1-micro"
+  }
+}
