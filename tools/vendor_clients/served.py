@@ -34,9 +34,11 @@ def has_only_loopback() -> bool:
 class Served(unittest.TestCase):
     """`by_proxy` says which of the two sets of variables is in the environment."""
 
+    flags: tuple[str, ...] = ()
+
     def setUp(self) -> None:
         self.by_proxy = has_only_loopback() and os.environ.get("PROVOKE_ROUTE") != "endpoints"
-        command = [os.environ.get("PROVOKE_BIN", "provoke"), "serve", "--json"]
+        command = [os.environ.get("PROVOKE_BIN", "provoke"), "serve", "--json", *self.flags]
         server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         self.addCleanup(server.communicate)
         self.addCleanup(server.terminate)

@@ -291,6 +291,17 @@ impl Catalogue {
         of_vendor.or_else(|| services.find_map(|derived| derived.at_path(request, &request.path)))
     }
 
+    /// Every service by its file, or `None` for one that does not load.
+    #[cfg(test)]
+    pub(super) fn load_all(&self) -> HashMap<PathBuf, Option<Arc<Derived>>> {
+        self.aws().iter().for_each(|service| drop(self.load_aws(service)));
+        for file in self.dir_of(Format::Discovery).map(children).unwrap_or_default() {
+            self.google(file_name(&file).split('.').next().unwrap_or_default()).for_each(drop);
+        }
+        self.packages().for_each(|(package, dir)| drop(self.load_package(package, dir)));
+        self.loaded.lock().unwrap().clone()
+    }
+
     /// The operation of this name, in a built-in cloud or a derived one.
     pub fn describe(&self, name: &str) -> Option<Described> {
         if let Some((service, operation)) = table::operation(name) {

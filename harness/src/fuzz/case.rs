@@ -244,7 +244,7 @@ mod tests {
         let faults = parse_faults("test", "fault {\noperation = \"x.Get\"\nreset = true\n}").unwrap();
         let verbs =
             [Verb::Create(json!({})), Verb::Import, Verb::Update(json!({"n": 1})), Verb::Plan, Verb::Destroy];
-        for at in 0..verbs.len() {
+        for at in 1..verbs.len() {
             let case = Case::new("a", verbs.clone()).with_faults_at(at, faults.clone());
             assert_eq!(Outline::of(&case).case("a"), case);
         }

@@ -3,6 +3,7 @@
 
 use serde_json::Value;
 
+use crate::cloud::model::table;
 use crate::scenario::{Change, Step};
 use crate::trace::transition::{AttributeChange, ChangeKind, Transition};
 use crate::trace::{Exchange, Object, Server, StepTrace};
@@ -21,15 +22,16 @@ pub(super) fn stand_in(exchange: &Exchange) -> Option<String> {
 }
 
 /// The exchanges of a type that provoke does not model. Calls run in parallel, so a request is known to be a call's
-/// only by its time. That is too little to say of a type that provoke models.
+/// only by its time. That is too little to say of a type that provoke models, unless the engine has taken over from its
+/// hand-written cloud.
 pub(super) fn exchanges_of<'a>(resource_type: &str, trace: &'a StepTrace) -> Vec<&'a Exchange> {
-    if trace.state.iter().any(|it| it.resource_type == resource_type && it.home.is_some()) {
-        return Vec::new();
-    }
+    let is_modelled = trace.state.iter().any(|it| it.resource_type == resource_type && it.home.is_some());
+    let is_presumed =
+        |it: &Exchange| it.derived_service().is_some() && table::operation(&it.operation).is_some();
     let calls =
         Vec::from_iter(trace.calls.iter().filter(|it| it.resource_type.as_deref() == Some(resource_type)));
     let is_its_own = |it: &&Exchange| trace.calls.is_empty() || calls.iter().any(|call| call.spans(it.start));
-    trace.traffic.exchanges.iter().filter(is_its_own).collect()
+    trace.traffic.exchanges.iter().filter(is_its_own).filter(|it| !is_modelled || is_presumed(it)).collect()
 }
 
 /// The excuse for a type that a stand-in answered for in this step.

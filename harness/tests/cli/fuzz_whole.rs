@@ -36,13 +36,16 @@ fn at_site<'a>(summary: &'a Value, function: &str) -> &'a Value {
 #[test]
 fn a_survey_says_how_far_each_type_gets_and_reports_nothing() {
     let folder = Folder::with(&[]);
-    let types = ["aws_eks_cluster", "aws_sqs_queue"].map(|name| ["--types", name]).concat();
+    let types =
+        ["aws_eks_cluster", "aws_sqs_queue", "aws_qldb_ledger"].map(|name| ["--types", name]).concat();
     let summary = fuzz(&folder, "aws=6.46.0", &[&["--survey"], &types[..]].concat()).exits(0).json();
     let expected = [
-        ("data aws_eks_cluster", "requested"),
-        ("data aws_sqs_queue", "requested"),
+        ("data aws_eks_cluster", "created"),
+        ("data aws_qldb_ledger", "requested"),
+        ("data aws_sqs_queue", "created"),
         ("resource aws_eks_cluster", "settled"),
-        ("resource aws_sqs_queue", "requested"),
+        ("resource aws_qldb_ledger", "requested"),
+        ("resource aws_sqs_queue", "settled"),
     ];
     assert_eq!(reaches(&summary), expected.map(|(name, reach)| (name.to_string(), reach)).into());
     assert_eq!(summary["findings"], json!([]));

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 
 use crate::base::error::{Context, Error, Result};
 use crate::base::http::glob;
+use crate::base::json::items;
 use crate::cloud::records::with_defaults;
 
 const BUILT_IN: [&str; 5] = [
@@ -69,6 +70,8 @@ pub(super) struct Correction {
     pub list: Option<String>,
     /// The error for an object that is not there. Empty for a reply with nothing in it.
     pub not_found: Option<String>,
+    /// That error's message, where a provider looks at it.
+    pub message: Option<String>,
     pub presume: Option<bool>,
     /// Lists of the object that hold other objects. Each has a `list`, and a `kind` or else a `count`.
     pub gather: Vec<Correction>,
@@ -79,11 +82,11 @@ pub(super) struct Correction {
 }
 
 impl Correction {
-    /// Whether `fields` hold what `when` asks for. `*` is any value.
+    /// Whether `fields` hold what `when` asks for. `*` is any value, and a list is any of its values.
     pub fn applies_to(&self, fields: &Value) -> bool {
-        self.when
-            .iter()
-            .all(|(path, wanted)| at(fields, path).is_some_and(|it| it == wanted || wanted == "*"))
+        self.when.iter().all(|(path, wanted)| {
+            at(fields, path).is_some_and(|it| it == wanted || wanted == "*" || items(wanted).contains(it))
+        })
     }
 }
 

@@ -68,6 +68,7 @@ const AFTER: [(&[&str], &[&str]); 7] = [
 pub(super) fn is_status(words: &[String]) -> bool {
     let is_word = |word: &String| ["status", "state", "lifecycle"].contains(&word.as_str());
     match words {
+        [.., life, cycle] if life == "life" => cycle == "cycle",
         [.., status, last] if last == "code" => is_word(status),
         [.., last] => is_word(last),
         [] => false,

@@ -49,7 +49,7 @@ const BY_ENDING: [(&[&str], &str); 17] = [
     (&["log_group_arn"], "arn:aws:logs:us-east-1:123456789012:log-group:example:*"),
     (&["web_acl_arn"], "arn:aws:wafv2:us-east-1:123456789012:regional/webacl/example/1"),
     (&["_arn", "_arns"], "arn:aws:example:us-east-1:123456789012:*/example"),
-    (&["_id", "_ids"], "*-12345678"),
+    (&["_id", "_ids"], "*12345678"),
     (&["_name", "_names"], "example"),
     (&["policy_data"], "{}"),
     (&["queue_url"], "https://sqs.us-east-1.amazonaws.com/123456789012/example"),
@@ -137,8 +137,9 @@ impl Guesses {
             words.iter().rev().flat_map(|word| BY_NAME.iter().filter(move |(names, _)| names.contains(word)));
         let ending = BY_ENDING.iter().find(|(endings, _)| endings.iter().any(|it| node.name.ends_with(it)));
         let noun = words[words.len().saturating_sub(2)];
-        let telling = ending
-            .map(|(_, text)| text.replace("*/", &format!("{noun}/")).replace("*-", &format!("{noun}-")));
+        let telling = ending.map(|(_, text)| {
+            text.replacen("*/", &format!("{noun}/"), 1).replacen("*1", &format!("{noun}1"), 1)
+        });
         let usual = telling
             .into_iter()
             .chain(named.flat_map(|(_, texts)| *texts).chain(&TEXTS).map(|it| it.to_string()));

@@ -20,7 +20,7 @@ fn a_mistake_at_the_top_level_is_shown_in_place() {
     check(
         r#"title = "t";;MISTAKE;"#,
         &[
-            ("format = 2;novelty = 1", "2", "upgrade provoke"),
+            ("format = 3;novelty = 1", "3", "upgrade provoke"),
             (r#"title = "u""#, "title", "set twice"),
             (r#"reprot = "u""#, "reprot", "did you mean `report`?"),
             (r#"steps "a" {}"#, "steps", "did you mean `step`?"),

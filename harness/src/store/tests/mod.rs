@@ -3,6 +3,7 @@
 mod cache;
 mod cli_config;
 mod conda;
+mod descriptions;
 mod local;
 mod modules;
 mod registry;
@@ -61,6 +62,7 @@ impl World {
                 &format!("{}/terraform", self.server.url()),
             )),
             opentofu_site: Some(Site::mirror(CliName::OpenTofu, &format!("{}/tofu", self.server.url()))),
+            python_index: Some(format!("{}/simple", self.server.url())),
             offline: false,
             cli_variables: vec![
                 ("TF_CLI_CONFIG_FILE", self.path("cli.tfrc").into()),

@@ -98,19 +98,26 @@ impl<'a> Facts<'a> {
     ) -> Option<&'a Value> {
         self.exactly(name).or_else(|| {
             let core = kind.core(name);
-            self.0.iter().find(|(own, _)| kind.core(own) == core && !is_taken(own)).map(|(_, value)| *value)
+            // `RouteTableId` is not the `AssociationId` of a route table association.
+            let is_as_own = |own: &[String]| kind.naming(name).is_none() || kind.naming(own).is_some();
+            self.0
+                .iter()
+                .find(|(own, _)| kind.core(own) == core && !is_taken(own) && is_as_own(own))
+                .map(|(_, value)| *value)
         })
     }
 }
 
-/// An ARN or a URL stands for the name that it ends in.
+/// An ARN or a URL stands for the name that it ends in, and a domain's last dot says nothing.
 pub(super) fn same(one: &str, other: &str) -> bool {
     let ends_in = |long: &str, short: &str| {
         (long.starts_with("arn:") || long.starts_with("http") || long.starts_with('/'))
             && !short.is_empty()
             && long.strip_suffix(short).is_some_and(|rest| rest.ends_with(['/', ':']))
     };
-    one.eq_ignore_ascii_case(other) || ends_in(one, other) || ends_in(other, one)
+    one.trim_end_matches('.').eq_ignore_ascii_case(other.trim_end_matches('.'))
+        || ends_in(one, other)
+        || ends_in(other, one)
 }
 
 /// The plain values in a value or a list.

@@ -74,7 +74,9 @@ pub(super) fn insert(
     let facts = Facts::of(&fields, kind);
     let given = |naming| {
         let own = facts.0.iter().filter(|(name, _)| kind.naming(name) == Some(naming));
-        own.filter_map(|(_, value)| value.as_str()).next().map(String::from)
+        own.filter_map(|(_, value)| value.as_str())
+            .find(|it| !it.is_empty() && !it.starts_with('{'))
+            .map(String::from)
     };
     let (service, name) = (&call.service().name, given(Naming::Name));
     // Objects of one kind may be made in any order, so what tells them apart goes into the seed.

@@ -57,7 +57,8 @@ impl<'a> Call<'a> {
 
     fn not_found(self) -> Reply {
         let noun = self.intent().kind.words.join(" ");
-        self.codec().refuse(&self.refusal(404), &format!("The {noun} was not found: it does not exist."))
+        let usual = format!("The {noun} was not found: it does not exist.");
+        self.codec().refuse(&self.refusal(404), self.correction().message.as_ref().unwrap_or(&usual))
     }
 }
 

@@ -35,7 +35,7 @@ const NOUNS: [(&str, &str); 4] = [
     ("assign unassign", "assignment"),
 ];
 /// How far into a request a field counts as one that a client sets.
-const SETTABLE_DEPTH: usize = 3;
+const SETTABLE_DEPTH: usize = 4;
 
 pub(super) struct Intent {
     pub effect: Effect,
@@ -43,6 +43,8 @@ pub(super) struct Intent {
     pub kind: Kind,
     /// The kind without what follows `For` or `By`.
     pub head: Kind,
+    /// The words of the request's fields that may name an object.
+    references: Vec<Vec<String>>,
 }
 
 /// What the operations on one kind have in common.
@@ -97,7 +99,7 @@ impl Intent {
             Some(Effect::Read) if is_plural || is_batch => Effect::List,
             effect => effect.unwrap_or(Effect::Nothing),
         };
-        Self { effect, kind: kind(noun), head: kind(head), verb }
+        Self { effect, kind: kind(noun), head: kind(head), verb, references: Vec::new() }
     }
 }
 
@@ -148,12 +150,15 @@ impl Plan {
             let usage = plan.usages.entry(intent.kind.key.clone()).or_default();
             usage.operations.push(at);
             if let Some(request) = service.request(operation) {
+                intent.references =
+                    request.fields().iter().map(|it| words(&it.name)).filter(|it| it.len() > 1).collect();
                 if matches!(intent.effect, Effect::Read | Effect::Delete) {
                     usage
                         .keys
                         .extend(request.fields().iter().filter(|it| it.required).map(|it| stem(&it.name)));
                 }
-                if !matches!(intent.effect, Effect::Read | Effect::List | Effect::ListTags | Effect::Delete) {
+                let only_deletes = intent.effect == Effect::Delete && correction.also.is_empty();
+                if !only_deletes && !matches!(intent.effect, Effect::Read | Effect::List | Effect::ListTags) {
                     let mut taken = HashSet::new();
                     add_settable(request, SETTABLE_DEPTH, &mut taken, &mut HashSet::new());
                     taken.into_iter().for_each(|base| plan.setters.entry(base).or_default().push(at));
@@ -168,11 +173,21 @@ impl Plan {
         matches!(self.intents[at].effect, Effect::Read | Effect::List | Effect::ListTags)
     }
 
-    /// Whether a write that has to do with `kind` takes a field of this name.
+    /// The writes that have to do with `kind` and take a field of this name.
+    pub(super) fn setters(&self, kind: &Kind, name: &[String]) -> impl Iterator<Item = &Intent> {
+        let setters = self.setters.get(&base(name)).into_iter().flatten().map(|at| &self.intents[*at]);
+        setters.filter(|it| {
+            it.kind.shared(&kind.words) > 0 || it.references.iter().any(|name| kind.naming(name).is_some())
+        })
+    }
+
     pub(super) fn is_settable(&self, kind: &Kind, name: &[String]) -> bool {
-        let mut setters =
-            self.setters.get(&base(name)).into_iter().flatten().map(|at| &self.intents[*at].kind);
-        setters.any(|setter| setter.shared(&kind.words) > 0 || setter.words.is_empty())
+        self.setters(kind, name).next().is_some()
+    }
+
+    /// Whether a client can give a field when it makes an object. If it has not, it expects nothing there.
+    pub(super) fn is_set_at_first(&self, kind: &Kind, name: &[String]) -> bool {
+        self.setters(kind, name).any(|it| it.effect == Effect::Create && it.kind.key == kind.key)
     }
 
     pub(super) fn usage(&self, kind: &Kind) -> &Usage {

@@ -130,7 +130,10 @@ impl Read<'_> {
                 Some(listing) => {
                     let holds_list =
                         || it.facts.exactly(&words(&listing.path[listing.path.len() - 1].name)).is_some();
-                    let is_same = it.kind.includes(&telling)
+                    let is_parent = fit.is_named
+                        && self.call.derived.plan().usage(&it.kind).is_read
+                        && !it.kind.is_called(&telling);
+                    let is_same = (it.kind.includes(&telling) && !is_parent)
                         || (it.kind.is_called(&telling[telling.len().saturating_sub(1)..]) && !fit.is_named);
                     (is_related && holds_list())
                         || (!usage.is_written && is_same && (is_related || self.clues.is_empty()))

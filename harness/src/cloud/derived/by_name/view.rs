@@ -195,6 +195,9 @@ impl<'a> View<'a> {
                 .filter(|_| !is_status && !subject(&field.name).is_empty())
                 .find_map(|word| facts.exactly(&by(word)?))
         });
+        if written.is_none() && self.call.correction().omit.contains(&field.name) {
+            return None;
+        }
         let element = inner.shape.element().unwrap_or(inner.shape);
         if at.is_whole && element.is_object() && self.wraps(at, field, element, facts) {
             let mut within = Facts::default();
@@ -278,6 +281,8 @@ impl<'a> View<'a> {
         let belongs = |other: &&Held| {
             let is_listed = !name.is_empty()
                 && other.kind.includes(&name[name.len() - 1..])
+                // A table's `Routes` are not its route table associations.
+                && (other.kind.is_called(&name[name.len() - 1..]) || !self.kind().has(&name[name.len() - 1]))
                 && other.kind.key != self.kind().key;
             let is_close = known.includes(&other.kind.words)
                 || other.kind.includes(&name) && other.kind.includes(&self.kind().words);
@@ -325,6 +330,10 @@ impl<'a> View<'a> {
             || at.shape.fields().iter().find(|it| ["Value", "Options", "Items"].contains(&&*it.name));
         match (at.shape.shape(), value) {
             (_, Value::Null) => None,
+            // A request may have as text what the reply has as a document.
+            (Shape::Any, Value::String(text)) if text.starts_with(['{', '[']) => {
+                serde_json::from_str(text).ok()
+            }
             (Shape::Any, _) => Some(value.clone()),
             (Shape::Object(fields), Value::Object(given))
                 if holder().is_none() || fields.iter().any(|it| given.contains_key(&it.name)) =>
@@ -382,13 +391,14 @@ impl<'a> View<'a> {
         let service = self.call.service();
         let related =
             self.call.derived.plan().usage(self.kind()).operations.iter().map(|at| &service.operations[*at]);
-        let mut waits = [self.call.operation()].into_iter().chain(related).flat_map(|it| &it.waits);
-        let awaited = waits.find(|wait| {
+        let waits = [self.call.operation()].into_iter().chain(related).flat_map(|it| &it.waits);
+        let fitting = waits.filter(|wait| {
             wait.fields[1] == field.name
                 && wait.is_for_deletion == self.held.is("gone")
                 && status::spelt(values, &wait.expected).is_some()
         });
-        let awaited = awaited.map(|wait| wait.expected.clone());
+        let awaited: Vec<String> = fitting.map(|wait| wait.expected.clone()).collect();
+        let awaited = (!awaited.is_empty()).then(|| status::settled(&awaited));
         // A verb such as `Start` is a setting of the object that it acts on.
         let settings =
             self.all.iter().filter(|it| it.record["of"] == self.held.key && it.kind.key == self.kind().key);
@@ -419,10 +429,13 @@ impl<'a> View<'a> {
                 .request_shape()
                 .is_some_and(|request| request.fields().iter().any(|it| words(&it.name) == name))
         };
-        let is_new_identifier = at.depth == 0
-            && matches!(self.call.intent().effect, Effect::Create | Effect::Put)
-            && !is_in_request();
-        let is_usual = ALWAYS_MADE_UP.contains(&&*stem) && at.is_whole;
+        let is_new_identifier = match at.depth {
+            0 => matches!(self.call.intent().effect, Effect::Create | Effect::Put) && !is_in_request(),
+            _ => stem == "id" && !plan.is_read(self.call.at),
+        };
+        let is_usual = ALWAYS_MADE_UP.contains(&&*stem)
+            && at.is_whole
+            && (stem != "version" || !plan.is_set_at_first(self.kind(), name));
         let is_taken = |name: &[String]| {
             [self.kind(), &self.call.intent().kind].iter().any(|it| plan.is_settable(it, name))
         };
@@ -444,9 +457,7 @@ impl<'a> View<'a> {
         let (inner, record) = (at.inner(field, false), self.held.record);
         let is_text = matches!(inner.shape.shape(), Shape::Text(_));
         let foreign: Vec<String> = name.iter().filter(|word| !self.kind().has(word)).cloned().collect();
-        if self.call.correction().omit.contains(&field.name)
-            || (invent::is_unhealthy(&foreign) && !field.required)
-        {
+        if invent::is_unhealthy(&foreign) && !field.required {
             return None;
         }
         let is_status = status::is_status(name)
@@ -491,7 +502,11 @@ impl<'a> View<'a> {
         {
             return Some((!self.held.is("gone")).into());
         }
-        if matches!(inner.shape.shape(), Shape::Bool) && at.is_whole && IS_ON.contains(&&*name.concat()) {
+        if matches!(inner.shape.shape(), Shape::Bool)
+            && at.is_whole
+            && IS_ON.contains(&&*name.concat())
+            && !self.call.derived.plan().is_set_at_first(self.kind(), name)
+        {
             return Some(true.into());
         }
         // A write to many objects at once lists their ids.

@@ -6,7 +6,7 @@ use super::shaping::{self, Fullness};
 use super::spot::{Spot, last_of};
 use super::{error, google};
 use crate::base::http::Reply;
-use crate::cloud::derived::correction::plain;
+use crate::cloud::derived::correction::{Effect, plain};
 use crate::cloud::derived::{Call, NEVER_PRESUMED, paging};
 use crate::cloud::model::{Shape, Type};
 use crate::cloud::records::{Id, Records, merge, with_defaults};
@@ -266,7 +266,8 @@ pub(super) fn update(call: Call, records: &mut Records, spot: &Spot, body: &Valu
         None if !sent.is_object() => object = sent,
         None => {
             // Google's PUT replaces the whole. Other APIs keep what it leaves out.
-            let shape = shaping::type_at(call, spot).filter(|_| call.is_google());
+            let replaces = call.is_google() && call.correction().effect != Some(Effect::Update);
+            let shape = shaping::type_at(call, spot).filter(|_| replaces);
             for field in
                 shape.iter().flat_map(|it| it.fields()).filter(|it| !it.is_read_only && it.name != "id")
             {

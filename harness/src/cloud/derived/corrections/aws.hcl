@@ -2,12 +2,8 @@
 
 # Whole services whose statuses are plain strings
 
-operation "dax.*" "docdb.*" "elasticache.*" "lightsail.*" "memorydb.*" "neptune.*" "rds.*" "redshift.*" {
+operation "dax.*" "dms.*" "docdb.*" "elasticache.*" "lightsail.*" "memorydb.*" "neptune.*" "rds.*" "redshift.*" {
   status = "available"
-}
-
-operation "dms.*" "apprunner.*" {
-  status = "active"
 }
 
 operation "cloudfront.*" {
@@ -26,15 +22,20 @@ operation "backup.*" {
 
 operation "apigateway.*" {
   # Updates are JSON patches, so the description does not say that a client sets these.
-  omit = ["position", "clientCertificateId", "accessLogSettings", "productCode", "webAclArn"]
+  omit = ["position", "accessLogSettings", "productCode", "webAclArn"]
 }
 
 operation "iam.*" {
   omit = ["PermissionsBoundary"]
 }
 
-operation "location.*" "amplify.*" {
-  omit = ["cacheConfig", "jobConfig"]
+operation "imagebuilder.*" {
+  set = { version = "{semanticVersion}" }
+}
+
+operation "transcribe.Get*" {
+  not_found = "BadRequestException"
+  message   = "The requested item couldn't be found."
 }
 
 operation "timestream-*.*" {
@@ -49,6 +50,14 @@ operation "*.CreateEventSubscription" "elasticache.CreateUser*" "memorydb.Create
 
 operation "*.CreateEventSubscription" {
   set = { CustSubscriptionId = "{SubscriptionName}" }
+}
+
+operation "amp.CreateRuleGroupsNamespace" {
+  arn = "arn:aws:aps:{region}:{account}:rulegroupsnamespace/{workspaceId}/{name}"
+}
+
+operation "apigateway.GetStage" {
+  omit = ["position", "clientCertificateId", "accessLogSettings", "webAclArn"]
 }
 
 operation "autoscaling.CreateAutoScalingGroup" {
@@ -66,8 +75,16 @@ operation "autoscaling.DescribeAutoScalingGroups" {
   gather = [{
     list  = "Instances"
     count = "{DesiredCapacity}"
-    set   = { InstanceId = "i-{hex}{each}", HealthStatus = "Healthy", LifecycleState = "InService" }
+    set   = { InstanceId = "i-{hex}{each}", HealthStatus = "Healthy", LifecycleState = "InService", WeightedCapacity = "1" }
   }]
+}
+
+operation "bedrock-agent.CreateAgent" {
+  status = "NOT_PREPARED"
+}
+
+operation "cloudfront.CreateKeyValueStore" "glue.CreateDevEndpoint" {
+  status = "READY"
 }
 
 operation "cloudwatch.DescribeAlarms" {
@@ -75,8 +92,24 @@ operation "cloudwatch.DescribeAlarms" {
   list = "MetricAlarms"
 }
 
+operation "cloudwatch.PutMetricStream" {
+  status = "running"
+}
+
 operation "datasync.CreateLocation*" {
   defaults = { LocationUri = "s3://example.com/example/" }
+}
+
+operation "dms.CreateReplicationTask" {
+  status = "ready"
+}
+
+operation "docdb.DescribeDBClusters" "neptune.DescribeDBClusters" "rds.DescribeDBClusters" {
+  omit = ["ScalingConfigurationInfo"]
+}
+
+operation "ecs.CreateService" {
+  deleted = "INACTIVE"
 }
 
 operation "elbv2.CreateLoadBalancer" {
@@ -93,12 +126,24 @@ operation "elbv2.CreateListener" {
   arn = "{LoadBalancerArn}/listener/{hex}"
 }
 
+operation "elbv2.DescribeCapacityReservation" {
+  omit = ["MinimumLoadBalancerCapacity"]
+}
+
 operation "globalaccelerator.Create*Listener" {
   arn = "{AcceleratorArn}/listener/{hex}"
 }
 
 operation "globalaccelerator.Create*EndpointGroup" {
   arn = "arn:aws:globalaccelerator::{account}:accelerator/{uuid}/listener/{hex}/endpoint-group/{hex}"
+}
+
+operation "guardduty.CreateIPSet" "guardduty.CreateThreatIntelSet" "medialive.CreateInputSecurityGroup" {
+  deleted = "DELETED"
+}
+
+operation "guardduty.CreatePublishingDestination" {
+  status = "PUBLISHING"
 }
 
 operation "iam.CreateRole" {
@@ -137,6 +182,12 @@ operation "iam.CreatePolicyVersion" {
 operation "iam.UpdateAssumeRolePolicy" {
   kind = "role"
   set  = { AssumeRolePolicyDocument = "{PolicyDocument}" }
+}
+
+operation "iam.CreateServiceLinkedRole" {
+  kind = "role"
+  arn = "arn:aws:iam::{account}:role/aws-service-role/{AWSServiceName}/{id}"
+  set = { RoleName = "{id}" }
 }
 
 operation "kms.CreateKey" {
@@ -200,13 +251,37 @@ operation "logs.CreateLogGroup" {
   arn = "arn:aws:logs:{region}:{account}:log-group:{name}"
 }
 
+operation "quicksight.CreateAccountSubscription" {
+  status = "ACCOUNT_CREATED"
+}
+
 operation "rds.CreateDBInstance" {
   arn = "arn:aws:rds:{region}:{account}:db:{id}"
   set = { DbiResourceId = "db-{hex}" }
 }
 
+operation "rds.AddRoleToDB*" {
+  status = "ACTIVE"
+}
+
+operation "rds.DescribeDBInstances" {
+  omit = ["ReadReplicaSourceDBInstanceIdentifier", "ReadReplicaSourceDBClusterIdentifier", "ListenerEndpoint"]
+}
+
+operation "rds.StartExportTask" {
+  status = "COMPLETE"
+}
+
+operation "rds.PurchaseReservedDBInstancesOffering" "redshift.CreateEndpointAccess" "elasticache.PurchaseReservedCacheNodesOffering" {
+  status = "active"
+}
+
 operation "redshift.DescribeClusters" {
   set = { ClusterAvailabilityStatus = "Available" }
+}
+
+operation "rekognition.CreateStreamProcessor" {
+  status = "STOPPED"
 }
 
 operation "route53.CreateHostedZone" {
@@ -222,21 +297,26 @@ operation "route53.*" {
 operation "route53.ChangeResourceRecordSets" {
   effect = "delete"
   each   = "ChangeBatch.Changes"
-  when   = { Action = "DELETE" }
+  when   = { Action = ["DELETE", "UPSERT"] }
   ignore = ["Action", "TTL", "ResourceRecords", "AliasTarget"]
   also = [
     {
+      effect = "create"
+      kind   = "resource record set"
       each   = "ChangeBatch.Changes"
-      when   = { Action = "UPSERT" }
-      ignore = ["Action", "TTL", "ResourceRecords", "AliasTarget"]
+      when   = { Action = ["CREATE", "UPSERT"] }
+      # A list starts at a name and a type, which here select the one record.
+      set = {
+        Name            = "{ResourceRecordSet.Name}."
+        StartRecordName = "{ResourceRecordSet.Name}"
+        StartRecordType = "{ResourceRecordSet.Type}"
+      }
     },
-    { effect = "create", kind = "resource record set", each = "ChangeBatch.Changes", when = { Action = "UPSERT" } },
-    { effect = "create", kind = "resource record set", each = "ChangeBatch.Changes", when = { Action = "CREATE" } },
   ]
 }
 
-operation "route53.ListResourceRecordSets" {
-  ignore = ["StartRecordName", "StartRecordType"]
+operation "route53.CreateTrafficPolicyInstance" {
+  status = "Applied"
 }
 
 operation "s3.CreateBucket" {
@@ -299,6 +379,44 @@ operation "s3.GetBucketLogging" "s3.GetBucketVersioning" "s3.GetBucketAccelerate
   omit = ["LoggingEnabled", "Status", "MFADelete"]
 }
 
+operation "s3control.CreateAccessPoint" {
+  arn = "arn:aws:s3:{region}:{account}:accesspoint/{name}"
+}
+
+operation "sagemaker.DescribeAlgorithm" "sagemaker.DescribeModelPackageGroup" "sagemaker.DescribeProject" {
+  not_found = "ValidationException"
+}
+
+operation "sagemaker.DescribeNotebookInstance" {
+  not_found = "ValidationException"
+  message = "RecordNotFound"
+}
+
+operation "sagemaker.DescribeWorkforce" {
+  not_found = "ValidationException"
+  message = "No workforce was found."
+}
+
+operation "sagemaker.CreateSpace" {
+  arn = "arn:aws:sagemaker:{region}:{account}:space/{DomainId}/{name}"
+}
+
+operation "sagemaker.CreateUserProfile" {
+  arn = "arn:aws:sagemaker:{region}:{account}:user-profile/{DomainId}/{name}"
+}
+
+operation "servicediscovery.GetOperation" {
+  set = { Targets = { NAMESPACE = "{id}" } }
+}
+
+operation "ses.GetIdentityVerificationAttributes" "ses.GetIdentityDkimAttributes" {
+  not_found = ""
+  reply = {
+    VerificationAttributes   = { "{Identities.0}" = { VerificationStatus = "Success", VerificationToken = "example" } }
+    DkimAttributes           = { "{Identities.0}" = { DkimEnabled = true, DkimVerificationStatus = "Success" } }
+  }
+}
+
 operation "sns.CreateTopic" {
   arn = "arn:aws:sns:{region}:{account}:{name}"
   defaults = {
@@ -340,6 +458,10 @@ operation "sns.SetTopicAttributes" "sns.SetSubscriptionAttributes" {
   set = { Attributes = { "{AttributeName}" = "{AttributeValue}" } }
 }
 
+operation "sns.CreatePlatformApplication" {
+  arn = "arn:aws:sns:{region}:{account}:app/{Platform}/{name}"
+}
+
 operation "sqs.CreateQueue" {
   arn      = "arn:aws:sqs:{region}:{account}:{name}"
   defaults = { Attributes = { QueueArn = "{arn}" } }
@@ -349,4 +471,20 @@ operation "sqs.CreateQueue" {
 operation "sqs.GetQueueAttributes" "sqs.SetQueueAttributes" "sqs.GetQueueUrl" {
   kind      = "queue"
   not_found = "QueueDoesNotExist AWS.SimpleQueueService.NonExistentQueue"
+}
+
+operation "ssm.DescribeDocument" {
+  not_found = "InvalidDocument"
+}
+
+operation "ssm.CreatePatchBaseline" {
+  defaults = { ApprovalRules = { PatchRules = [] }, GlobalFilters = { PatchFilters = [] } }
+}
+
+operation "ssm.UpdateServiceSetting" {
+  status = "Customized"
+}
+
+operation "workmail.CreateOrganization" {
+  status = "Active"
 }

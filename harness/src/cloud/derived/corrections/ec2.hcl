@@ -124,7 +124,11 @@ operation "ec2.CreateNetworkInterface" {
   defaults = { SourceDestCheck = true }
 }
 
-operation "ec2.CreateTransitGatewayVpcAttachment" {
+operation "ec2.CreateLocalGatewayRouteTableVpcAssociation" {
+  status = "associated"
+}
+
+operation "ec2.CreateTransitGatewayVpcAttachment" "ec2.CreateFleet" {
   deleted = "deleted"
 }
 
@@ -186,6 +190,12 @@ operation "ec2.RunInstances" {
     PrivateIpAddress                  = "10.8.0.{serial}"
     RootDeviceName                    = "/dev/xvda"
     RootDeviceType                    = "ebs"
+    NetworkInterfaces = [{
+      NetworkInterfaceId = "eni-{hex}"
+      Attachment         = { DeviceIndex = 0, DeleteOnTermination = true }
+      SourceDestCheck    = true
+      SubnetId           = "{SubnetId}"
+    }]
   }
   set = { Monitoring = { State = "disabled" } }
 }

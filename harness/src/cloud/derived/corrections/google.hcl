@@ -36,3 +36,7 @@ operation "sql.instances.insert" {
     settings       = { settingsVersion = "1" }
   }
 }
+
+operation "sql.instances.update" {
+  effect = "update"
+}
