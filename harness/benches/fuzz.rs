@@ -17,9 +17,10 @@ use nix::sys::time::TimeValLike;
 use serde_json::Value;
 use support::{CREATE, EKS_CLUSTER, Folder, PROVOKE, in_repository};
 
-const BENCHMARKS: [(&str, fn()); 7] = [
+const BENCHMARKS: [(&str, fn()); 8] = [
     ("whole", whole),
     ("configs", configs),
+    ("derived", derived),
     ("refresh", refresh),
     ("memory", memory),
     ("deployment", deployment),
@@ -68,9 +69,8 @@ fn watched(name: &str, flags: &[&[&str]]) -> Watched {
     let out = format!("{}/{name}", env!("CARGO_TARGET_TMPDIR"));
     let _ = std::fs::remove_dir_all(&out);
     let (folder, mut own, mut memory) = (Folder::with(&[]), HashMap::new(), 0);
-    let mut command = folder.command(
-        &[&["fuzz", "--only", "configs", "--seed", "1", "--out", &out], &flags.concat()[..]].concat(),
-    );
+    let mut command =
+        folder.command(&[&["fuzz", "--seed", "1", "--out", &out], &flags.concat()[..]].concat());
     let ((), all) = with_cpu(|| {
         let mut provoke = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         while provoke.try_wait().unwrap().is_none() {
@@ -84,10 +84,11 @@ fn watched(name: &str, flags: &[&[&str]]) -> Watched {
 }
 
 const ALL_OF_AWS: [&str; 2] = ["--provider", "aws=6.46.0"];
+const CONFIGS: [&str; 2] = ["--only", "configs"];
 
 fn whole() {
     let time = format!("{}s", count("BENCH_SECONDS", 300));
-    let Watched { summary, memory, .. } = watched("whole", &[&ALL_OF_AWS, &["--time", &time]]);
+    let Watched { summary, memory, .. } = watched("whole", &[&ALL_OF_AWS, &CONFIGS, &["--time", &time]]);
     let all = |name: &str| summary[name].as_array().unwrap().iter();
     let resources: Vec<&Value> = all("types").filter(|it| it["mode"] == "resource").collect();
     let valid = resources.iter().filter(|it| it["reach"] != "none").count();
@@ -106,13 +107,24 @@ fn configs() {
     for (name, what, seconds) in [("aws", &ALL_OF_AWS[..], seconds), ("eks-cluster", &[&start], seconds / 5)]
     {
         let Watched { summary, own_share, memory } =
-            watched(name, &[what, &NO_TRIAGE, &["--time", &format!("{seconds}s")]]);
+            watched(name, &[what, &CONFIGS, &NO_TRIAGE, &["--time", &format!("{seconds}s")]]);
         println!(
             "  {name}: {} cases; provoke has {:.1}% of the CPU time (goal 15%) and {memory} MB (goal 500)",
             summary["cases"],
             own_share * 100.0
         );
     }
+}
+
+fn derived() {
+    let time = format!("{}s", count("BENCH_SECONDS", 300));
+    let what = ["--only", "replies", "--time", &time];
+    let Watched { summary, own_share, memory } = watched("derived", &[&ALL_OF_AWS, &what, &NO_TRIAGE]);
+    println!(
+        "  {} cases; provoke has {:.1}% of the CPU time (goal 15%) and {memory} MB",
+        summary["cases"],
+        own_share * 100.0
+    );
 }
 
 fn one_cluster() -> Folder {

@@ -1,25 +1,23 @@
 //! The services that a run can derive, and which of them a request is for. Each is loaded when it is first needed.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::aws_services::{AwsService, AwsServices, signing_name};
 use super::codec;
 use super::derived::correction::Corrections;
 use super::derived::{Called, Derived};
-use super::model::botocore::{self, Metadata};
+use super::model::botocore;
 use super::model::{Service, Type, discovery, ionos_sdk, linode_cli, openapi, table};
 use crate::base::descriptions::{self, Format, Package};
 use crate::base::error::{Context, Result};
 use crate::base::http::{Request, glob};
 
-/// botocore's metadata ends within this many bytes of a model's start.
-const HEAD: u64 = 4096;
 const GOOGLE_HOSTS: &str = "*.googleapis.com";
 
 /// Where descriptions come from.
@@ -35,17 +33,11 @@ pub(crate) struct Sources {
     pub corrections: Option<String>,
 }
 
-struct AwsService {
-    name: String,
-    dir: PathBuf,
-    metadata: Metadata,
-}
-
 #[derive(Default)]
 pub(crate) struct Catalogue {
     sources: Sources,
     corrections: OnceLock<Arc<Corrections>>,
-    aws: OnceLock<Vec<AwsService>>,
+    aws: OnceLock<AwsServices>,
     /// The files of each Google service, the stable versions first.
     google: OnceLock<HashMap<String, Vec<PathBuf>>>,
     loaded: Mutex<HashMap<PathBuf, Option<Arc<Derived>>>>,
@@ -85,11 +77,6 @@ fn file_name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
-/// The service in the scope of a request's signature.
-fn signing_name(request: &Request) -> Option<&str> {
-    request.header("authorization")?.split_once("Credential=")?.1.split('/').nth(3)
-}
-
 fn is_for_aws(request: &Request) -> bool {
     signing_name(request).is_some() || request.host().ends_with(".amazonaws.com")
 }
@@ -98,34 +85,6 @@ fn is_for_aws(request: &Request) -> bool {
 pub(crate) fn is_derivable(request: &Request) -> bool {
     let mut hosts = descriptions::all().filter_map(|package| package.format.host()).chain([GOOGLE_HOSTS]);
     is_for_aws(request) || hosts.any(|pattern| glob(pattern, request.host()))
-}
-
-impl AwsService {
-    fn read(dir: &Path) -> Option<Self> {
-        let (newest, mut head) = (children(dir).pop()?, Vec::new());
-        File::open(newest.join("service-2.json")).ok()?.take(HEAD).read_to_end(&mut head).ok()?;
-        let metadata = botocore::metadata(&String::from_utf8_lossy(&head))?;
-        Some(Self { name: file_name(dir).into(), dir: newest, metadata })
-    }
-
-    /// How many of a request's marks are this service's. Many services share a host, or a signing name.
-    fn likeness(&self, request: &Request, sdk_name: Option<&str>, version: Option<&str>) -> usize {
-        let Metadata {
-            api_version, endpoint_prefix, service_id, signing_name: signed_as, target_prefix, ..
-        } = &self.metadata;
-        let target =
-            request.header("x-amz-target").and_then(|it| it.rsplit_once('.')).map(|(prefix, _)| prefix);
-        let is_own_host = format!(".{}", request.host()).contains(&format!(".{endpoint_prefix}."));
-        let is_signed = signing_name(request) == Some(signed_as.as_ref().unwrap_or(endpoint_prefix));
-        let is_named = sdk_name.is_some_and(|name| {
-            name.chars()
-                .eq(service_id.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()))
-        });
-        let is_targeted = target.is_some() && target == target_prefix.as_deref();
-        let marks = [is_own_host, is_signed, is_targeted].into_iter().filter(|it| *it).count()
-            + 4 * usize::from(is_named);
-        if marks == 0 { 0 } else { marks + usize::from(version == Some(api_version)) }
-    }
 }
 
 impl Catalogue {
@@ -174,9 +133,12 @@ impl Catalogue {
             .clone()
     }
 
-    fn aws(&self) -> &[AwsService] {
-        let dirs = || self.dir_of(Format::Botocore).map(children).unwrap_or_default();
-        self.aws.get_or_init(|| dirs().iter().filter_map(|dir| AwsService::read(dir)).collect())
+    fn aws(&self) -> &AwsServices {
+        self.aws.get_or_init(|| {
+            let dirs = self.dir_of(Format::Botocore).map(children).unwrap_or_default();
+            let newest = |dir: &PathBuf| AwsService::read(file_name(dir), children(dir).pop()?);
+            AwsServices::new(dirs.iter().filter_map(newest))
+        })
     }
 
     fn load_aws(&self, AwsService { name, dir, .. }: &AwsService) -> Option<Arc<Derived>> {
@@ -231,23 +193,11 @@ impl Catalogue {
     }
 
     fn find_aws(&self, request: &Request) -> Option<Called> {
-        static SDK_NAME: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\bapi/([a-z0-9]+)[#/]").expect("valid"));
         // S3 has the bucket in the host, and in the path only if the host has none.
         static BUCKET: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"^(.+)\.s3(?:express-[\w-]+)?[.-]").expect("valid"));
-        let sdk_name =
-            request.header("user-agent").and_then(|it| Some(SDK_NAME.captures(it)?.get(1)?.as_str()));
         let action = codec::action(request);
-        let version = action
-            .as_ref()
-            .and_then(|_| form_urlencoded::parse(&request.body).find(|(name, _)| name == "Version"));
-        let likeness =
-            |service: &AwsService| service.likeness(request, sdk_name, version.as_ref().map(|(_, it)| &**it));
-        let mut likely: Vec<_> =
-            self.aws().iter().map(|it| (likeness(it), it)).filter(|(likeness, _)| *likeness > 0).collect();
-        likely.sort_by_key(|(likeness, _)| std::cmp::Reverse(*likeness));
-        likely.into_iter().find_map(|(_, service)| {
+        self.aws().likely(request).iter().find_map(|service| {
             let derived = self.load_aws(service)?;
             let bucket = BUCKET.captures(request.host()).filter(|_| service.name == "s3");
             let path =
@@ -294,7 +244,7 @@ impl Catalogue {
     /// Every service by its file, or `None` for one that does not load.
     #[cfg(test)]
     pub(super) fn load_all(&self) -> HashMap<PathBuf, Option<Arc<Derived>>> {
-        self.aws().iter().for_each(|service| drop(self.load_aws(service)));
+        self.aws().all.iter().for_each(|service| drop(self.load_aws(service)));
         for file in self.dir_of(Format::Discovery).map(children).unwrap_or_default() {
             self.google(file_name(&file).split('.').next().unwrap_or_default()).for_each(drop);
         }
@@ -308,7 +258,7 @@ impl Catalogue {
             return Some(Described::BuiltIn(service, operation));
         }
         let prefix = name.split('.').next()?;
-        let aws = self.aws().iter().filter(|it| it.name == prefix).filter_map(|it| self.load_aws(it));
+        let aws = self.aws().all.iter().filter(|it| it.name == prefix).filter_map(|it| self.load_aws(it));
         let packaged = self.packages().filter(|(it, _)| it.format.service() == Some(prefix));
         let others = packaged.filter_map(|(it, dir)| self.load_package(it, dir)).chain(self.own());
         // Cloud SQL's operations are not named after their service.

@@ -1,6 +1,7 @@
 //! The mock clouds. Each is a stateful function from request to reply that knows nothing of sockets or
 //! faults, and that can be cloned to save a point.
 
+mod aws_services;
 pub(crate) mod catalogue;
 #[cfg(test)]
 pub(crate) mod checked_client;

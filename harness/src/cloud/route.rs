@@ -68,8 +68,9 @@ impl Route {
                 own.and_then(|(method, own)| Template::new(method, own).fit(request, &request.path))?
             }
             // A client that has an empty id must not reach the operation with one segment fewer.
-            None if path.trim_end_matches('/').contains("//") => return None,
-            None => self.described()?.fit(request, path)?,
+            None => {
+                self.described()?.fit(request, path).filter(|_| !path.trim_end_matches('/').contains("//"))?
+            }
         };
         Some(Call { request, segments })
     }

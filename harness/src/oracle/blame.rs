@@ -31,7 +31,15 @@ pub(super) fn exchanges_of<'a>(resource_type: &str, trace: &'a StepTrace) -> Vec
     let calls =
         Vec::from_iter(trace.calls.iter().filter(|it| it.resource_type.as_deref() == Some(resource_type)));
     let is_its_own = |it: &&Exchange| trace.calls.is_empty() || calls.iter().any(|call| call.spans(it.start));
-    trace.traffic.exchanges.iter().filter(is_its_own).filter(|it| !is_modelled || is_presumed(it)).collect()
+    let mut own = Vec::from_iter(
+        trace.traffic.exchanges.iter().filter(is_its_own).filter(|it| !is_modelled || is_presumed(it)),
+    );
+    // The likeliest to be its own comes first.
+    own.sort_by_cached_key(|it| {
+        let operation = it.operation.to_lowercase();
+        resource_type.split('_').filter(|word| !operation.contains(word)).count()
+    });
+    own
 }
 
 /// The excuse for a type that a stand-in answered for in this step.

@@ -6,6 +6,7 @@ mod bisect;
 mod causes;
 mod clock;
 mod crash;
+mod derived;
 mod doctor;
 mod exit_codes;
 mod faults;

@@ -96,3 +96,19 @@ fn a_port_in_use_and_a_bad_file_of_faults_are_named() {
     Ran::of(folder.command(&["serve", "--port", &port]).env("PROVOKE_MOTO", "off")).exits(3).says("--port");
     folder.provoke(&["serve", "--faults", "f.hcl"]).exits(2).says("f.hcl");
 }
+
+#[test]
+fn an_api_of_the_users_own_is_served_from_its_description_with_faults() {
+    let thing =
+        "{content: {application/json: {schema: {properties: {id: {type: string}, name: {type: string}}}}}}";
+    let description = format!(
+        "\u{feff}openapi: 3.0.3\r\npaths:\r\n  /things: {{post: {{responses: {{'201': {thing}}}}}}}\r\n  \
+         /things/{{id}}: {{get: {{operationId: getThing, responses: {{'200': {thing}}}}}}}\r\n"
+    );
+    let served = Served::start(&Folder::with(&[("api.yaml", &description)]), &["--openapi", "api.yaml"]);
+    let (status, made) = served.send("POST", "/things", r#"{"name": "a"}"#);
+    let path = format!("/things/{}", made["id"].as_str().unwrap());
+    assert_eq!((status, served.send("GET", &path, "").1), (201, made));
+    served.send("PUT", "/_provoke/faults", "fault {\noperation = \"api.getThing\"\nremove = [\"$.name\"]\n}");
+    assert_eq!(served.send("GET", &path, "").1.get("name"), None);
+}

@@ -45,6 +45,8 @@ pub(super) enum Effect {
 pub(super) struct Correction {
     pub effect: Option<Effect>,
     pub kind: Option<String>,
+    /// The service whose objects it works on, if that is not its own.
+    pub service: Option<String>,
     /// The list in the request of which each element is a write of its own.
     pub each: Option<String>,
     /// What the request must hold for the write to happen.
@@ -65,6 +67,8 @@ pub(super) struct Correction {
     pub omit: Vec<String>,
     /// Fields that are made up although a client could set them.
     pub fill: Vec<String>,
+    /// The description lacks fields, and has some as text that are not.
+    pub loose: bool,
     pub reply: Value,
     /// The field of the reply that holds the objects.
     pub list: Option<String>,

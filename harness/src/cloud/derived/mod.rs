@@ -75,7 +75,7 @@ impl Derived {
     }
 
     pub(super) fn named(self: &Arc<Self>, name: &str) -> Option<Called> {
-        let at = self.service.operations.iter().position(|operation| operation.name == name)?;
+        let at = self.service.position(name)?;
         Some(Called { derived: self.clone(), at, segments: Segments::new() })
     }
 }

@@ -48,6 +48,7 @@ const SETTLED: &[&str] = &[
     "idle",
     "up",
 ];
+const MOST_STATUSES: usize = 64;
 const JOB_ENDS: [&str; 6] = ["succeeded", "successful", "completed", "complete", "finished", "done"];
 const ENDED: &[&str] = &["deleted", "terminated", "disassociated", "detached", "deletecomplete", "deleting"];
 /// Parts of the values that no client waits for.
@@ -95,6 +96,10 @@ pub(super) fn asked_by(verb: &str, values: &[String]) -> Option<String> {
 }
 
 pub(super) fn settled(values: &[String]) -> String {
+    // Hundreds of values are a catalogue, such as that of instance types, and not statuses.
+    if values.len() > MOST_STATUSES {
+        return values[0].clone();
+    }
     let bare_values: Vec<String> = values.iter().map(|value| bare(value)).collect();
     let is_at_rest = |value: &String| !UNSETTLED.iter().any(|part| value.contains(part));
     let is_negated = |value: &str, word: &str| {

@@ -24,6 +24,8 @@ pub(crate) struct Service {
     pub name: String,
     pub dialect: Dialect,
     pub operations: Vec<Operation>,
+    /// The position of the first operation of each name.
+    positions: HashMap<String, usize>,
     /// Shapes refer to each other by position, so that one can contain itself.
     shapes: Vec<(String, Shape)>,
 }
@@ -271,8 +273,12 @@ impl Service {
         operation.reply.map(|id| self.type_of(id))
     }
 
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.positions.get(name).copied()
+    }
+
     pub fn operation(&self, name: &str) -> Option<&Operation> {
-        self.operations.iter().find(|operation| operation.name == name)
+        self.operations.get(self.position(name)?)
     }
 
     /// The position of the operation whose route fits most closely. `path` stands for the request's own.
@@ -327,7 +333,8 @@ impl Shapes {
     }
 
     fn into_service(self, name: &str, dialect: Dialect, operations: Vec<Operation>) -> Service {
-        Service { name: name.into(), dialect, operations, shapes: self.all }
+        let positions = operations.iter().enumerate().rev().map(|(at, it)| (it.name.clone(), at)).collect();
+        Service { name: name.into(), dialect, operations, positions, shapes: self.all }
     }
 }
 

@@ -112,7 +112,7 @@ pub(super) fn insert(
     let (defaults, set) =
         [&rule.defaults, &rule.set].map(|it| expand(call, it, &record, &Value::Null)).into();
     record["fields"] = with_defaults(with_defaults(defaults, &record["fields"]), &set);
-    let key = format!("aws/{service}/{:08}", records.writes);
+    let key = format!("{}/{:08}", call.collection(), records.writes);
     records.insert(&key, record);
     key
 }

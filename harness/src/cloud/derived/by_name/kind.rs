@@ -87,7 +87,7 @@ impl Kind {
             Some(naming) => {
                 (owner.is_empty() || owner == ["resource"] || self.is_called(owner)).then_some(naming)
             }
-            None => self.is_called(owner).then_some(Naming::Name),
+            None => (self.is_called(owner) && owner != ["description"]).then_some(Naming::Name),
         }
     }
 

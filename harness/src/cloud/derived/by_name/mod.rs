@@ -38,10 +38,13 @@ impl<'a> Call<'a> {
         self.service().reply(self.operation())
     }
 
+    fn collection(self) -> String {
+        format!("aws/{}", self.correction().service.as_ref().unwrap_or(&self.service().name))
+    }
+
     /// The service's objects, newest first.
     fn held<'r>(self, records: &'r Records) -> Vec<Held<'r>> {
-        let mut all: Vec<Held> =
-            records.list(&format!("aws/{}", self.service().name)).map(Held::new).collect();
+        let mut all: Vec<Held> = records.list(&self.collection()).map(Held::new).collect();
         all.reverse();
         all
     }

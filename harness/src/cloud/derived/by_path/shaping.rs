@@ -110,7 +110,9 @@ impl Filling<'_> {
             Shape::Text(text) if !is_telling && text.values.is_empty() => Some("".into()),
             Shape::Integer | Shape::Number if !is_telling => Some(0.into()),
             _ => {
-                let value = invent::scalar(shape, name, Id::of(&format!("{} {}", self.seed, name.concat())))?;
+                let seed = Id::of(&format!("{} {}", self.seed, name.concat()));
+                let is_doubtful = |value: &Value| self.call.correction().loose && *value == seed.hex(12);
+                let value = invent::scalar(shape, name, seed).filter(|value| !is_doubtful(value))?;
                 let time = self.call.correction().time.as_deref().filter(|_| value == RFC_3339);
                 Some(time.map_or(value, Value::from))
             }
@@ -143,7 +145,7 @@ fn pruned(shape: Type, value: &Value) -> Option<Value> {
 pub(super) fn shown(call: Call, shape: Option<Type>, object: &Value) -> Value {
     // Google's providers know fields before the description does, and its messages are the same both ways.
     let mut shown = shape
-        .filter(|_| !call.is_google())
+        .filter(|_| !call.is_google() && !call.correction().loose)
         .and_then(|it| pruned(it, object))
         .unwrap_or_else(|| object.clone());
     if let Some(fields) = shown.as_object_mut() {

@@ -264,7 +264,7 @@ operation "rds.AddRoleToDB*" {
   status = "ACTIVE"
 }
 
-operation "rds.DescribeDBInstances" {
+operation "rds.CreateDBInstance" "rds.DescribeDBInstances" {
   omit = ["ReadReplicaSourceDBInstanceIdentifier", "ReadReplicaSourceDBClusterIdentifier", "ListenerEndpoint"]
 }
 
@@ -315,12 +315,17 @@ operation "route53.ChangeResourceRecordSets" {
   ]
 }
 
+operation "route53.ListResourceRecordSets" {
+  omit = ["SetIdentifier", "AliasTarget"]
+}
+
 operation "route53.CreateTrafficPolicyInstance" {
   status = "Applied"
 }
 
 operation "s3.CreateBucket" {
   arn = "arn:aws:s3:::{name}"
+  set = { Tags = "{CreateBucketConfiguration.Tags}" }
 }
 
 operation "s3.HeadBucket" {
@@ -377,6 +382,10 @@ operation "s3.GetBucketAnalyticsConfiguration" "s3.GetBucketIn*Configuration" "s
 
 operation "s3.GetBucketLogging" "s3.GetBucketVersioning" "s3.GetBucketAccelerateConfiguration" {
   omit = ["LoggingEnabled", "Status", "MFADelete"]
+}
+
+operation "s3control.TagResource" "s3control.UntagResource" "s3control.ListTagsForResource" {
+  service = "s3"
 }
 
 operation "s3control.CreateAccessPoint" {

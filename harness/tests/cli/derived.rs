@@ -1,0 +1,66 @@
+//! Derived clouds, with real providers.
+
+use serde_json::Value;
+
+use crate::support::{CREATE, Folder, Ran};
+
+const ON_AWS: &str = "provider \"hashicorp/aws\" { version = \"6.46.0\" }";
+const QUEUE: &str =
+    "provider \"aws\" { region = \"eu-west-1\" }\nresource \"aws_sqs_queue\" \"a\" { name = \"a\" }";
+const PLAN: &str = "step \"plan\" { command = \"plan\" }";
+
+fn findings(summary: &Value) -> &[Value] {
+    summary["findings"].as_array().unwrap()
+}
+
+#[test]
+fn a_scenario_of_format_1_keeps_its_gap_and_is_told_of_format_2() {
+    let folder = Folder::scenario(QUEUE, &[ON_AWS, CREATE]);
+    Ran::of(folder.command(&["run", "."]).env("PROVOKE_MOTO", "off"))
+        .says("`format = 2`")
+        .says("does not serve");
+}
+
+#[test]
+fn a_diff_that_a_users_correction_causes_is_a_note() {
+    let folder = Folder::scenario(QUEUE, &["format = 2", "corrections = \"own.hcl\"", ON_AWS, CREATE, PLAN]);
+    folder.write("own.hcl", "");
+    folder.run(&[]).exits(0).never_says("perpetual-diff");
+    folder.write("own.hcl", "operation \"sqs.ListQueueTags\" { reply = { Tags = { stray = \"a\" } } }");
+    folder
+        .run(&[])
+        .exits(0)
+        .says("note: perpetual-diff: aws_sqs_queue.tags")
+        .says("rests on the derived sqs");
+    folder.write("own.hcl", "operation \"sqs.*\" { colour = 1 }");
+    folder.run(&[]).exits(2).says("own.hcl").says("unknown field `colour`");
+}
+
+fn fuzz(types: &str, flags: &[&str]) -> (Folder, Value) {
+    let (folder, usual) =
+        (Folder::with(&[]), ["fuzz", "--provider", "aws=6.46.0", "--json", "--jobs", "1", "--seed", "1"]);
+    let summary =
+        folder.provoke(&[&usual[..], &["--types", types, "--sweep-only"], flags].concat()).exits(1).json();
+    (folder, summary)
+}
+
+#[test]
+fn a_crash_on_a_changed_reply_says_that_its_cloud_was_derived_and_runs_again() {
+    let (folder, summary) =
+        fuzz("aws_appstream_stack", &["--only", "replies", "--hunt", "resourceStackCreate"]);
+    let finding = &findings(&summary)[0];
+    assert_eq!(
+        (&finding["confirmed"], &finding["derived_cloud"]),
+        (&true.into(), &"appstream".into()),
+        "{finding}"
+    );
+    folder.provoke(&["run", finding["scenario"].as_str().unwrap()]).exits(0);
+}
+
+#[test]
+fn a_crash_on_the_engines_own_thin_reply_names_the_field_and_is_not_without_fault() {
+    let (_, summary) = fuzz("aws_datazone_domain", &["--only", "replies", "--hunt", "domainResource.Read"]);
+    let finding = &findings(&summary)[0];
+    assert_eq!(finding["trigger"], "the derived reply to datazone.GetDomain, which lacks $.singleSignOn");
+    assert_eq!(finding["belief"], "allowed");
+}
