@@ -11,7 +11,7 @@ from botocore.exceptions import ClientError
 
 from .served import Served
 
-AWKWARD = "a <b> & \"c\" + 100% é"
+AWKWARD = 'a <b> & "c" + 100% é'
 
 
 def client(service: str) -> Any:
@@ -28,7 +28,9 @@ class Derived(Served):
         ec2.create_vpc(CidrBlock="10.2.0.0/16")
         ec2.get_waiter("vpc_available").wait(VpcIds=[vpc["VpcId"]], WaiterConfig={"MaxAttempts": 1})
         [found] = ec2.describe_vpcs(Filters=[{"Name": "tag:Name", "Values": [AWKWARD]}])["Vpcs"]
-        self.assertEqual((found["VpcId"], found["CidrBlock"], found["Tags"]), (vpc["VpcId"], "10.1.0.0/16", tags))
+        self.assertEqual(
+            (found["VpcId"], found["CidrBlock"], found["Tags"]), (vpc["VpcId"], "10.1.0.0/16", tags)
+        )
         self.fault("ec2.DescribeVpcs", "status = 404")
         self.assertRaisesRegex(ClientError, "InvalidVpcID.NotFound", ec2.describe_vpcs)
 
@@ -81,11 +83,12 @@ class Derived(Served):
         self.assertEqual(s3.get_bucket_cors(Bucket="files")["CORSRules"], rules)
         self.assertRaisesRegex(ClientError, "404", s3.head_bucket, Bucket="other")
 
-    def test_cbor_has_numbers_times_and_errors(self) -> None:
-        gamelift = client("gamelift")
-        routing = {"Type": "TERMINAL", "Message": AWKWARD}
-        made = gamelift.create_alias(Name="a", RoutingStrategy=routing)
+    def test_cbor_has_text_times_and_errors(self) -> None:
+        events = client("eventbridgev2")
+        made = events.create_event_bus(Name="a", Description=AWKWARD)
         self.assertIn("cbor", made["ResponseMetadata"]["HTTPHeaders"]["content-type"])
-        alias = gamelift.describe_alias(AliasId=made["Alias"]["AliasId"])["Alias"]
-        self.assertEqual((alias["RoutingStrategy"]["Message"], alias["CreationTime"].year), (AWKWARD, 2026))
-        self.assertRaises(gamelift.exceptions.NotFoundException, gamelift.describe_alias, AliasId="alias-0")
+        bus = events.describe_event_bus(EventBusArn=made["EventBusArn"])
+        self.assertEqual((bus["Description"], bus["CreationTime"].year), (AWKWARD, 2026))
+        events.delete_event_bus(EventBusArn=made["EventBusArn"])
+        missing = events.exceptions.ResourceNotFoundException
+        self.assertRaises(missing, events.describe_event_bus, EventBusArn=made["EventBusArn"])

@@ -155,6 +155,6 @@ fn downloads(store: &Store) -> Check {
 fn moto() -> Check {
     Ok(match Installation::find()? {
         Some(found) => Health::Ok(format!("serves the other AWS services, on {}", found.python.display())),
-        None => limited("of AWS, only EKS is served".into(), moto::HOW_TO_GET),
+        None => limited("scenarios of format 1 get only EKS of AWS".into(), moto::HOW_TO_GET),
     })
 }

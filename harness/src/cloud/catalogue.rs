@@ -243,7 +243,7 @@ impl Catalogue {
 
     /// Every service by its file, or `None` for one that does not load.
     #[cfg(test)]
-    pub(super) fn load_all(&self) -> HashMap<PathBuf, Option<Arc<Derived>>> {
+    pub fn load_all(&self) -> HashMap<PathBuf, Option<Arc<Derived>>> {
         self.aws().all.iter().for_each(|service| drop(self.load_aws(service)));
         for file in self.dir_of(Format::Discovery).map(children).unwrap_or_default() {
             self.google(file_name(&file).split('.').next().unwrap_or_default()).for_each(drop);

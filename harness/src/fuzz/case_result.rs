@@ -63,8 +63,9 @@ pub(crate) struct Symptom {
     pub grounds: Grounds,
     /// The position in the program of the operation that showed it.
     pub operation: usize,
-    /// For a crash after a derived reply and no fault, the fault that puts in all that the reply lacks.
-    pub filling: Option<Fault>,
+    /// For a crash after a derived reply and no fault, a fault for each such reply, the last first, that puts in all that
+    /// it lacks.
+    pub fillings: Vec<Fault>,
 }
 
 /// Of two cases for one bug, the lesser is the better evidence.
@@ -122,7 +123,7 @@ impl CaseResult {
 impl Symptom {
     pub(super) fn example(kind: Kind) -> Self {
         let finding = Finding::new(kind, "a_b.c".into(), Vec::new(), None);
-        Self { finding, grounds: Grounds::default(), operation: 0, filling: None }
+        Self { finding, grounds: Grounds::default(), operation: 0, fillings: Vec::new() }
     }
 }
 

@@ -168,7 +168,7 @@ impl Draft<'_> {
     pub fn with_trigger(&self, finding: &Finding) -> Finding {
         let subject = self.survey.subject(&self.case.aim);
         // Only the search has tried which field a derived reply must lack.
-        let is_thin = self.symptom.filling.is_some();
+        let is_thin = !self.symptom.fillings.is_empty();
         let of_reply = if is_thin { &self.symptom.finding.trigger } else { &finding.trigger };
         let trigger = match subject.and_then(|subject| trigger::of_configuration(self.case, subject)) {
             Some(changes) if self.case.faults().is_empty() && !is_thin => changes,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::baseline::Baseline;
 use super::campaign::Watcher;
 use super::case::Case;
+use super::claims::Examined;
 use super::corpus::Corpus;
 use super::queue::{Job, Phase, Queue};
 use super::search::Search;
@@ -90,7 +91,8 @@ impl Engine {
             let shrunk = self.triage.shrink(candidate, |case| {
                 Ok(self.worker.run(case, Vec::new(), Terms::default())?.symptoms)
             })?;
-            let (examined, scenario) = self.triage.confirm(&shrunk)?;
+            let (examined, scenario) =
+                shrunk.map_or(Ok((Examined::Refuted, None)), |it| self.triage.confirm(&it))?;
             if let Some(job) = self.triage.close(id, examined) {
                 self.queue.push(job);
             }

@@ -23,7 +23,7 @@ fn aim(finding: &Finding) -> String {
 }
 
 fn symptom(finding: &Finding) -> Symptom {
-    Symptom { finding: finding.clone(), grounds: Grounds::default(), operation: 0, filling: None }
+    Symptom { finding: finding.clone(), grounds: Grounds::default(), operation: 0, fillings: Vec::new() }
 }
 
 /// The name of the step, if the case is one whole step.

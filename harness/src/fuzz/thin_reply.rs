@@ -7,32 +7,37 @@ use crate::base::error::Result;
 use crate::scenario::Edit;
 
 /// Names that field in the finding's trigger. It is the one without which the provider crashes although it has all
-/// the others. If the provider crashes with them all, the trigger no longer speaks of any.
-pub(super) fn name_the_field(
-    Candidate { case, symptom }: &mut Candidate,
+/// the others of that reply. `None` if there is no such field: the cause may then be a value that the engine made up.
+pub(super) fn with_the_field_named(
+    mut candidate: Candidate,
     mut run: impl FnMut(&Case) -> Result<Vec<Symptom>>,
-) -> Result<()> {
-    let Some(filling) = symptom.filling.clone() else { return Ok(()) };
-    let mut crashes_without = |left_out: &[Edit]| -> Result<bool> {
-        let mut fault = filling.clone();
-        fault.effect.edits.retain(|edit| !left_out.contains(edit));
-        let filled = case.clone().with_faults_at(symptom.operation, vec![fault]);
-        Ok(run(&filled)?.iter().any(|shown| shown.finding.is_same_bug(&symptom.finding)))
-    };
-    let (reply, mut suspects) =
-        (format!("the derived reply to {}", filling.target), &filling.effect.edits[..]);
-    if crashes_without(&[])? {
-        symptom.finding.trigger = reply;
-        return Ok(());
+) -> Result<Option<Candidate>> {
+    let Candidate { case, symptom } = &mut candidate;
+    if symptom.fillings.is_empty() {
+        return Ok(Some(candidate));
     }
-    while suspects.len() > 1 {
-        let (first, second) = suspects.split_at(suspects.len() / 2);
-        suspects = if crashes_without(first)? { first } else { second };
+    for filling in &symptom.fillings {
+        let mut crashes_without = |left_out: &[Edit]| -> Result<bool> {
+            let mut fault = filling.clone();
+            fault.effect.edits.retain(|edit| !left_out.contains(edit));
+            let filled = case.clone().with_faults_at(symptom.operation, vec![fault]);
+            Ok(run(&filled)?.iter().any(|shown| shown.finding.is_same_bug(&symptom.finding)))
+        };
+        let mut suspects = &filling.effect.edits[..];
+        if suspects.is_empty() || crashes_without(&[])? {
+            continue;
+        }
+        while suspects.len() > 1 {
+            let (first, second) = suspects.split_at(suspects.len() / 2);
+            suspects = if crashes_without(first)? { first } else { second };
+        }
+        if crashes_without(suspects)? {
+            symptom.finding.trigger =
+                format!("the derived reply to {}, which lacks {}", filling.target, suspects[0].path);
+            return Ok(Some(candidate));
+        }
     }
-    if crashes_without(suspects)? {
-        symptom.finding.trigger = format!("{reply}, which lacks {}", suspects[0].path);
-    }
-    Ok(())
+    Ok(None)
 }
 
 #[cfg(test)]
@@ -43,25 +48,32 @@ mod tests {
     use crate::fuzz::case::Verb;
     use crate::scenario::{Kind, parse_faults};
 
-    /// The trigger for a provider that crashes unless its reply has `needed`.
-    fn trigger(needed: &str) -> String {
-        let fault = "fault {\noperation = \"x.Get\"\nset = { \"$.a\" = 1, \"$.b\" = 1, \"$.c\" = 1 }\n}";
+    /// The trigger for a provider that crashes unless some reply has `needed`.
+    fn trigger(needed: &str) -> Option<String> {
+        let faults = "fault {\noperation = \"x.List\"\nset = { \"$.z\" = 1 }\n}\n\
+                      fault {\noperation = \"x.Get\"\nset = { \"$.a\" = 1, \"$.b\" = 1, \"$.c\" = 1 }\n}";
         let symptom =
-            Symptom { filling: parse_faults("test", fault).unwrap().pop(), ..Symptom::example(Kind::Panic) };
-        let mut candidate = Candidate { case: Case::new("a_b.c", [Verb::Create(json!({}))]), symptom };
+            Symptom { fillings: parse_faults("test", faults).unwrap(), ..Symptom::example(Kind::Panic) };
+        let candidate = Candidate { case: Case::new("a_b.c", [Verb::Create(json!({}))]), symptom };
         let run = |case: &Case| {
             let has_it = case.faults()[0].effect.edits.iter().any(|edit| edit.path == needed);
             Ok(Vec::from_iter((!has_it).then(|| Symptom::example(Kind::Panic))))
         };
-        name_the_field(&mut candidate, run).unwrap();
-        candidate.symptom.finding.trigger
+        Some(with_the_field_named(candidate, run).unwrap()?.symptom.finding.trigger)
     }
 
     #[test]
-    fn the_field_is_the_one_without_which_the_provider_crashes() {
-        for field in ["$.a", "$.b", "$.c"] {
-            assert_eq!(trigger(field), format!("the derived reply to x.Get, which lacks {field}"));
+    fn the_field_is_the_one_without_which_the_provider_crashes_in_whichever_reply() {
+        for (operation, field) in [("Get", "$.a"), ("Get", "$.b"), ("Get", "$.c"), ("List", "$.z")] {
+            assert_eq!(
+                trigger(field).unwrap(),
+                format!("the derived reply to x.{operation}, which lacks {field}")
+            );
         }
-        assert_eq!(trigger("$.undescribed"), "the derived reply to x.Get");
+    }
+
+    #[test]
+    fn a_crash_that_no_field_ends_is_no_finding() {
+        assert_eq!(trigger("$.undescribed"), None);
     }
 }

@@ -149,22 +149,21 @@ impl<'a> Triage<'a> {
             .all(|it| subject.schema.accepts(it))
     }
 
-    /// A known case is shrunk already.
+    /// A known case is shrunk already. `None` for a crash that may be the doing of a derived cloud.
     pub fn shrink(
         &self,
         candidate: Candidate,
         mut run: impl FnMut(&Case) -> Result<Vec<Symptom>>,
-    ) -> Result<Candidate> {
+    ) -> Result<Option<Candidate>> {
         let target = self.survey.targets.iter().find(|target| target.name == candidate.case.aim);
         let healthy = target.map_or(&[][..], |target| &target.exchanges);
         let mut hunted =
             |case: &Case| Ok(run(case)?.into_iter().filter(|symptom| self.is_hunted(symptom)).collect());
-        let mut shrunk = match self.is_known(&candidate.case) {
+        let shrunk = match self.is_known(&candidate.case) {
             true => candidate,
             false => shrink(candidate, healthy, |case| self.is_valid(case), &mut hunted)?,
         };
-        thin_reply::name_the_field(&mut shrunk, hunted)?;
-        Ok(shrunk)
+        thin_reply::with_the_field_named(shrunk, hunted)
     }
 
     /// Runs a candidate through the CLI and reports it. Also gives its scenario, if that is confirmed and the best

@@ -221,7 +221,8 @@ impl<'a> WorkerThread<'a> {
             _ => Ok(Vec::new()),
         };
         match campaign.triage.shrink(candidate, run) {
-            Ok(shrunk) => {
+            Ok(None) => self.close(id, Examined::Refuted),
+            Ok(Some(shrunk)) => {
                 campaign.search.note_fruitful(&shrunk.case);
                 self.push([Job::Confirm(id, shrunk.into())]);
                 Ok(())

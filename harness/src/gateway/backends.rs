@@ -26,7 +26,8 @@ pub(super) const LOCALHOST_PORTS: [u16; 3] = [80, 443, 8080];
 pub(super) enum Backend {
     /// By its position in [`APIS`].
     Cloud(usize),
-    Derived(Called),
+    /// With whether it takes an operation over from a hand-written cloud.
+    Derived(Called, bool),
     Recording {
         is_cluster: bool,
     },
@@ -39,9 +40,11 @@ impl Backend {
     pub fn server(&self) -> Server {
         match self {
             Self::Cloud(index) => Server::Cloud(APIS[*index].name.into()),
-            Self::Derived(called) => {
-                Server::Derived { service: called.service().name.clone(), only_asks: called.is_read() }
-            }
+            Self::Derived(called, takes_over) => Server::Derived {
+                service: called.service().name.clone(),
+                only_asks: called.is_read(),
+                takes_over: *takes_over,
+            },
             Self::Recording { .. } => Server::Recording,
             Self::Cluster(server, _) | Self::Canned(server, _) => server.clone(),
             Self::Moto(_) => Server::Moto,
@@ -52,7 +55,7 @@ impl Backend {
     pub fn error(&self, request: &Request, status: u16) -> Reply {
         let api = match self {
             Self::Cloud(index) => Some(&APIS[*index]),
-            Self::Derived(called) => return called.error(request, status),
+            Self::Derived(called, _) => return called.error(request, status),
             Self::Moto(_) => return moto::error(request, status),
             Self::Cluster(..) | Self::Recording { is_cluster: true } | Self::Canned(Server::Decoy(_), _) => {
                 return kube::error(request, status);
@@ -149,7 +152,11 @@ impl Backends {
             _ if self.recording.is_some() => None,
             Format::Two => self.catalogue.lacking().map(|why| format!("Some APIs are not derived: {why}")),
             Format::One => catalogue::is_derivable(request).then(|| {
-                "With `format = 2` in scenario.hcl, provoke derives the API from its description".into()
+                let moto =
+                    if moto::takes(request) { format!("; or {}", moto::HOW_TO_GET) } else { String::new() };
+                format!(
+                    "With `format = 2` in scenario.hcl, provoke derives the API from its description{moto}"
+                )
             }),
         }
     }
@@ -215,12 +222,12 @@ impl Backends {
         let called = may_be_derived.then(|| self.catalogue.find(request, direct)).flatten();
         match (by_hand, called) {
             (Some((_, operation)), Some(called)) if is_presumed || self.derived.holds(&called, request) => {
-                return (Backend::Derived(called), operation.into());
+                return (Backend::Derived(called, true), operation.into());
             }
             (Some((index, operation)), _) => return (Backend::Cloud(index), operation.into()),
             (None, Some(called)) => {
                 let operation = called.operation().name.clone();
-                return (Backend::Derived(called), operation);
+                return (Backend::Derived(called, false), operation);
             }
             (None, None) => {}
         }

@@ -321,7 +321,7 @@ impl Gateway {
                 }
                 reply.expect("the request was routed to an operation")
             }
-            Backend::Derived(called) => {
+            Backend::Derived(called, _) => {
                 let Backends { derived, presumes, .. } = &mut self.state().backends;
                 derived.serve(called, request, *presumes)
             }

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::edit;
 use crate::cloud::catalogue::Catalogue;
+use crate::cloud::derived::paging;
 use crate::cloud::model::Type;
 use crate::scenario::{Change, Edit};
 use crate::trace::{Exchange, StepTrace};
@@ -19,7 +20,9 @@ pub(crate) fn fillings(exchange: &Exchange, catalogue: &Catalogue) -> Vec<Edit> 
     let shape = described.as_ref().and_then(|it| it.reply(edit::is_xml(&reply.body)));
     edit::walk("$", &edit::document(&reply.body).unwrap_or_default(), shape, &mut |path, value, shape| {
         let fill = |(path, shape): (String, Type)| Edit { path, change: Change::Set(shape.example(DEPTH)) };
-        edits.extend(absent(path, value, shape).into_iter().map(fill));
+        // A token for a next page would keep the client asking.
+        let is_token = |path: &str| paging::is_token(path.rsplit('.').next().unwrap_or_default());
+        edits.extend(absent(path, value, shape).into_iter().filter(|(path, _)| !is_token(path)).map(fill));
     });
     edits
 }

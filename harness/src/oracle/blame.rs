@@ -3,7 +3,6 @@
 
 use serde_json::Value;
 
-use crate::cloud::model::table;
 use crate::scenario::{Change, Step};
 use crate::trace::transition::{AttributeChange, ChangeKind, Transition};
 use crate::trace::{Exchange, Object, Server, StepTrace};
@@ -26,8 +25,7 @@ pub(super) fn stand_in(exchange: &Exchange) -> Option<String> {
 /// hand-written cloud.
 pub(super) fn exchanges_of<'a>(resource_type: &str, trace: &'a StepTrace) -> Vec<&'a Exchange> {
     let is_modelled = trace.state.iter().any(|it| it.resource_type == resource_type && it.home.is_some());
-    let is_presumed =
-        |it: &Exchange| it.derived_service().is_some() && table::operation(&it.operation).is_some();
+    let is_presumed = |it: &Exchange| matches!(it.served_by, Server::Derived { takes_over: true, .. });
     let calls =
         Vec::from_iter(trace.calls.iter().filter(|it| it.resource_type.as_deref() == Some(resource_type)));
     let is_its_own = |it: &&Exchange| trace.calls.is_empty() || calls.iter().any(|call| call.spans(it.start));

@@ -96,6 +96,7 @@ fn unpack(package: &Package, archive: File, to: &Path) -> io::Result<()> {
     let files = zstd::Decoder::new(archive::conda_files(&mut zip)?)?;
     tar::Archive::new(files).entries()?.try_for_each(|entry| {
         let mut entry = entry?;
-        keep(&entry.path()?.into_owned(), &mut entry)
+        let path = entry.path()?.into_owned();
+        keep(&path, &mut entry)
     })
 }

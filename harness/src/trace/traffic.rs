@@ -76,6 +76,8 @@ pub(crate) enum Server {
     Derived {
         service: String,
         only_asks: bool,
+        /// Whether the operation is one that a hand-written cloud serves for its own objects.
+        takes_over: bool,
     },
     Cluster,
     Decoy(Decoy),

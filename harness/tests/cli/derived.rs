@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::support::{CREATE, Folder, Ran};
 
-const ON_AWS: &str = "provider \"hashicorp/aws\" { version = \"6.46.0\" }";
+const ON_AWS: &str = "title = \"A test\"\nprovider \"hashicorp/aws\" { version = \"6.46.0\" }";
 const QUEUE: &str =
     "provider \"aws\" { region = \"eu-west-1\" }\nresource \"aws_sqs_queue\" \"a\" { name = \"a\" }";
 const PLAN: &str = "step \"plan\" { command = \"plan\" }";

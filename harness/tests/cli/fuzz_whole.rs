@@ -40,9 +40,9 @@ fn a_survey_says_how_far_each_type_gets_and_reports_nothing() {
         ["aws_eks_cluster", "aws_sqs_queue", "aws_qldb_ledger"].map(|name| ["--types", name]).concat();
     let summary = fuzz(&folder, "aws=6.46.0", &[&["--survey"], &types[..]].concat()).exits(0).json();
     let expected = [
-        ("data aws_eks_cluster", "created"),
+        ("data aws_eks_cluster", "settled"),
         ("data aws_qldb_ledger", "requested"),
-        ("data aws_sqs_queue", "created"),
+        ("data aws_sqs_queue", "settled"),
         ("resource aws_eks_cluster", "settled"),
         ("resource aws_qldb_ledger", "requested"),
         ("resource aws_sqs_queue", "settled"),

@@ -7,7 +7,7 @@ mod by_name;
 mod by_path;
 pub(crate) mod correction;
 mod invent;
-mod paging;
+pub(crate) mod paging;
 mod status;
 #[cfg(test)]
 mod tests;

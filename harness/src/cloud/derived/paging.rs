@@ -18,7 +18,7 @@ const TOKENS: [&str; 9] = [
     "paginationtoken",
 ];
 
-pub(super) fn is_token(name: &str) -> bool {
+pub(crate) fn is_token(name: &str) -> bool {
     TOKENS.contains(&&*stem(name))
 }
 

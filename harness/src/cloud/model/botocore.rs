@@ -46,6 +46,8 @@ struct Described {
     output: Option<Member>,
     #[serde(default)]
     errors: Vec<Member>,
+    #[serde(default)]
+    deprecated: bool,
 }
 
 #[derive(Deserialize)]
@@ -271,7 +273,10 @@ pub(in crate::cloud) fn load(name: &str, model: &str, waiters: Option<&str>) -> 
         let shape = document.shape(definition, &mut shapes);
         shapes.define(name, shape);
     }
-    let operations = document.operations.iter().map(|(action, described)| Operation {
+    // Of two operations on one route the first is meant, and S3 has old ones beside their successors.
+    let mut in_order = Vec::from_iter(&document.operations);
+    in_order.sort_by_key(|(_, described)| described.deprecated);
+    let operations = in_order.into_iter().map(|(action, described)| Operation {
         name: format!("{name}.{action}"),
         route: Route::new(&described.http.method, &described.http.request_uri),
         request: described.input.as_ref().map(|input| shapes.named(&input.shape)),

@@ -32,6 +32,21 @@ impl Explorer {
         learnt: Option<&Value>,
         evaluator: &mut dyn Evaluator,
     ) -> Result<Option<Value>, Halt> {
+        let (mut start, mut is_valid) = self.search(learnt, evaluator)?;
+        // What an earlier release settled with, this one may not.
+        if learnt.is_some() && start.works && start.obstacle.is_some() {
+            let fresh = self.search(None, evaluator)?;
+            if fresh.0.works && fresh.0.obstacle.is_none() {
+                (start, is_valid) = fresh;
+            }
+        }
+        let config = start.config.clone();
+        self.start.get_or_init(|| start);
+        Ok(is_valid.then_some(config))
+    }
+
+    /// A start, and whether its configuration is valid.
+    fn search(&self, learnt: Option<&Value>, evaluator: &mut dyn Evaluator) -> Result<(Start, bool), Halt> {
         let mut best = self.furthest(learnt, evaluator)?;
         for _ in 0..REDIRECTIONS {
             let Some(next) = self.rerouted(&best).or_else(|| self.renamed(&best)) else { break };
@@ -59,8 +74,7 @@ impl Explorer {
             _ if best.result.unserved.is_some() => Some("provoke does not serve its API".into()),
             error => error.map(|error| error.text.clone()),
         };
-        self.start.get_or_init(|| Start { config: best.config.clone(), works, refusal, obstacle });
-        Ok(is_valid.then_some(best.config))
+        Ok((Start { config: best.config, works, refusal, obstacle }, is_valid))
     }
 
     /// The attempt that gets furthest by the provider's own refusals.

@@ -1,13 +1,16 @@
 //! The operations of one case as the steps and traces that the oracles judge.
 
+use std::collections::HashSet;
+
+use crate::cloud::catalogue::Catalogue;
 use crate::fuzz::case::Operation;
 use crate::fuzz::case_result::Symptom;
 use crate::gateway::{alteration, thinness};
 use crate::oracle::belief::Grounds;
 use crate::oracle::{Driver, Evidence, Finding, findings};
 use crate::run::rig::Rig;
-use crate::scenario::{Effect, Fault, Scenario, Step, Target};
-use crate::trace::StepTrace;
+use crate::scenario::{Effect, Fault, Kind, Scenario, Step, Target};
+use crate::trace::{Exchange, StepTrace};
 
 #[derive(Default)]
 pub(super) struct History {
@@ -49,19 +52,26 @@ impl History {
         }
         let grounds = Grounds::of(&self.traces);
         let unexcused = self.findings(scenario).into_iter().filter(|finding| finding.excuse.is_none());
-        let filling = |finding: &Finding| {
-            let exchange = &self.traces.last()?.traffic.exchanges[finding.exchange?];
-            let is_unfaulted = self.steps.iter().all(|step| step.faults.is_empty());
-            let edits = (is_unfaulted && !exchange.lacks.is_empty())
-                .then(|| thinness::fillings(exchange, &catalogue))?;
-            let effect = Effect { edits, ..Effect::default() };
-            Some(Fault {
-                target: Target::Operation(exchange.operation.clone()),
-                after: 0,
-                times: None,
-                effect,
-            })
+        let symptom =
+            |finding| Symptom { fillings: self.fillings(&finding, &catalogue), finding, grounds, operation };
+        unexcused.map(symptom).collect()
+    }
+
+    /// What would fill each derived reply before a crash that no fault explains.
+    fn fillings(&self, finding: &Finding, catalogue: &Catalogue) -> Vec<Fault> {
+        let exchanges = self.traces.last().map_or(&[][..], |trace| &trace.traffic.exchanges);
+        let is_unfaulted = self.steps.iter().all(|step| step.faults.is_empty());
+        let last = finding.exchange.filter(|_| is_unfaulted && finding.kind == Kind::Panic);
+        let before = last.and_then(|last| exchanges.get(..=last)).unwrap_or_default();
+        let mut seen = HashSet::new();
+        let derived =
+            before.iter().rev().filter(|it| it.derived_service().is_some() && seen.insert(&it.operation));
+        let filling = |exchange: &Exchange| Fault {
+            target: Target::Operation(exchange.operation.clone()),
+            after: 0,
+            times: None,
+            effect: Effect { edits: thinness::fillings(exchange, catalogue), ..Effect::default() },
         };
-        unexcused.map(|finding| Symptom { filling: filling(&finding), finding, grounds, operation }).collect()
+        derived.map(filling).collect()
     }
 }

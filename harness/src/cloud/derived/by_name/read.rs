@@ -244,7 +244,9 @@ impl Read<'_> {
                 view.own_list(field, listing.element).unwrap_or_else(|| vec![view.element(listing.element)]),
             );
         }
-        elements.retain(|element| !element.is_null() && filters::pass(self.input, element));
+        elements.retain(|element| {
+            !element.is_null() && *element != json!({}) && filters::pass(self.input, element)
+        });
         let corrected = call.correction().not_found.as_deref();
         // Of several ids those are left out that are not there, unless the service has an error for this very kind.
         let is_for_one = self

@@ -336,6 +336,11 @@ operation "s3.DeleteBucketLifecycle" {
   kind = "bucket lifecycle configuration"
 }
 
+operation "s3.GetBucketCors" "s3.GetBucketOwnershipControls" {
+  # The names are plurals, and the replies no lists.
+  effect = "read"
+}
+
 operation "s3.GetBucketCors" {
   not_found = "NoSuchCORSConfiguration"
 }
@@ -475,6 +480,10 @@ operation "sqs.CreateQueue" {
   arn      = "arn:aws:sqs:{region}:{account}:{name}"
   defaults = { Attributes = { QueueArn = "{arn}" } }
   set      = { QueueUrl = "https://sqs.{region}.amazonaws.com/{account}/{name}" }
+}
+
+operation "sqs.GetQueueAttributes" {
+  defaults = { Attributes = { QueueArn = "{arn}" } }
 }
 
 operation "sqs.GetQueueAttributes" "sqs.SetQueueAttributes" "sqs.GetQueueUrl" {

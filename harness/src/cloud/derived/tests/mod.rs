@@ -3,7 +3,6 @@
 mod aws;
 mod google;
 mod openapi;
-mod packages;
 
 use std::fs;
 use std::sync::Arc;
