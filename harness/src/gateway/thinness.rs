@@ -40,12 +40,15 @@ pub(crate) fn absent<'a>(path: &str, value: &Value, shape: Option<Type<'a>>) -> 
     }
 }
 
-/// Notes what the last derived reply before each crash lacks.
+/// Notes what is lacking from the last derived reply that lacks anything, before each crash that follows a derived reply.
 pub(crate) fn assess(trace: &mut StepTrace, catalogue: &Catalogue) {
     for death in &trace.deaths {
-        let last = trace.traffic.exchanges.iter_mut().rfind(|exchange| exchange.end <= death.at);
-        if let Some(exchange) = last.filter(|it| it.derived_service().is_some()) {
+        let before = trace.traffic.exchanges.iter_mut().rev().filter(|exchange| exchange.end <= death.at);
+        for exchange in before.take_while(|it| it.derived_service().is_some()) {
             exchange.lacks = fillings(exchange, catalogue).into_iter().map(|edit| edit.path).collect();
+            if !exchange.lacks.is_empty() {
+                break;
+            }
         }
     }
 }

@@ -59,8 +59,14 @@ fn a_crash_on_a_changed_reply_says_that_its_cloud_was_derived_and_runs_again() {
 
 #[test]
 fn a_crash_on_the_engines_own_thin_reply_names_the_field_and_is_not_without_fault() {
-    let (_, summary) = fuzz("aws_datazone_domain", &["--only", "replies", "--hunt", "domainResource.Read"]);
-    let finding = &findings(&summary)[0];
-    assert_eq!(finding["trigger"], "the derived reply to datazone.GetDomain, which lacks $.singleSignOn");
-    assert_eq!(finding["belief"], "allowed");
+    // The second crash comes after further replies, which lack nothing.
+    for (resource_type, function, lack) in [
+        ("aws_datazone_domain", "domainResource.Read", "datazone.GetDomain, which lacks $.singleSignOn"),
+        ("aws_elb", "resourceLoadBalancerFlatten", "elb.DescribeLoadBalancers, which lacks $."),
+    ] {
+        let (_, summary) = fuzz(resource_type, &["--only", "replies", "--hunt", function]);
+        let finding = &findings(&summary)[0];
+        assert!(finding["trigger"].as_str().unwrap().contains(lack), "{finding}");
+        assert_eq!(finding["belief"], "allowed", "{finding}");
+    }
 }

@@ -123,7 +123,10 @@ impl<'a> Loader<'a> {
             ("integer", _) => Shape::Integer,
             ("number", _) => Shape::Number,
             ("boolean", _) => Shape::Bool,
-            _ => Shape::Any,
+            (other, _) => {
+                return Err(Error::input(format!("{other:?} is not one of OpenAPI's types"))
+                    .remedy("use array, object, string, integer, number or boolean"));
+            }
         })
     }
 

@@ -116,6 +116,7 @@ fn a_file_that_cannot_be_used_is_refused_with_its_name_and_the_cause() {
         (looping, "", "refers to itself"),
         ("openapi: 3.0.0\npaths: {/a: {$ref: 'b.yaml'}}", "", "another file, b.yaml"),
         (DESCRIPTION, "operation \"a\" { colour = 1 }", "unknown field `colour`"),
+        (&DESCRIPTION.replace("type: integer", "type: Int"), "", "\"Int\" is not one of"),
         (DESCRIPTION, "status = 1", "something other than"),
     ] {
         let file = if corrections.is_empty() { "a.yaml" } else { "b.hcl" };
