@@ -95,6 +95,10 @@ impl Read<'_> {
         let usage = self.call.derived.plan().usage(self.kind);
         let fitting = all.iter().filter_map(|it| Some((it, it.fit(&self.clues, self.kind)?)));
         let (own, others): (Vec<_>, Vec<_>) = fitting.partition(|(it, _)| it.kind.key == self.kind.key);
+        let telling: Vec<String> = self.kind.words.iter().filter(|word| !is_form(word)).cloned().collect();
+        // `DescribeFleetAttributes` shows fleets.
+        let aspect = self.kind.words.split_last().filter(|(last, _)| ASPECTS.contains(&last.as_str()));
+        let viewed = aspect.map(|(_, rest)| Kind::named(&rest.join(" ")));
         let is_alike = |(it, fit): &(&Held, Fit)| {
             let names_it = |clue: &Clue| {
                 self.kind.naming(&clue.words).is_some()
@@ -105,14 +109,9 @@ impl Read<'_> {
                                 && it.kind.naming(&clue.words).is_some())
                     })
             };
-            let telling: Vec<String> =
-                self.kind.words.iter().filter(|word| !is_form(word)).cloned().collect();
             let is_related = fit.agreements > 0 || (self.clues.is_empty() && it.kind.shared(&telling) > 0);
-            // `DescribeFleetAttributes` shows fleets, and `ListTargetsForPolicy` what `AttachPolicy` was sent.
-            let is_aspect = fit.is_named
-                && self.kind.words.split_last().is_some_and(|(last, rest)| {
-                    ASPECTS.contains(&last.as_str()) && Kind::named(&rest.join(" ")).key == it.kind.key
-                });
+            let is_aspect = fit.is_named && viewed.as_ref().is_some_and(|kind| kind.key == it.kind.key);
+            // `ListTargetsForPolicy` shows what `AttachPolicy` was sent.
             let is_link = || {
                 let other = self.call.derived.plan().usage(&it.kind);
                 let mut names =

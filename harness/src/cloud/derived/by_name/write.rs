@@ -170,18 +170,15 @@ impl Write<'_> {
     /// What nothing reads by itself is read through the objects that it refers to, so those must be there.
     fn presume_holders(&self, records: &mut Records) {
         let plan = self.call.derived.plan();
-        for clue in self.clues().iter().filter(|_| self.call.presumes && !plan.usage(&self.kind).is_read) {
+        if !self.call.presumes || plan.usage(&self.kind).is_read {
+            return;
+        }
+        for clue in self.clues() {
             let kind = Kind::named(&clue.words[..clue.words.len().saturating_sub(1)].join(" "));
-            let is_there = self
-                .call
-                .held(records)
-                .iter()
-                .any(|it| it.kind.key == kind.key && it.is_known_as(&clue.values[0]));
-            if plan.usage(&kind).is_created
-                && plan.usage(&kind).is_read
-                && kind.naming(&clue.words).is_some()
-                && !is_there
-            {
+            let usage = plan.usage(&kind);
+            let is_holder = usage.is_created && usage.is_read && kind.naming(&clue.words).is_some();
+            let is_meant = |it: &Held| it.kind.key == kind.key && it.is_known_as(&clue.values[0]);
+            if is_holder && !self.call.held(records).iter().any(is_meant) {
                 let fields = json!({&clue.name: clue.values[0]});
                 let key = identity::insert(self.call, records, &kind, &Correction::default(), fields);
                 records.patch(&key, &json!({"presumed": true, "verb": "create"}));

@@ -76,7 +76,8 @@ fn store(
     object = with_defaults(with_defaults(defaults, &object), &set);
     for further in &rule.also {
         if further.applies_to(&object) {
-            object = with_defaults(object.clone(), &call.expanded(&further.set, &object));
+            let set = call.expanded(&further.set, &object);
+            object = with_defaults(object, &set);
         }
     }
     if let Some(shape) = shape {

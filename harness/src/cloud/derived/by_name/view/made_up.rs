@@ -192,7 +192,7 @@ impl View<'_> {
             .split_last()
             .filter(|(last, owner)| ["id", "arn", "name"].contains(&last.as_str()) && !owner.is_empty())?;
         let spellings = ["", "id", "name", "arn"].map(|word| [owner, &words(word)].concat());
-        let given = spellings.iter().find_map(|it| facts.exactly(it)?.as_str().or(None));
+        let given = spellings.iter().find_map(|it| facts.exactly(it)?.as_str());
         let given = given.or_else(|| {
             Facts::of(self.input, self.kind())
                 .exactly(name)?
