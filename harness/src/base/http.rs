@@ -152,6 +152,10 @@ pub(crate) fn tls_crypto() -> std::sync::Arc<rustls::crypto::CryptoProvider> {
 
 /// Matches `text` against a pattern in which `*` stays between two slashes and `**` crosses them.
 pub(crate) fn glob(pattern: &str, text: &str) -> bool {
+    // Most patterns fail at their start.
+    if !text.starts_with(pattern.split('*').next().unwrap_or_default()) {
+        return false;
+    }
     let (mut pattern, text) = (pattern.as_bytes(), text.as_bytes());
     // ends[n] says whether the pattern so far can match the first n bytes.
     let mut ends = vec![false; text.len() + 1];

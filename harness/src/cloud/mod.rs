@@ -22,6 +22,7 @@ mod route;
 pub(crate) mod sidecar;
 mod words;
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use serde_json::json;
@@ -70,8 +71,8 @@ impl Api {
     }
 
     fn route<'a>(&self, request: &'a Request) -> Option<(&'static Route, Call<'a>)> {
-        let path = self.other_roots.iter().fold(request.path.clone(), |path, (other, described)| {
-            path.strip_prefix(other).map(|rest| format!("{described}{rest}")).unwrap_or(path)
+        let path = self.other_roots.iter().fold(Cow::from(&request.path), |path, (other, described)| {
+            path.strip_prefix(other).map(|rest| format!("{described}{rest}").into()).unwrap_or(path)
         });
         self.routes().find_map(|route| Some((route, route.call(request, &path)?)))
     }

@@ -1,5 +1,32 @@
 //! The words in the names of operations, shapes and fields, in one spelling.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+pub(super) type Words = Arc<[String]>;
+
+/// Names also come from requests, so a memo must not grow without end.
+const MOST_REMEMBERED: usize = 50_000;
+
+/// What has been worked out from each name. The engine asks about the same few names for every request.
+#[derive(Default)]
+pub(super) struct Memo<T>(RefCell<HashMap<Box<str>, T>>);
+
+impl<T: Clone> Memo<T> {
+    pub fn get(&self, name: &str, work_out: fn(&str) -> T) -> T {
+        if let Some(known) = self.0.borrow().get(name) {
+            return known.clone();
+        }
+        let (value, mut all) = (work_out(name), self.0.borrow_mut());
+        if all.len() == MOST_REMEMBERED {
+            all.clear();
+        }
+        all.insert(name.into(), value.clone());
+        value
+    }
+}
+
 /// Words that vendors use for one another.
 const SAME: [(&str, &str); 7] = [
     ("identifier", "id"),
@@ -43,7 +70,12 @@ pub(super) fn split(name: &str) -> Vec<&str> {
 }
 
 /// `DBClusterIdentifiers` as `db`, `cluster` and `id`.
-pub(super) fn words(name: &str) -> Vec<String> {
+pub(super) fn words(name: &str) -> Words {
+    thread_local!(static KNOWN: Memo<Words> = Memo::default());
+    KNOWN.with(|known| known.get(name, spell))
+}
+
+fn spell(name: &str) -> Words {
     let word = |part: &str| {
         let word = singular(&part.to_ascii_lowercase());
         SAME.iter().find(|(other, _)| *other == word).map_or(word, |(_, same)| same.to_string())
@@ -54,6 +86,11 @@ pub(super) fn words(name: &str) -> Vec<String> {
 /// The same for `SubnetIds`, `subnet-id` and `subnetIdentifier`.
 pub(super) fn stem(name: &str) -> String {
     words(name).concat()
+}
+
+/// The letters of the words, as if they were joined.
+pub(super) fn letters<'a>(words: impl IntoIterator<Item = &'a String>) -> impl Iterator<Item = u8> {
+    words.into_iter().flat_map(|word| word.bytes())
 }
 
 #[cfg(test)]

@@ -45,7 +45,7 @@ impl Codec<'_> {
         let is_named = |it: &Refusal| parts.iter().any(|part| it.name.contains(part));
         let likeness = |it: &&Refusal| {
             let (shared, other): (Vec<_>, Vec<_>) =
-                words(&it.name).into_iter().partition(|word| own.contains(word));
+                words(&it.name).iter().cloned().partition(|word| own.contains(word));
             (is_named(it), shared.len(), std::cmp::Reverse(other.len()))
         };
         let meant =

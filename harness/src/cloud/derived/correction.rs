@@ -126,11 +126,7 @@ impl Corrections {
     }
 
     pub(super) fn of(&self, operation: &str) -> Correction {
-        // Nearly every glob is for another service.
-        let fits = |pattern: &String| {
-            operation.starts_with(pattern.split('*').next().unwrap_or_default()) && glob(pattern, operation)
-        };
-        let about = self.0.iter().filter(|(globs, _)| globs.iter().any(fits));
+        let about = self.0.iter().filter(|(globs, _)| globs.iter().any(|it| glob(it, operation)));
         let settings = about.fold(Value::Null, |all, (_, settings)| with_defaults(all, settings));
         Correction::deserialize(settings).unwrap_or_default()
     }

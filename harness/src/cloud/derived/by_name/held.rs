@@ -7,7 +7,7 @@ use crate::base::json::{items, text};
 use crate::cloud::derived::correction::plain;
 use crate::cloud::derived::paging;
 use crate::cloud::model::{Shape, Type};
-use crate::cloud::words::words;
+use crate::cloud::words::{Words, letters, words};
 
 /// Last words of the fields of a request that say how to answer, or guard against a race.
 const NOT_IDENTIFYING: [&str; 12] = [
@@ -38,13 +38,13 @@ pub(super) struct Held<'a> {
 
 /// An object's fields by the words of their names, with those of the objects that only wrap more of them.
 #[derive(Clone, Default)]
-pub(super) struct Facts<'a>(pub Vec<(Vec<String>, &'a Value)>);
+pub(super) struct Facts<'a>(pub Vec<(Words, &'a Value)>);
 
 /// A field of a request that may say which object is meant.
 #[derive(Clone)]
 pub(super) struct Clue {
     pub name: String,
-    pub words: Vec<String>,
+    pub words: Words,
     pub values: Vec<String>,
 }
 
@@ -85,8 +85,7 @@ impl<'a> Facts<'a> {
     }
 
     pub fn exactly(&self, name: &[String]) -> Option<&'a Value> {
-        let stem = name.concat();
-        self.0.iter().find(|(own, _)| own == name || own.concat() == stem).map(|(_, value)| *value)
+        self.0.iter().find(|(own, _)| letters(own.iter()).eq(letters(name))).map(|(_, value)| *value)
     }
 
     /// What it holds under a name that means the same. `is_taken` says that a fact has a better use.
@@ -97,12 +96,11 @@ impl<'a> Facts<'a> {
         is_taken: &dyn Fn(&[String]) -> bool,
     ) -> Option<&'a Value> {
         self.exactly(name).or_else(|| {
-            let core = kind.core(name);
             // `RouteTableId` is not the `AssociationId` of a route table association.
             let is_as_own = |own: &[String]| kind.naming(name).is_none() || kind.naming(own).is_some();
             self.0
                 .iter()
-                .find(|(own, _)| kind.core(own) == core && !is_taken(own) && is_as_own(own))
+                .find(|(own, _)| kind.has_same_core(own, name) && !is_taken(own) && is_as_own(own))
                 .map(|(_, value)| *value)
         })
     }
@@ -126,6 +124,16 @@ pub(super) fn texts(value: &Value) -> Vec<String> {
         Value::Array(items) => items.iter().flat_map(texts).collect(),
         Value::Null | Value::Object(_) => Vec::new(),
         plain_value => vec![plain(plain_value)],
+    }
+}
+
+/// Whether one of the [`texts`] of a value passes a test.
+pub(super) fn has_text(value: &Value, test: &dyn Fn(&str) -> bool) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(|item| has_text(item, test)),
+        Value::Null | Value::Object(_) => false,
+        Value::String(text) => test(text),
+        other => test(&other.to_string()),
     }
 }
 
@@ -160,8 +168,7 @@ impl<'a> Held<'a> {
             let is_own = self.kind.naming(words).is_some();
             let is_named = (is_own || asked.naming(words).is_some()) && any(&|value| self.is_known_as(value));
             let is_certain = any(&|value| self.has_made_up(value));
-            let refers =
-                |value: &str| self.facts.0.iter().any(|(_, it)| texts(it).iter().any(|it| same(it, value)));
+            let refers = |value: &str| self.facts.0.iter().any(|(_, it)| has_text(it, &|it| same(it, value)));
             let agrees = match &held {
                 _ if is_named || is_certain => true,
                 Some(held) => any(&|value| held.iter().any(|held| same(held, value))),

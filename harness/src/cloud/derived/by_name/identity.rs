@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::held::Facts;
 use super::kind::{Kind, Naming};
+use crate::base::json::text;
 use crate::base::pattern::sample;
 use crate::cloud::derived::Call;
 use crate::cloud::derived::correction::{self, Correction, plain};
@@ -86,11 +87,13 @@ pub(super) fn insert(
         let prefixed = || format!("{}-{}", kind.words.last().map_or("id", String::as_str), seed.hex(17));
         described_id.and_then(|text| invent::identifier(text, seed)).unwrap_or_else(prefixed)
     };
+    let earlier = records.list(&call.collection());
+    let earlier = earlier.filter(|(_, it)| Kind::named(text(&it["kind"])).key == kind.key).count();
     let mut record = json!({
         "kind": kind.words.join(" "),
         "seed": seed.hex(32),
         "name": name,
-        "serial": (1 + call.held(records).iter().filter(|it| it.kind.key == kind.key).count()).to_string(),
+        "serial": (earlier + 1).to_string(),
         "verb": call.intent().verb,
         "status": rule.status,
         "deleted": rule.deleted,

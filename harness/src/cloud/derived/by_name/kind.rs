@@ -1,6 +1,8 @@
 //! A kind of object, as the words of its name.
 
-use crate::cloud::words::words;
+use std::sync::Arc;
+
+use crate::cloud::words::{Memo, Words, letters, words};
 
 const PREPOSITIONS: [&str; 7] = ["for", "by", "in", "of", "from", "to", "with"];
 /// Words that name a form of an object, and no other object.
@@ -31,9 +33,9 @@ const FORMS: [&str; 22] = [
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Kind {
-    pub words: Vec<String>,
+    pub words: Words,
     /// The words in order, since operations on one kind put them differently.
-    pub key: String,
+    pub key: Arc<str>,
 }
 
 /// The ways in which a field can stand for an object.
@@ -46,12 +48,17 @@ pub(super) enum Naming {
 
 impl Kind {
     pub fn named(name: &str) -> Self {
-        let mut words = words(name);
+        thread_local!(static KNOWN: Memo<Kind> = Memo::default());
+        KNOWN.with(|known| known.get(name, Self::new))
+    }
+
+    fn new(name: &str) -> Self {
+        let mut words = words(name).to_vec();
         words.retain(|word| !PREPOSITIONS.contains(&word.as_str()));
         let mut sorted = words.clone();
         sorted.sort();
         sorted.dedup();
-        Self { words, key: sorted.join(" ") }
+        Self { words: words.into(), key: sorted.join(" ").into() }
     }
 
     pub fn has(&self, word: &str) -> bool {
@@ -92,14 +99,15 @@ impl Kind {
     }
 
     /// `name` without the words that only repeat the kind, or that name a form.
-    pub fn core(&self, name: &[String]) -> String {
+    pub fn core<'a>(&self, name: &'a [String]) -> impl Iterator<Item = &'a String> + use<'a> {
         let own = name.iter().take(name.len().saturating_sub(1)).take_while(|word| self.has(word)).count();
-        let rest = &name[own..];
-        let telling =
-            rest.iter().filter(|word| !is_form(word) || ["type", "description"].contains(&word.as_str()));
-        Some(telling.cloned().collect::<String>())
-            .filter(|core| !core.is_empty())
-            .unwrap_or_else(|| rest.concat())
+        let is_telling = |word: &String| !is_form(word) || word == "type" || word == "description";
+        let has_telling = name[own..].iter().any(is_telling);
+        name[own..].iter().filter(move |word| !has_telling || is_telling(word))
+    }
+
+    pub fn has_same_core(&self, one: &[String], other: &[String]) -> bool {
+        letters(self.core(one)).eq(letters(self.core(other)))
     }
 
     pub fn shared(&self, words: &[String]) -> usize {
@@ -116,6 +124,8 @@ pub(super) fn is_form(word: &str) -> bool {
 }
 
 /// The words of a name that say what it is about.
-pub(super) fn subject(name: &str) -> Vec<String> {
-    words(name).into_iter().filter(|word| !is_form(word)).collect()
+pub(super) fn subject(name: &str) -> Words {
+    thread_local!(static KNOWN: Memo<Words> = Memo::default());
+    let telling = |name: &str| words(name).iter().filter(|word| !is_form(word)).cloned().collect();
+    KNOWN.with(|known| known.get(name, telling))
 }

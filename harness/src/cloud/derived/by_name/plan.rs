@@ -1,12 +1,13 @@
 //! What each operation of an AWS service does, and to which kind of object, from its name.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use super::kind::Kind;
 use crate::cloud::derived::Derived;
 use crate::cloud::derived::correction::Effect;
 use crate::cloud::model::{Shape, Type};
-use crate::cloud::words::{singular, split, stem, words};
+use crate::cloud::words::{Words, singular, split, stem, words};
 
 const VERBS: [(Effect, &str); 6] = [
     (
@@ -44,7 +45,7 @@ pub(super) struct Intent {
     /// The kind without what follows `For` or `By`.
     pub head: Kind,
     /// The words of the request's fields that may name an object.
-    references: Vec<Vec<String>>,
+    references: Vec<Words>,
 }
 
 /// What the operations on one kind have in common.
@@ -64,7 +65,7 @@ pub(super) struct Usage {
 
 pub(in crate::cloud::derived) struct Plan {
     pub(super) intents: Vec<Intent>,
-    usages: HashMap<String, Usage>,
+    usages: HashMap<Arc<str>, Usage>,
     unused: Usage,
     /// For each [`base`] of a field, the positions of the writes that take it.
     setters: HashMap<String, Vec<usize>>,

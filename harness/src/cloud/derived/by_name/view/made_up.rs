@@ -64,7 +64,7 @@ impl View<'_> {
         let is_in_request = || {
             self.call
                 .request_shape()
-                .is_some_and(|request| request.fields().iter().any(|it| words(&it.name) == name))
+                .is_some_and(|request| request.fields().iter().any(|it| *words(&it.name) == *name))
         };
         let is_new_identifier = match at.depth {
             0 => matches!(self.call.intent().effect, Effect::Create | Effect::Put) && !is_in_request(),
@@ -76,7 +76,7 @@ impl View<'_> {
         let is_taken = |name: &[String]| {
             [self.kind(), &self.call.intent().kind].iter().any(|it| plan.is_settable(it, name))
         };
-        (is_taken(name) || is_taken(&[self.kind().core(name)]))
+        (is_taken(name) || is_taken(&[self.kind().core(name).cloned().collect()]))
             && !is_new_identifier
             && !is_usual
             && !self.call.correction().fill.contains(&field.name)

@@ -12,7 +12,7 @@ use super::{identity, tags};
 use crate::base::json::{items, text};
 use crate::cloud::derived::{Call, invent, paging, status};
 use crate::cloud::model::{Field, Shape, Type};
-use crate::cloud::words::words;
+use crate::cloud::words::{Words, words};
 
 /// How many objects deep fields are made up, and how deep those that the description requires.
 const MADE_UP_DEPTH: usize = 3;
@@ -127,7 +127,7 @@ impl<'a> View<'a> {
             && self.kind().is_called(&subject(&field.name));
         let facts = self.facts();
         let list = facts.exactly(&words(&field.name)).or_else(|| {
-            let is_holder = |(name, value): &&(Vec<String>, &Value)| {
+            let is_holder = |(name, value): &&(Words, &Value)| {
                 value.is_array() && self.kind().is_called(name) && !is_made
             };
             facts.0.iter().find(is_holder).map(|(_, value)| *value)
@@ -147,10 +147,10 @@ impl<'a> View<'a> {
     }
 
     fn object(&self, at: At, facts: &Facts) -> Value {
-        let names: Vec<Vec<String>> = at.shape.fields().iter().map(|field| words(&field.name)).collect();
+        let names: Vec<Words> = at.shape.fields().iter().map(|field| words(&field.name)).collect();
         let mut object = Map::new();
         for (field, name) in at.shape.fields().iter().zip(&names) {
-            let value = self.field(at, field, name, facts, &|fact| names.iter().any(|it| it == fact));
+            let value = self.field(at, field, name, facts, &|fact| names.iter().any(|it| **it == *fact));
             object.extend(value.filter(|value| !value.is_null()).map(|value| (field.name.clone(), value)));
         }
         if at.shape.is_union() {
@@ -201,7 +201,7 @@ impl<'a> View<'a> {
                 facts
                     .0
                     .iter()
-                    .filter(|(own, _)| own != name || written.is_some_and(Value::is_string))
+                    .filter(|(own, _)| **own != *name || written.is_some_and(Value::is_string))
                     .cloned(),
             );
             if items(written.unwrap_or(&Value::Null)).len() < 2 {
@@ -223,10 +223,9 @@ impl<'a> View<'a> {
         let asked = &self.call.intent().head;
         let is_called = |name: &str| {
             let name = subject(name);
-            let config =
-                name.strip_suffix(&["config".to_string()]).or(name.strip_suffix(&["status".to_string()]));
+            let config = name.split_last().filter(|(last, _)| *last == "config" || *last == "status");
             [self.kind(), asked].iter().any(|kind| {
-                kind.is_called(&name) || config.is_some_and(|it| kind.is_called(it) && at.depth == 0)
+                kind.is_called(&name) || config.is_some_and(|(_, it)| kind.is_called(it) && at.depth == 0)
             })
         };
         let objects = at
@@ -243,11 +242,11 @@ impl<'a> View<'a> {
             && objects.count() == 1
             && at.shape.fields().len() < 5;
         let is_unwritten = || facts.exactly(&words(&field.name)).is_none();
-        let is_form = subject(&field.name).is_empty() || words(&field.name) == ["config"];
+        let is_form = subject(&field.name).is_empty() || *words(&field.name) == ["config"];
         let is_only_list = at.depth == 0 && at.shape.fields().len() < 4 && has_own(element);
         at.depth < 3
             && !invent::is_unhealthy(
-                &subject(&field.name).into_iter().filter(|it| !self.kind().has(it)).collect::<Vec<_>>(),
+                &subject(&field.name).iter().filter(|it| !self.kind().has(it)).cloned().collect::<Vec<_>>(),
             )
             && (at.depth == 0 || !has_own(at.shape) || (at.shape.of(field).is_object() && is_unwritten()))
             && (is_called(&field.name)

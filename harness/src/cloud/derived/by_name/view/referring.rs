@@ -3,11 +3,12 @@
 use serde_json::{Value, json};
 
 use super::{At, MADE_UP_DEPTH, View};
-use crate::cloud::derived::by_name::held::{Held, texts};
+use crate::cloud::derived::by_name::held::{Held, has_text};
 use crate::cloud::derived::by_name::identity;
 use crate::cloud::derived::by_name::kind::{Kind, subject};
 use crate::cloud::derived::correction::Correction;
 use crate::cloud::model::{Field, Type};
+use crate::cloud::words::Words;
 
 const MOST_COUNTED: u64 = 100;
 
@@ -39,9 +40,9 @@ impl View<'_> {
                 other.facts.0.iter().any(|(own, value)| {
                     let is_reference =
                         own.len() > 1 && self.kind().naming(own).is_some() || self.kind().is_called(own);
-                    texts(value)
-                        .iter()
-                        .any(|it| self.held.has_made_up(it) || (is_reference && self.held.is_known_as(it)))
+                    has_text(value, &|it| {
+                        self.held.has_made_up(it) || (is_reference && self.held.is_known_as(it))
+                    })
                 })
             };
             let is_gathered = |rule: &Correction| {
@@ -61,7 +62,7 @@ impl View<'_> {
                 true => vec![view.object(At { depth: MADE_UP_DEPTH - 1, ..at }, &view.facts())],
                 false => {
                     let is_other =
-                        |(own, value): &&(Vec<String>, &Value)| own.starts_with(&name) && value.is_string();
+                        |(own, value): &&(Words, &Value)| own.starts_with(&name) && value.is_string();
                     vec![other.facts.0.iter().find(is_other).map_or(&other.record["id"], |it| it.1).clone()]
                 }
             })
