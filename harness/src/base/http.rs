@@ -7,6 +7,9 @@ use serde_json::Value;
 /// Names are in lower case.
 pub(crate) type Headers = Vec<(String, String)>;
 
+/// The gateway adds it to a request whose connection has a client certificate.
+pub(crate) const CERTIFIED_HEADER: &str = "x-provoke-client-certificate";
+
 pub(crate) fn header<'a>(headers: &'a Headers, name: &str) -> Option<&'a str> {
     headers.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
 }
@@ -68,6 +71,10 @@ impl Request {
 
     pub fn header(&self, name: &str) -> Option<&str> {
         header(&self.headers, name)
+    }
+
+    pub fn has_credentials(&self) -> bool {
+        ["authorization", CERTIFIED_HEADER].iter().any(|name| self.header(name).is_some())
     }
 
     /// Every value of a query parameter, decoded.

@@ -24,6 +24,8 @@ pub(crate) struct Profile {
     /// Whether provoke's own debug logs set those too.
     pub logs_bodies_in_bundles: bool,
     pub kubernetes: KubernetesUse,
+    /// Whether it downloads Helm charts.
+    pub installs_charts: bool,
     /// The packages that describe the APIs which it calls.
     pub descriptions: &'static [&'static [Package]],
     /// Whether moto can answer the services that it calls.
@@ -59,12 +61,20 @@ const ORDINARY: Profile = Profile {
     debug_variables: &[],
     logs_bodies_in_bundles: false,
     kubernetes: KubernetesUse::None,
+    installs_charts: false,
     descriptions: &[],
     uses_moto: false,
     token_programs: &[],
     first_fault: None,
     plumbing_frames: &[],
     helper_frames: &[],
+};
+
+const KUBERNETES_CLIENT: Profile = Profile {
+    settings: &[("config_path", "~/.kube/config"), ("kubernetes.config_path", "~/.kube/config")],
+    kubernetes: KubernetesUse::Client,
+    helper_frames: &["/kubernetes.sliceOfString", "/kubernetes.schemaSetTo"],
+    ..ORDINARY
 };
 
 pub(crate) const PROFILES: &[Profile] = &[
@@ -164,13 +174,8 @@ pub(crate) const PROFILES: &[Profile] = &[
         first_fault: Some(("lke.GetLKECluster", "$.control_plane")),
         ..ORDINARY
     },
-    Profile {
-        names: &["kubernetes", "kubernetes-alpha", "helm", "kubectl", "kustomization"],
-        settings: &[("config_path", "~/.kube/config"), ("kubernetes.config_path", "~/.kube/config")],
-        kubernetes: KubernetesUse::Client,
-        helper_frames: &["/kubernetes.sliceOfString", "/kubernetes.schemaSetTo"],
-        ..ORDINARY
-    },
+    Profile { names: &["kubernetes", "kubernetes-alpha", "kubectl", "kustomization"], ..KUBERNETES_CLIENT },
+    Profile { names: &["helm"], installs_charts: true, ..KUBERNETES_CLIENT },
     Profile {
         names: &["digitalocean"],
         namespace: Some("digitalocean"),

@@ -52,9 +52,9 @@ pub(super) fn versions(scenario: &mut Scenario, job: &Job) {
     }
 }
 
-/// What is left of `options` once the scenario names the versions and the OpenAPI document itself.
+/// What is left of `options` once the scenario has the versions, the variables and the OpenAPI document itself.
 pub(super) fn local_builds(options: &Options) -> Options {
-    let mut options = Options { openapi: None, ..options.clone() };
+    let mut options = Options { openapi: None, variables: Vec::new(), ..options.clone() };
     for given in options.providers.iter_mut().chain(&mut options.cli) {
         if let Choice::Path(path) = &mut given.choice {
             *path = std::path::absolute(&path).unwrap_or(path.clone());

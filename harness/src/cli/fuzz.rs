@@ -110,7 +110,7 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
     let options = arguments.binaries.options();
     let whole;
     let scenario = match &arguments.path {
-        Some(path) => Scenario::load(path)?,
+        Some(path) => Scenario::load_with(path, &options.variables)?,
         None => {
             whole = WholeProvider::new(&options)?;
             whole.scenario.clone()

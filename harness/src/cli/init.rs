@@ -54,7 +54,10 @@ pub(super) fn main(Arguments { path }: &Arguments, console: &Console) -> Result<
 fn starting_text(scenario: &Scenario, config: &Config) -> String {
     let folder = scenario.dir.file_name().unwrap_or_default().to_string_lossy();
     let title = hcl_value(&format!("{folder} applies, plans empty and is destroyed").into());
-    let mut text = format!("format = 2\ntitle  = {title}\n\n");
+    let mut text = format!("format = 2\ntitle  = {title}\n\n{}", commented_variables(config));
+    if !scenario.steps[0].env.is_empty() {
+        text += &format!("env = {}\n\n", hcl_value(&json!(scenario.steps[0].env)));
+    }
     for (source, wanted) in &config.providers {
         let block = |version| format!("provider \"{source}\" {{ version = \"{version}\" }}\n\n");
         text += &match config.locked.get(source) {
@@ -66,7 +69,6 @@ fn starting_text(scenario: &Scenario, config: &Config) -> String {
         };
     }
     text.extend(scenario.cluster.as_ref().map(|_| "## The cluster of ~/.kube/config.\ncluster {}\n\n"));
-    let variables = commented_variables(config);
     let is_used = |name: &str| config.providers.keys().any(|source| source.name == name);
     let mut used = PROFILES.iter().filter(|profile| profile.names.iter().any(|name| is_used(name)));
     let (target, path) = match used.find_map(|profile| profile.first_fault) {
@@ -76,11 +78,11 @@ fn starting_text(scenario: &Scenario, config: &Config) -> String {
     text + &format!(
         r#"step "create" {{
   command = "apply"
-{variables}}}
+}}
 
 step "plan" {{
   command = "plan"
-{variables}
+
   ## Make the cloud misbehave, and say what should come of it.
   # fault {{
   #   {target}
@@ -91,12 +93,12 @@ step "plan" {{
 
 step "destroy" {{
   command = "destroy"
-{variables}}}
+}}
 "#
     )
 }
 
-/// A step's `variables`, with each that needs a value. If none does, one stands as an example.
+/// The `variables` of every step, with each that needs a value. If none does, one stands as an example.
 fn commented_variables(config: &Config) -> String {
     let example = config.variables.first().filter(|_| config.required_variables.is_empty());
     let names = config.required_variables.iter().chain(example);
@@ -105,7 +107,7 @@ fn commented_variables(config: &Config) -> String {
         return String::new();
     }
     let text = format!("variables = {}", hcl_value(&values.into()));
-    text.lines().map(|line| format!("  # {line}\n")).collect()
+    text.lines().map(|line| format!("# {line}\n")).collect::<String>() + "\n"
 }
 
 #[cfg(test)]

@@ -17,6 +17,7 @@ mod run;
 mod serve;
 mod snapshots;
 mod subject;
+mod variables;
 
 use std::io::Write;
 use std::panic::AssertUnwindSafe;
@@ -64,7 +65,7 @@ enum Command {
     Completions(completions::Arguments),
 }
 
-/// The flags that replace a binary or a cloud.
+/// The flags that replace a binary, a cloud or a variable.
 #[derive(Args, Default)]
 struct Binaries {
     /// Use another release of a provider, or a local build
@@ -73,6 +74,11 @@ struct Binaries {
     /// Use another CLI: opentofu or terraform
     #[arg(long, value_name = "NAME=VERSION|PATH")]
     cli: Option<Override>,
+    /// Take the nearest release of each binary that cannot be had
+    #[arg(long)]
+    nearest: bool,
+    #[command(flatten)]
+    variables: variables::Variables,
     /// Serve the API that an OpenAPI 3 document describes, in JSON or YAML
     #[arg(long, value_name = "FILE")]
     openapi: Option<std::path::PathBuf>,
@@ -84,6 +90,8 @@ impl Binaries {
             providers: self.providers.clone(),
             cli: self.cli.clone(),
             openapi: self.openapi.clone(),
+            nearest: self.nearest,
+            variables: self.variables.0.clone(),
             ..Options::default()
         }
     }

@@ -17,7 +17,7 @@ use crate::report::snapshot_files::SnapshotFiles;
 use crate::report::{json, terminal, text};
 use crate::run::drive::{Progress, drive};
 use crate::sandbox::clock;
-use crate::scenario::{Options, Scenario, Step, discover};
+use crate::scenario::{Given, Options, Scenario, Step, discover};
 use crate::store::Store;
 
 const EXAMPLES: &str = "\
@@ -78,12 +78,12 @@ impl Progress for Status<'_> {
     }
 }
 
-pub(super) fn load_all(paths: &[PathBuf]) -> Result<Vec<Scenario>> {
-    discover(paths)?.iter().map(|dir| Scenario::load(dir)).collect()
+pub(super) fn load_all(paths: &[PathBuf], given: &[Given]) -> Result<Vec<Scenario>> {
+    discover(paths)?.iter().map(|dir| Scenario::load_with(dir, given)).collect()
 }
 
 pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
-    let scenarios = load_all(&arguments.paths)?;
+    let scenarios = load_all(&arguments.paths, &arguments.binaries.variables.0)?;
     let Arguments { fixed, plain, real_time, .. } = *arguments;
     let logs = arguments.debug_log.as_deref();
     if logs.is_some() && scenarios.len() > 1 {

@@ -39,15 +39,15 @@ pub(super) struct Subject {
 
 impl Subject {
     pub fn load(&self, console: &Console) -> Result<(Scenario, Options)> {
-        let mut scenarios = super::run::load_all(std::slice::from_ref(&self.path))?;
+        let options = self.binaries.options();
+        let mut scenarios = super::run::load_all(std::slice::from_ref(&self.path), &options.variables)?;
         // A scenario may have others in folders of its own.
         if scenarios.len() > 1 {
             let several =
                 Error::input(format!("{} holds {} scenarios", self.path.display(), scenarios.len()))
                     .remedy(format!("name one, such as {}", scenarios[0].name));
-            scenarios = vec![Scenario::load(&self.path).map_err(|_| several)?];
+            scenarios = vec![Scenario::load_with(&self.path, &options.variables).map_err(|_| several)?];
         }
-        let options = self.binaries.options();
         options.check(&scenarios)?;
         console.warn_if_unsandboxed()?;
         let real_time = crate::sandbox::clock::unavailable().is_some();

@@ -12,6 +12,7 @@ mod gke;
 mod ionos;
 pub(crate) mod kube;
 mod lke;
+mod lookup;
 pub(crate) mod model;
 pub(crate) mod moto;
 #[cfg(test)]
@@ -29,6 +30,9 @@ use serde_json::json;
 
 use crate::base::http::{Reply, Request, glob};
 use crate::trace::{Home, Object};
+use derived::DerivedCloud;
+pub(crate) use eks::issuer;
+pub(crate) use lookup::Lookup;
 use records::Records;
 use route::{Call, Route};
 
@@ -54,6 +58,10 @@ pub(crate) struct Api {
     error: fn(&Request, u16) -> Reply,
     /// Does what the vendor's API does beside each write, for a write to the derived object at a key.
     after_derived_write: fn(&mut Records, &Request, &str, &mut Reply),
+    /// The creates that make what a data source seeks with this read, the object itself first.
+    creates_for: fn(&Lookup, &Request) -> Vec<Request>,
+    /// Keeps what the vendor's other services hold for its objects.
+    surround: fn(&mut Records, &mut DerivedCloud),
     /// The resource types that stand for its objects.
     pub resource_types: fn() -> Vec<&'static str>,
     objects: fn(&Records) -> Vec<Object>,
@@ -113,11 +121,24 @@ pub(crate) fn home_of(resource_type: &str) -> Option<Home> {
 }
 
 /// Where a live cluster's Kubernetes API is, on port 443. Its CA is [`pki::cluster_ca`] of the host.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct ClusterEndpoint {
     pub host: String,
     /// The nodes that the cloud runs for it.
     pub nodes: Vec<String>,
+    pub system: System,
+}
+
+/// Says what a cloud has installed in a cluster.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) enum System {
+    #[default]
+    Bare,
+    /// With the roles that `aws-auth` admits as nodes.
+    Eks {
+        node_roles: Vec<String>,
+    },
+    Gke,
 }
 
 /// An API and what it holds.
@@ -143,6 +164,29 @@ impl Cloud {
     pub fn never_had(&self, request: &Request) -> bool {
         self.revision() == 0
             && self.clone().serve(request, Duration::ZERO).is_some_and(|reply| reply.status == 404)
+    }
+
+    /// Makes the object that `lookup` seeks with this read, if it is not there. Says whether it did.
+    pub fn presume(&mut self, lookup: &Lookup, read: &Request, now: Duration) -> bool {
+        let creates = (self.api.creates_for)(lookup, read);
+        let lacks = |reply: Reply| {
+            let is_listed = |name| String::from_utf8_lossy(&reply.body).contains(&json!(name).to_string());
+            reply.status == 404 || !lookup.name().is_none_or(is_listed)
+        };
+        let is_exempt = creates.is_empty() || lookup.name() == Some(derived::NEVER_PRESUMED);
+        if is_exempt || !self.clone().serve(read, now).is_some_and(lacks) {
+            return false;
+        }
+        creates.iter().all(|create| {
+            let is_made = self.serve(create, now).is_some_and(|reply| reply.is_success());
+            self.settle();
+            is_made
+        })
+    }
+
+    /// Brings what the vendor's other services hold for its objects up to date.
+    pub fn surround(&mut self, derived: &mut DerivedCloud) {
+        (self.api.surround)(&mut self.records, derived);
     }
 
     /// Carries on from a saved point at the virtual time `now`.

@@ -28,6 +28,22 @@ pub(crate) fn cluster_ca_data(host: &str) -> String {
     BASE64_STANDARD.encode(cluster_ca(host).pem())
 }
 
+/// A client's credentials, in PEM.
+pub(crate) struct Client {
+    pub certificate: String,
+    pub key: String,
+}
+
+pub(crate) fn client(host: &str) -> Client {
+    // Borrowing the key of an authority for another name gives one that is the same on every run.
+    let holder = cluster_ca(&format!("client.{host}"));
+    let mut params = CertificateParams::default();
+    params.distinguished_name.push(DnType::CommonName, "client");
+    let certificate = params.signed_by(holder.key(), &cluster_ca(host));
+    let certificate = certificate.expect("fixed parameters make a valid certificate").pem();
+    Client { certificate, key: holder.key().serialize_pem() }
+}
+
 /// A kubeconfig for one cluster, in JSON, which is also YAML.
 pub(crate) fn kubeconfig(name: &str, host: &str, token: &str) -> serde_json::Value {
     serde_json::json!({

@@ -52,8 +52,11 @@ impl Draft<'_> {
         let Some(index) = subject.map(|it| it.step).or(target.map(|it| it.step)).or(whole_step) else {
             return Ok(None);
         };
-        let changes_state =
-            |step: &&Step| matches!(step.command, Command::Apply | Command::Destroy) || step.config.is_some();
+        let changes_state = |step: &&Step| {
+            matches!(step.command, Command::Apply | Command::Destroy)
+                || step.config.is_some()
+                || !step.outside.is_empty()
+        };
         scenario.steps = self.survey.steps[..index].iter().filter(changes_state).cloned().collect();
         let mut step = self.survey.steps[index].clone();
         let config = scenario.steps.iter().chain([&step]).filter_map(|step| step.config.as_ref()).next_back();

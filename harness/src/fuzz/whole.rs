@@ -58,7 +58,7 @@ impl WholeProvider {
         let mut scenario = Scenario::load(folder.path())?;
         scenario.steps.truncate(1);
         // A resource is made alone, without the objects that it refers to.
-        scenario.presume = true;
+        scenario.presume = Some(true);
         scenario.name = format!("--provider {}", options.providers[0]);
         if profile::of(&source.name).kubernetes == KubernetesUse::Client {
             scenario.cluster = Some(Cluster::default());

@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use serde_json::json;
 
+use super::charts::Repository;
 use super::recording::Recording;
 use super::{alone, decoy, fault};
 use crate::base::http::{Reply, Request, glob};
 use crate::cloud::catalogue::{self, Catalogue};
 use crate::cloud::derived::{Called, DerivedCloud};
 use crate::cloud::moto::{self, Moto};
-use crate::cloud::{APIS, Cloud, ClusterEndpoint, gap, kube};
+use crate::cloud::{APIS, Cloud, ClusterEndpoint, Lookup, System, gap, issuer, kube};
 use crate::scenario::{DecoyMode, Format, Scenario, Stub};
 use crate::trace::{Decoy, Server};
 
@@ -74,6 +75,13 @@ pub(super) struct Backends {
     pub catalogue: Arc<Catalogue>,
     pub derived: DerivedCloud,
     pub presumes: bool,
+    pub presumes_for_lookups: bool,
+    /// The data sources that are being read, and those that were given a made-up object.
+    pub lookups: Vec<Lookup>,
+    pub presumed: Vec<String>,
+    /// Those of the configuration.
+    pub resource_types: BTreeSet<String>,
+    pub charts: Vec<Repository>,
     format: Format,
     pub clusters: Vec<ClusterEndpoint>,
     pub recording: Option<Recording>,
@@ -89,7 +97,7 @@ pub(super) struct Backends {
 }
 
 fn one_node_cluster(host: &str) -> ClusterEndpoint {
-    ClusterEndpoint { host: host.into(), nodes: vec!["node-1".into()] }
+    ClusterEndpoint { host: host.into(), nodes: vec!["node-1".into()], system: System::Bare }
 }
 
 impl Backends {
@@ -98,7 +106,12 @@ impl Backends {
             clouds: APIS.iter().map(|api| Cloud::new(api)).collect(),
             catalogue: Arc::default(),
             derived: DerivedCloud::default(),
-            presumes: scenario.presume,
+            presumes: scenario.presume == Some(true),
+            presumes_for_lookups: scenario.presumes_for_lookups(),
+            lookups: Vec::new(),
+            presumed: Vec::new(),
+            resource_types: BTreeSet::new(),
+            charts: Vec::new(),
             format: scenario.format,
             clusters: Vec::new(),
             recording: None,
@@ -117,6 +130,11 @@ impl Backends {
     pub fn find_clusters(&mut self) {
         let own = self.has_own_cluster.then(|| one_node_cluster(CLUSTER_HOST));
         self.clusters = self.clouds.iter().flat_map(Cloud::clusters).chain(own).collect();
+        if self.format == Format::One {
+            self.clusters.iter_mut().for_each(|cluster| cluster.system = System::Bare);
+        } else if !self.presumes {
+            self.clouds.iter_mut().for_each(|cloud| cloud.surround(&mut self.derived));
+        }
         for cluster in &self.clusters {
             if !self.known_hosts.contains(&cluster.host) {
                 self.known_hosts.insert(cluster.host.clone());
@@ -148,6 +166,9 @@ impl Backends {
 
     /// How the user can have a request served that nothing does.
     pub fn gap_remedy(&self, request: &Request) -> Option<String> {
+        if let Some(repository) = self.charts.iter().find(|it| it.is_asked(request)) {
+            return repository.failure();
+        }
         match self.format {
             _ if self.recording.is_some() => None,
             Format::Two => self.catalogue.lacking().map(|why| format!("Some APIs are not derived: {why}")),
@@ -180,6 +201,14 @@ impl Backends {
 
     fn route_past_stubs(&self, request: &Request, at_localhost: bool) -> (Backend, String) {
         let host = request.host();
+        let mut repositories = self.charts.iter().filter(|it| it.is_asked(request)).peekable();
+        if repositories.peek().is_some() {
+            let backend = match repositories.find_map(|it| it.reply(request)) {
+                Some(reply) => Backend::Canned(Server::Cloud("charts".into()), reply),
+                None => Backend::Canned(Server::Nobody, gap(request, "provoke has not fetched this")),
+            };
+            return (backend, request.describe());
+        }
         let decoy = match host.parse() {
             _ if at_localhost => Some((Decoy::Localhost, self.localhost)),
             Ok(POD_ADDRESS) => Some((Decoy::Pod, self.pod)),
@@ -204,6 +233,9 @@ impl Backends {
         }
         if let Some(cluster) = self.cluster(host) {
             return (Backend::Cluster(Server::Cluster, cluster.clone()), kube::operation(request));
+        }
+        if let Some(reply) = issuer::reply(request).filter(|_| self.format == Format::Two) {
+            return (Backend::Canned(Server::Cloud("eks".into()), reply), issuer::OPERATION.into());
         }
         let direct = self.alone && alone::is_direct(request);
         let mut apis = APIS.iter().enumerate().filter(|(_, api)| direct || api.answers_on(host));

@@ -3,12 +3,14 @@
 mod alone;
 pub(crate) mod alteration;
 mod backends;
+pub(crate) mod charts;
 pub(crate) mod clients;
 mod decoy;
 mod dns;
 pub(crate) mod edit;
 pub(crate) mod fault;
 mod journal;
+mod lookups;
 mod overdue;
 pub(crate) mod recording;
 mod refusals;
@@ -113,6 +115,16 @@ impl Gateway {
         self.state().backends.catalogue = catalogue;
     }
 
+    /// It comes before any listening.
+    pub fn use_charts(&self, repositories: Vec<charts::Repository>) {
+        self.state().backends.charts = repositories;
+    }
+
+    /// Names the resource types of the configuration.
+    pub fn expect_creates_of(&self, resource_types: BTreeSet<String>) {
+        self.state().backends.resource_types = resource_types;
+    }
+
     pub fn catalogue(&self) -> Arc<Catalogue> {
         self.state().backends.catalogue.clone()
     }
@@ -133,6 +145,7 @@ impl Gateway {
         addresses.extend(CLUSTER_PORTS.map(|port| (ADDRESS, port)));
         addresses.extend(self.state().backends.recording.iter().flat_map(Recording::addresses));
         addresses.extend(self.state().backends.decoy_addresses());
+        addresses.extend(self.state().backends.charts.iter().filter_map(|it| it.address(ADDRESS)));
         for address in addresses {
             server::listen(self, address.into())?;
         }
@@ -162,7 +175,8 @@ impl Gateway {
         let (exchanges, dials) = std::mem::replace(&mut state.journal, Journal::new(u64::MAX)).close(now);
         let mut gaps = exchanges.iter().filter(|it| it.served_by == Server::Nobody);
         let gap_remedy = gaps.find_map(|gap| state.backends.gap_remedy(&gap.request));
-        Traffic { exchanges, dials, faults: std::mem::take(&mut state.faults).uses(), gap_remedy }
+        let presumed = std::mem::take(&mut state.backends.presumed);
+        Traffic { exchanges, dials, faults: std::mem::take(&mut state.faults).uses(), gap_remedy, presumed }
     }
 
     /// Waits for the first alarm since [`Self::begin`].
@@ -314,17 +328,16 @@ impl Gateway {
             Backend::Cloud(index) => {
                 let now = self.clock.now();
                 let mut state = self.state();
+                let before = state.backends.clouds[*index].revision();
+                state.backends.presume_by_hand(*index, request, now);
                 let cloud = &mut state.backends.clouds[*index];
-                let (before, reply) = (cloud.revision(), cloud.serve(request, now));
+                let reply = cloud.serve(request, now);
                 if cloud.revision() != before {
                     self.follow_clusters(&mut state);
                 }
                 reply.expect("the request was routed to an operation")
             }
-            Backend::Derived(called, _) => {
-                let Backends { derived, presumes, .. } = &mut self.state().backends;
-                derived.serve(called, request, *presumes)
-            }
+            Backend::Derived(called, _) => self.state().backends.serve_derived(called, request),
             Backend::Moto(moto) => {
                 let _real_work = self.clock.hold();
                 moto.serve(request).await.unwrap_or_else(|error| {

@@ -39,6 +39,7 @@ struct Connection {
     socket: Arc<OwnedFd>,
     at_localhost: bool,
     scheme: &'static str,
+    has_certificate: bool,
 }
 
 pub(super) fn listen(gateway: &Arc<Gateway>, address: SocketAddr) -> Result<(SocketAddr, JoinHandle<()>)> {
@@ -73,7 +74,7 @@ async fn accept(gateway: Arc<Gateway>, stream: TcpStream, local: SocketAddr) -> 
         && LOCALHOST_PORTS.contains(&local.port())
         && gateway.state().cluster_listeners.is_some();
     let socket = stream.as_fd().try_clone_to_owned()?.into();
-    let connection = Connection { gateway, socket, at_localhost, scheme: "http" };
+    let connection = Connection { gateway, socket, at_localhost, scheme: "http", has_certificate: false };
     let mut first = [0];
     stream.peek(&mut first).await?;
     if first[0] == CLIENT_HELLO {
@@ -96,6 +97,7 @@ impl Connection {
         let config = self.gateway.tls.config(&cluster.unwrap_or(host), is_cluster);
         let stream = hello.into_stream(config.ok_or(io::ErrorKind::InvalidInput)?).await?;
         self.scheme = "https";
+        self.has_certificate = stream.get_ref().1.peer_certificates().is_some();
         self.serve(stream).await
     }
 
@@ -120,7 +122,10 @@ impl Connection {
         let Ok(body) = Limited::new(body, LARGEST_REQUEST).collect().await else {
             return whole(Reply::text(413, "text/plain", "provoke takes requests of up to 64 MiB\n"));
         };
-        let headers = crate::base::http::headers_of(&head.headers);
+        let mut headers = crate::base::http::headers_of(&head.headers);
+        if self.has_certificate {
+            headers.push((crate::base::http::CERTIFIED_HEADER.into(), "true".into()));
+        }
         let named = head.uri.authority().map(|authority| authority.as_str());
         let authority = named.or(crate::base::http::header(&headers, "host")).unwrap_or_default();
         let request = Request {

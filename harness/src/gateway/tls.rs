@@ -4,8 +4,12 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use rcgen::{CertificateParams, ExtendedKeyUsagePurpose, KeyPair};
-use rustls::ServerConfig;
-use rustls::pki_types::PrivateKeyDer;
+use rustls::client::danger::HandshakeSignatureValid;
+use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, UnixTime};
+use rustls::server::NoClientAuth;
+use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
+use rustls::{DigitallySignedStruct, DistinguishedName, ServerConfig, SignatureScheme};
 
 use crate::base::error::{Context, Result};
 use crate::cloud::pki::{self, Authority};
@@ -50,11 +54,62 @@ impl Certificates {
         // P-384 is far slower than the other key exchanges, of which every client has one.
         let mut crypto = Arc::unwrap_or_clone(crate::base::http::tls_crypto());
         crypto.kx_groups.retain(|group| group.name() != rustls::NamedGroup::secp384r1);
+        let clients: Arc<dyn ClientCertVerifier> = match is_cluster {
+            true => Arc::new(AnyClient(crypto.signature_verification_algorithms)),
+            false => Arc::new(NoClientAuth),
+        };
         let mut config = ServerConfig::builder_with_provider(crypto.into())
             .with_safe_default_protocol_versions()
-            .and_then(|builder| builder.with_no_client_auth().with_single_cert(vec![certificate.into()], key))
+            .and_then(|builder| {
+                builder.with_client_cert_verifier(clients).with_single_cert(vec![certificate.into()], key)
+            })
             .ok()?;
         config.send_tls13_tickets = 0;
         Some(issued.entry((host.into(), is_cluster)).or_insert(config.into()).clone())
+    }
+}
+
+/// A cluster takes any certificate whose key the client has, as it takes any token.
+#[derive(Debug)]
+struct AnyClient(WebPkiSupportedAlgorithms);
+
+impl ClientCertVerifier for AnyClient {
+    fn client_auth_mandatory(&self) -> bool {
+        false
+    }
+
+    fn root_hint_subjects(&self) -> &[DistinguishedName] {
+        &[]
+    }
+
+    fn verify_client_cert(
+        &self,
+        _: &CertificateDer,
+        _: &[CertificateDer],
+        _: UnixTime,
+    ) -> Result<ClientCertVerified, rustls::Error> {
+        Ok(ClientCertVerified::assertion())
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        verify_tls12_signature(message, certificate, signature, &self.0)
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        verify_tls13_signature(message, certificate, signature, &self.0)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.0.supported_schemes()
     }
 }

@@ -6,40 +6,46 @@ use regex::Regex;
 
 use super::misdirected;
 use super::verdict::StepVerdict;
-use crate::scenario::Scenario;
+use crate::scenario::{KUBECONFIG_VARIABLE, Scenario};
 
 const PROTECTED: &str = "(?i)deletion.?protection is|lifecycle.prevent_destroy";
 
+const NO_CONNECTION: &str = "no client config|no configuration has been provided";
+
 /// A pattern over a step's errors and gaps, and its remedy.
-const HINTS: [(&str, &str); 11] = [
+const HINTS: [(&str, &str); 13] = [
     (
         "No value for required variable",
-        "set it in a terraform.tfvars, or in each step's `variables` or `var_files`; `provoke init` writes the steps",
+        "set it with --var NAME=VALUE or --var-file FILE; {cluster.host}, {cluster.ca_certificate}, {cluster.client_certificate}, \
+         {cluster.client_key} and {cluster.token} stand for those of a mock cluster",
     ),
     (
         r#"no file exists at "?(\./)*(\.\./|/|~)"#,
-        "the run sees only its folder and its local modules; link the file into the folder, and name it from there",
+        "above its folder the run has only the paths that are written out and lie in its git repository; link the file into \
+         the folder, and name it from there",
     ),
+    (NO_CONNECTION, NO_KUBECONFIG),
     (
         PROTECTED,
         "the configuration forbids this; lift that, or leave the step out of scenario.hcl, which `provoke init` writes",
     ),
     (
         "Unable to read remote state",
-        "no remote state is in reach; put the outputs in a variable, or in a state file for `backend = \"local\"`",
+        "no remote backend is in reach; write a folder with the outputs, and in a scenario.hcl of `format = 2` give the first step \
+         `outside { config = \"FOLDER\" }`",
     ),
     ("AWS account ID not allowed", "the mock has one account; add it to `allowed_account_ids`"),
     (
         r"reading EKS Cluster \(.*\): couldn't find resource|No cluster found for name",
-        "the mock starts empty; create the cluster in an earlier step, whose `config` may be another folder",
+        "the mock starts empty; in `format = 2` look the cluster up with a data source, or make it in a folder that the first step \
+         names in `outside { config = \"FOLDER\" }`",
     ),
-    (
-        r"GET \S*/index\.yaml on |not a valid chart repository",
-        "no chart repository is in reach; `helm pull --untar` the chart into the folder, and name it by its path",
-    ),
+    (r"GET \S*/index\.yaml on |not a valid chart repository", LOCAL_CHART),
+    (r"(HEAD|GET) /v2/\S*(/manifests/\S+|/tags/list) on |GET \S+\.tgz on ", LOCAL_CHART),
     (
         r#""(aws-auth|gp2|coredns|aws-node|kube-proxy|kube-dns)" (does not exist|not found)"#,
-        "a mock cluster has none of the objects that its cloud installs; create this one in an earlier step",
+        "only EKS and GKE clusters in `format = 2` have what their cloud installs, and `aws-auth` comes with the first node \
+         group; otherwise create the object in an earlier step",
     ),
     (
         r#"context ".*" does not exist"#,
@@ -51,12 +57,17 @@ const HINTS: [(&str, &str); 11] = [
     ),
     (
         r"Invalid index.*terraform\.workspace",
-        "the workspace is \"default\"; give each step `env = { TF_WORKSPACE = \"NAME\" }`",
+        "the workspace is \"default\"; in a scenario.hcl of `format = 2`, write `env = { TF_WORKSPACE = \"NAME\" }`",
     ),
 ];
 
+const LOCAL_CHART: &str = "the chart was not fetched; `helm pull --untar` it into the folder, and name it by its path, with no `repository`";
+
 const NO_KUBECONFIG: &str =
-    "the sandbox has no ~/.kube/config; if the configuration reads one, add `cluster {}` to scenario.hcl";
+    "if the configuration counts on your kubeconfig, write these lines in scenario.hcl:
+format = 2
+env    = { KUBE_CONFIG_PATH = \"~/.kube/config\" }
+cluster {}";
 
 fn row_for(text: &str) -> Option<(&'static str, &'static str)> {
     static PATTERNS: LazyLock<[Regex; HINTS.len()]> =
@@ -82,8 +93,13 @@ fn stub(gap: &str) -> Option<String> {
 pub(crate) fn hints(scenario: &Scenario, verdict: &StepVerdict) -> Vec<String> {
     let mut hints: Vec<&str> =
         verdict.errors.iter().chain(&verdict.gaps).filter_map(|it| Some(row_for(it)?.1)).collect();
-    if verdict.findings.iter().any(misdirected::is_at_localhost) && scenario.cluster.is_none() {
+    if verdict.findings.iter().any(misdirected::is_at_localhost) {
         hints.push(NO_KUBECONFIG);
+    }
+    if scenario.cluster.is_some()
+        && scenario.steps.iter().all(|step| step.env.contains_key(KUBECONFIG_VARIABLE))
+    {
+        hints.retain(|hint| *hint != NO_KUBECONFIG);
     }
     hints.sort();
     hints.dedup();
@@ -116,7 +132,7 @@ mod tests {
             ),
             ("Cannot destroy cluster because deletion_protection is set to true.", "leave the step out"),
             ("reading EKS Cluster (acme-prod): couldn't find resource", "starts empty"),
-            (r#"The ConfigMap "aws-auth" does not exist"#, "its cloud installs"),
+            (r#"The ConfigMap "aws-auth" does not exist"#, "their cloud installs"),
         ] {
             assert!(matches!(&for_error(error, None)[..], [hint] if hint.contains(remedy)), "{error}");
         }

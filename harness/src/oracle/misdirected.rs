@@ -20,7 +20,7 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
             let request = &exchange.request;
             let status = exchange.status().map_or("no reply".into(), |status| status.to_string());
             let line = format!("{} {}{}: {status}", request.method, request.origin, request.path);
-            note(place, request.header("authorization").is_some(), line, Some(index));
+            note(place, request.has_credentials(), line, Some(index));
         }
     }
     for dial in &trace.traffic.dials {

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use crate::base::profile::{self, KubernetesUse};
 use crate::oracle::Finding;
 use crate::oracle::verdict::StepVerdict;
 use crate::scenario::{Options, Scenario, Step};
-use crate::trace::method::{CALL_FUNCTION, is_validation};
-use crate::trace::{StepTrace, Trace};
+use crate::trace::method::{CALL_FUNCTION, READ, is_validation};
+use crate::trace::{Call, StepTrace, Trace};
 
 /// What a run of a scenario showed.
 #[derive(Debug, Clone)]
@@ -17,9 +18,22 @@ pub struct Outcome {
     pub(crate) trace: Trace,
     /// One for each step that ran.
     pub(crate) verdicts: Vec<StepVerdict>,
+    /// A sentence for each binary that stands in for another release.
+    pub(crate) substitutes: Vec<String>,
     /// For a scenario that names a variable to scale: each operation's count at each size.
     pub(crate) growth: BTreeMap<String, Vec<usize>>,
     pub(crate) wall_time: Duration,
+}
+
+/// Whether every resource that a cloud or a cluster was asked about has turned out to be gone.
+fn has_lost_all(trace: &StepTrace) -> bool {
+    let is_remote = |call: &&Call| {
+        let profile = profile::of(&call.provider);
+        !profile.descriptions.is_empty() || profile.kubernetes != KubernetesUse::None
+    };
+    let reads = trace.calls.iter().filter(|call| call.answered && call.errors.is_empty()).filter(is_remote);
+    let reads = Vec::from_iter(reads.filter_map(|call| call.transition_of(READ)));
+    !reads.is_empty() && reads.iter().all(|read| read.new.is_null())
 }
 
 impl Outcome {
@@ -42,6 +56,19 @@ impl Outcome {
             .find(|(_, trace, _)| !trace.succeeded && is_idle(trace))
             .map(|(step, ..)| step)
             .filter(|_| !self.options.plain)
+    }
+
+    /// What may make the verdict mean less than it seems to.
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        let emptied = self.steps().filter(|(step, trace, _)| step.faults.is_empty() && has_lost_all(trace));
+        let emptied = emptied.map(|(step, ..)| {
+            format!(
+                "step {:?} finds none of its state's objects in the mock clouds, which start empty; apply first, \
+                 in place of giving a `state`",
+                step.name
+            )
+        });
+        self.substitutes.iter().cloned().chain(emptied).collect()
     }
 
     pub(crate) fn virtual_time(&self) -> Duration {

@@ -4,40 +4,64 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// The errors in a step's output, each as one line without its indentation or wrapping.
-pub(crate) fn errors(output: &str) -> Vec<String> {
-    errors_by_address(output).into_iter().map(|(_, error)| error).collect()
+/// An error in a step's output.
+struct Printed<'a> {
+    /// As one line, without its indentation or wrapping.
+    text: String,
+    /// What it is about, where the CLI says so.
+    address: Option<&'a str>,
+    /// Such as `main.tf line 3`.
+    place: Option<&'a str>,
 }
 
-/// Each error after the address that it is about, where the CLI names one.
-pub(super) fn errors_by_address(output: &str) -> Vec<(Option<&str>, String)> {
-    let mut errors: Vec<(Option<&str>, String)> = Vec::new();
+fn printed(output: &str) -> Vec<Printed<'_>> {
+    let mut errors: Vec<Printed> = Vec::new();
     let mut in_error = false;
     for line in output.lines().map(|line| line.trim_start_matches(['│', '╷', '╵']).trim()) {
         if let Some(summary) = line.strip_prefix("Error: ") {
-            errors.push((None, format!("{summary}:")));
+            errors.push(Printed { text: format!("{summary}:"), address: None, place: None });
             in_error = true;
         } else if ["Warning: ", "Stack trace from ", "panic: ", "SIGQUIT: "]
             .iter()
             .any(|start| line.starts_with(start))
         {
             in_error = false;
-        } else if let Some((address, error)) = errors.last_mut().filter(|_| in_error && !line.is_empty()) {
+        } else if let Some(error) = errors.last_mut().filter(|_| in_error && !line.is_empty()) {
             if !is_excerpt(line) {
-                error.push(' ');
-                error.push_str(line);
+                error.text.push(' ');
+                error.text.push_str(line);
             } else if let Some(named) = line.strip_prefix("with ") {
-                *address = named.strip_suffix(',');
+                error.address = named.strip_suffix(',');
+            } else if let Some(place) = line.strip_prefix("on ") {
+                error.place = error.place.or(place.split([',', ':']).next());
             }
         }
     }
-    errors.into_iter().map(|(address, error)| (address, error.trim_end_matches(':').into())).collect()
+    for error in &mut errors {
+        error.text.truncate(error.text.trim_end_matches(':').len());
+    }
+    errors
+}
+
+/// The errors in a step's output, each as one line.
+pub(crate) fn errors(output: &str) -> Vec<String> {
+    printed(output).into_iter().map(|error| error.text).collect()
+}
+
+/// Each error after the address that it is about, where the CLI names one.
+pub(super) fn errors_by_address(output: &str) -> Vec<(Option<&str>, String)> {
+    printed(output).into_iter().map(|error| (error.address, error.text)).collect()
+}
+
+/// The file and the line of each of these errors, such as `main.tf line 3`, where the CLI names them.
+pub(crate) fn places<'a>(output: &'a str, errors: &[String]) -> Vec<Option<&'a str>> {
+    let mut rest = printed(output).into_iter();
+    errors.iter().map(|error| rest.find(|it| it.text == *error)?.place).collect()
 }
 
 /// The type of the resources that the errors are about, if they are all of one.
 pub(super) fn only_failing_type(output: &str) -> Option<String> {
-    let mut types =
-        errors_by_address(output).into_iter().filter_map(|(address, _)| Some(split_address(address?).0));
+    let mut types = printed(output).into_iter().filter_map(|error| Some(split_address(error.address?).0));
     let first = types.next()?;
     types.all(|other| other == first).then_some(first)
 }
@@ -71,6 +95,7 @@ mod tests {
         let output = "\nError: creating it: no\n\n  with a_b.c,\n  on main.tf line 3, in resource \"a_b\" \"c\":\n   \
                       3: resource \"a_b\" \"c\" {\n\nIt was\nrefused.\n\nWarning: old\n\nVery.\n\nError: second\n";
         assert_eq!(errors(output), ["creating it: no: It was refused.", "second"]);
+        assert_eq!(places(output, &errors(output)), [Some("main.tf line 3"), None]);
     }
 
     #[test]

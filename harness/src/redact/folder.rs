@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::encodings::gunzip;
 use super::{Redactor, Sensitive};
-use crate::scenario::{Scenario, decode, is_configuration};
+use crate::scenario::{Scenario, cluster_template, decode, is_configuration};
 
 /// The contents of a folder, by their paths within it.
 pub(crate) type Files = BTreeMap<PathBuf, Vec<u8>>;
@@ -64,10 +64,12 @@ impl Redactor {
             }
         }
         for step in &scenario.steps {
-            for (name, value) in &step.variables {
+            // A name for one of the mock cluster's credentials is no secret.
+            let is_own = |text: &str| cluster_template().replace(text, "").is_empty();
+            for (name, value) in step.variables.iter().filter(|(_, it)| !it.as_str().is_some_and(is_own)) {
                 sensitive.learn_variable(name, value, self);
             }
-            for (name, value) in &step.env {
+            for (name, value) in step.env.iter().filter(|(_, it)| !is_own(it)) {
                 let name = name.strip_prefix("TF_VAR_").unwrap_or(name);
                 sensitive.learn_variable(name, &value.as_str().into(), self);
             }

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::oracle::outcome::Outcome;
+use crate::oracle::output;
 use crate::trace::Binary;
 
 pub(crate) fn scenario(outcome: &Outcome) -> Value {
@@ -16,7 +17,10 @@ pub(crate) fn scenario(outcome: &Outcome) -> Value {
             "cpu_seconds": trace.cpu_time.as_secs_f64(),
             "requests": trace.traffic.exchanges.len(),
             "errors": verdict.errors,
+            "error_places": output::places(&trace.output, &verdict.errors),
             "gaps": verdict.gaps,
+            "plan": super::plan::lines(step, trace),
+            "presumed": trace.traffic.presumed,
         })
     });
     let mut scenario = json!({
@@ -28,6 +32,7 @@ pub(crate) fn scenario(outcome: &Outcome) -> Value {
         "findings": outcome.findings().collect::<Vec<_>>(),
         "notes": outcome.notes().collect::<Vec<_>>(),
         "problems": outcome.problems(),
+        "warnings": outcome.warnings(),
         "isolation": outcome.trace.isolation,
         "binaries": Binary::in_results(&outcome.trace.binaries),
         "steps": steps.collect::<Vec<_>>(),

@@ -1,13 +1,15 @@
 //! An outcome, for a person at a terminal.
 
+use std::collections::BTreeSet;
+
 use console::{Style, style};
 
-use super::reply_diff;
 use super::text::{line, shell_word};
+use super::{plan, reply_diff};
 use crate::oracle::hints::hints;
 use crate::oracle::outcome::Outcome;
 use crate::oracle::verdict::StepVerdict;
-use crate::oracle::{Finding, show_time};
+use crate::oracle::{Finding, output, show_time};
 use crate::scenario::Step;
 use crate::trace::StepTrace;
 
@@ -78,6 +80,9 @@ pub(crate) fn render(outcome: &Outcome, verbosity: Verbosity) -> String {
             page.plain(2, &row(counts.iter().map(usize::to_string).collect(), operation));
         }
     }
+    for warning in outcome.warnings() {
+        page.add(2, Style::new().yellow(), &format!("warning: {warning}"));
+    }
     for problem in outcome.problems() {
         page.add(2, Style::new().red(), &problem);
     }
@@ -88,7 +93,8 @@ pub(crate) fn render(outcome: &Outcome, verbosity: Verbosity) -> String {
         }
     }
     if !outcome.is_met() || outcome.findings().next().is_some() {
-        page.dim(2, &format!("run it again: {}", command(&scenario.name, &outcome.options.flags())));
+        let how = if outcome.options.variables.is_empty() { "" } else { ", with the same variables" };
+        page.dim(2, &format!("run it again{how}: {}", command(&scenario.name, &outcome.options.flags())));
     }
     let verdict = if outcome.is_met() { style("met").green() } else { style("unmet").red() };
     page.0 + &format!("  {} in {}\n\n", verdict.bold(), show_time(outcome.wall_time))
@@ -108,6 +114,12 @@ fn render_step(page: &mut Page, step: &Step, trace: &StepTrace, verdict: &StepVe
             step.name, step.command
         ),
     );
+    if let Some(counts) = plan::counts(&plan::lines(step, trace)) {
+        page.dim(4, &format!("plan: {counts}"));
+    }
+    for sought in BTreeSet::from_iter(&trace.traffic.presumed) {
+        page.plain(4, &format!("presumed to exist: {sought}"));
+    }
     for exchange in trace.traffic.exchanges.iter().filter(|_| verbosity >= Verbosity::Exchanges) {
         let (request, at) = (&exchange.request, exchange.start.saturating_sub(trace.start).as_secs_f64());
         let status = exchange.status().map_or("---".into(), |status| status.to_string());
@@ -148,9 +160,13 @@ fn render_step(page: &mut Page, step: &Step, trace: &StepTrace, verdict: &StepVe
     for gap in &verdict.gaps {
         page.add(4, Style::new().yellow(), &format!("provoke does not serve {gap}"));
     }
-    let mut shown = std::collections::BTreeSet::new();
-    for error in verdict.errors.iter().filter(|error| shown.insert(*error)).take(5) {
+    let (mut shown, places) = (BTreeSet::new(), output::places(&trace.output, &verdict.errors));
+    for (error, place) in verdict.errors.iter().zip(places).filter(|(error, _)| shown.insert(*error)).take(5)
+    {
         page.0 += &format!("    error: {}\n", line(error, 1500));
+        if let Some(place) = place {
+            page.dim(6, &format!("on {place}"));
+        }
     }
     if !trace.succeeded && verdict.errors.is_empty() && verdict.findings.is_empty() {
         let lines: Vec<&str> = trace.output.trim().lines().collect();

@@ -64,6 +64,7 @@ fn once(prepared: &Prepared, options: &Options, progress: &dyn Progress) -> Resu
         options: options.clone(),
         trace: Trace { binaries: prepared.binaries.clone(), isolation: prepared.layout.isolation, steps },
         verdicts,
+        substitutes: prepared.substitutes.clone(),
         growth: BTreeMap::new(),
         wall_time: started.elapsed(),
     })

@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use walkdir::WalkDir;
+
 use crate::base::error::{Context, Result};
 use crate::base::scratch::Scratch;
-use crate::scenario::{CliName, Config, Scenario, copy_folder};
+use crate::scenario::{CliName, Config, Format, Scenario, code_in, copy_entry, files_above};
 use crate::store::Store;
 use crate::trace::Binary;
 
@@ -14,6 +16,8 @@ pub(super) struct Folder {
     dir: PathBuf,
     pub config: Config,
     modules: Option<PathBuf>,
+    /// The local modules, and the other files and folders that it reads, as far as they are outside it.
+    above: Vec<PathBuf>,
 }
 
 pub(super) fn read_folders(scenario: &Scenario, cli: CliName) -> Result<Vec<Folder>> {
@@ -26,16 +30,27 @@ pub(super) fn read_folders(scenario: &Scenario, cli: CliName) -> Result<Vec<Fold
     let read = |name: PathBuf| {
         let dir =
             scenario.dir.join(&name).canonicalize().or_input(format!("cannot read {}", name.display()))?;
-        Ok(Folder { config: Config::read_as(cli, &dir, None)?, name, dir, modules: None })
+        let config = Config::read_as(cli, &dir, None)?;
+        let mut above = config.local_modules.clone();
+        for module in config.local_modules.iter().chain([&dir]).filter(|_| scenario.format == Format::Two) {
+            above.extend(files_above(&dir, module)?.into_iter().flat_map(|reference| reference.paths));
+        }
+        above.retain(|path| !path.starts_with(&dir));
+        above.sort();
+        // A folder brings all that is within it.
+        above.dedup_by(|later, earlier| {
+            later.starts_with(&*earlier) && !later.iter().any(|it| it == ".terraform")
+        });
+        Ok(Folder { config, name, dir, modules: None, above })
     };
     names.into_iter().map(read).collect()
 }
 
 impl Folder {
-    /// How many folders above itself its local modules reach.
+    /// How many folders above itself its local modules and its files reach.
     pub(super) fn reach(&self) -> usize {
         let above = |module: &PathBuf| self.dir.ancestors().position(|ancestor| module.starts_with(ancestor));
-        self.config.local_modules.iter().filter_map(above).max().unwrap_or(0)
+        self.above.iter().filter_map(above).max().unwrap_or(0)
     }
 
     /// Where it and its modules go, for it to stand at `work`.
@@ -44,10 +59,31 @@ impl Folder {
             let mut pairs = self.dir.ancestors().zip(work.ancestors()).skip(1);
             pairs.find_map(|(real, copy)| Some((module.clone(), copy.join(module.strip_prefix(real).ok()?))))
         };
-        let outside = self.config.local_modules.iter().filter(|module| !module.starts_with(&self.dir));
         let installed =
             self.modules.iter().map(|modules| (modules.clone(), work.join(super::rig::STAGED_MODULES)));
-        outside.filter_map(place).chain([(self.dir.clone(), work.into())]).chain(installed).collect()
+        self.above
+            .iter()
+            .filter_map(place)
+            .chain([(self.dir.clone(), work.into())])
+            .chain(installed)
+            .collect()
+    }
+
+    /// Its own code and that of all its modules.
+    pub(super) fn code(&self) -> Result<String> {
+        let installed = self.modules.iter().flat_map(|modules| {
+            // A module's package has examples and tests that no call reaches.
+            let is_used = |entry: &walkdir::DirEntry| {
+                entry.file_type().is_dir()
+                    && !["examples", "test", "tests"].iter().any(|it| entry.file_name() == *it)
+            };
+            WalkDir::new(modules).into_iter().filter_entry(is_used).flatten().map(|entry| entry.into_path())
+        });
+        let mut all = String::new();
+        for dir in installed.chain(self.config.local_modules.clone()).chain([self.dir.clone()]) {
+            all.extend(code_in(&dir)?.into_iter().map(|(_, code)| code + "\n"));
+        }
+        Ok(all)
     }
 
     pub(super) fn install_modules(
@@ -66,7 +102,7 @@ impl Folder {
             None => {
                 let scratch = Scratch::new()?;
                 let root = scratch.path().join(work);
-                self.copies(&root).iter().try_for_each(|(from, to)| copy_folder(from, to))?;
+                self.copies(&root).iter().try_for_each(|(from, to)| copy_entry(from, to))?;
                 store.modules(cli, &root, &key)?
             }
         };

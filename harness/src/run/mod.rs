@@ -1,9 +1,12 @@
 //! Runs a scenario: steps in, a judged trace out.
 
 pub(crate) mod api;
+mod charts;
 pub(crate) mod descriptions;
 pub(crate) mod drive;
+mod fetcher;
 mod folder;
+mod job;
 #[cfg(test)]
 mod kept_requests;
 mod prepare;
@@ -13,7 +16,8 @@ mod wanted;
 use crate::base::error::Result;
 use crate::sandbox::{Inside, Sandbox, reply};
 use crate::trace::StepTrace;
-pub(crate) use prepare::{Job, Prepared};
+pub(crate) use job::Job;
+pub(crate) use prepare::Prepared;
 use rig::Rig;
 pub(crate) use wanted::Wanted;
 

@@ -4,64 +4,24 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-use super::descriptions;
+use super::fetcher::Fetcher;
 use super::folder::{Folder, read_folders};
-use super::wanted::{Wanted, cli_name};
+use super::job::{Job, OutsideJob, ProviderJob, Stage};
+use super::wanted::{Selection, Wanted, cli_name};
+use super::{charts, descriptions};
+use crate::base::descriptions::Package;
 use crate::base::error::{Context, Error, Result};
 use crate::base::profile;
-use crate::cloud::catalogue::Sources;
 use crate::cloud::home_of;
 use crate::cloud::moto::{self, Installation};
 use crate::sandbox::Layout;
-use crate::scenario::{Constraints, Format, Options, Scenario, Source, read_text};
+use crate::scenario::{
+    Choice, CliName, Constraints, Format, Options, Outside, Provider, Scenario, Step, outputs_in, read_text,
+};
 use crate::store::{Store, Tool};
 use crate::trace::{Binary, Exchange};
-
-/// What the sandbox needs to know. Paths are relative to its root.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Job {
-    pub scenario: Scenario,
-    /// The folder has no `scenario.hcl`, so the steps are provoke's own choice.
-    pub is_plain_folder: bool,
-    pub cli: Binary,
-    pub providers: Vec<ProviderJob>,
-    /// The version of the API server, if there is one to start.
-    pub kubernetes: Option<String>,
-    pub moto: Option<Installation>,
-    pub descriptions: Sources,
-    /// The configuration folders: the scenario's own under the empty path, then the steps'.
-    pub stages: BTreeMap<PathBuf, Stage>,
-    /// Where the CLI runs, within each stage and within the tree that they are copied to.
-    pub work: PathBuf,
-    pub initial_state: Option<String>,
-    pub recording: Option<Vec<Exchange>>,
-    pub plain: bool,
-    pub real_time: bool,
-    pub debug_log: bool,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Stage {
-    pub dir: PathBuf,
-    pub has_backend: bool,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct ProviderJob {
-    pub source: Source,
-    pub binary: Binary,
-    /// The versions under which the CLI finds it: its own, or one that the configuration accepts.
-    pub published_as: Vec<String>,
-}
-
-impl ProviderJob {
-    /// Its file name in `bin/`, and that of its memory in `memory/`.
-    pub fn file_name(&self, index: usize) -> String {
-        format!("{index}/terraform-provider-{}_v{}", self.source.name, self.binary.version)
-    }
-}
 
 #[derive(Debug, Clone)]
 pub(crate) struct Prepared {
@@ -69,6 +29,22 @@ pub(crate) struct Prepared {
     pub layout: Layout,
     /// The CLI first, then the providers, then any servers.
     pub binaries: Vec<Binary>,
+    /// A sentence for each binary that stands in for another release.
+    pub substitutes: Vec<String>,
+}
+
+/// What the scenario's own job and those of its `outside` folders have in common.
+struct Assembly<'a> {
+    store: &'a Store,
+    fetcher: Fetcher<'a>,
+    cli: Binary,
+    cli_name: CliName,
+    layout: Layout,
+    slots: usize,
+    servers: Vec<(Tool, Selection)>,
+    packages: Vec<&'static Package>,
+    /// The code and the variables of the configurations that may install charts.
+    chart_code: String,
 }
 
 fn read_recording(file: &Path) -> Result<Vec<Exchange>> {
@@ -100,98 +76,196 @@ fn with_openapi(scenario: &Scenario, options: &Options, moto: bool) -> Result<Sc
 /// Types that the built-in clouds hold need no description. A whole provider is fuzzed from a folder with no types.
 fn is_derived_for(provider: &str, scenario: &Scenario, folders: &[Folder]) -> bool {
     let prefix = format!("{}_", provider.split('-').next().unwrap_or_default());
-    let mut own = folders.iter().flat_map(|it| &it.config.types).filter(|it| it.starts_with(&prefix));
+    let mut own = folders.iter().flat_map(|it| it.config.types()).filter(|it| it.starts_with(&prefix));
     scenario.format == Format::Two
         && scenario.recording.is_none()
-        && (scenario.presume || own.any(|resource_type| home_of(resource_type).is_none()))
+        && (scenario.presume == Some(true) || own.any(|resource_type| home_of(resource_type).is_none()))
 }
 
-impl Prepared {
-    pub fn new(scenario: &Scenario, options: &Options, store: &Store) -> Result<Self> {
-        let name = cli_name(scenario, options)?;
-        let mut folders = read_folders(scenario, name)?;
-        let wanted = Wanted::given(scenario, options, &folders)?;
-        wanted.isolation(scenario)?;
-        let cli = wanted.cli.1.fetch(store, &wanted.cli.0, None)?;
-        let reach = folders.iter().map(Folder::reach).max().unwrap_or(0);
-        // No module beside the configuration has this name.
-        let work: PathBuf = std::iter::repeat_n("provoke-work", reach + 1).collect();
-        folders.iter_mut().try_for_each(|folder| folder.install_modules(store, &cli, name, &work))?;
-        // Remote modules may bring providers of their own.
-        let wanted = Wanted::given(scenario, options, &folders)?;
-
-        let mut layout = Layout { isolation: wanted.isolation(scenario)?, ..Layout::default() };
-        layout.binaries.push((cli.name.clone(), cli.path.clone()));
-        let mut binaries = vec![cli.clone()];
+impl Assembly<'_> {
+    fn providers(&mut self, wanted: &Wanted, folders: &[Folder]) -> Result<Vec<ProviderJob>> {
         let mut providers = Vec::new();
-        for (index, (source, selection)) in wanted.providers.iter().enumerate() {
-            let binary = selection.fetch(store, &Tool::Provider(source.clone()), Some(&cli))?;
-            let refusing = folders.iter().filter_map(|folder| folder.config.providers.get(source));
-            let accepted =
-                refusing.filter(|wanted| !wanted.allows(&binary.version)).filter_map(Constraints::example);
+        for (source, selection) in &wanted.providers {
+            let stated = folders.iter().filter_map(|folder| folder.config.providers.get(source));
+            let mut all_stated = Constraints::default();
+            stated.clone().for_each(|it| all_stated.and(it.clone()));
+            let tool = Tool::Provider(source.clone());
+            let Some(binary) = self.fetcher.get(&tool, selection, &all_stated, Some(&self.cli))? else {
+                continue;
+            };
+            let accepted = stated.filter(|it| !it.allows(&binary.version)).filter_map(Constraints::example);
             // The CLI takes a pre-release only when asked for it by name.
             let own = binary.version.split('-').next().filter(|own| *own != "0.0.0").unwrap_or("0.0.1");
             let published_as = accepted.chain([own.into(), binary.version.clone()]).collect();
-            let memory = store.cache_dir().join("schemas").join(&binary.sha256);
+            let provider = ProviderJob { source: source.clone(), binary, published_as, slot: self.slots };
+            self.slots += 1;
+            let memory = self.store.cache_dir().join("schemas").join(&provider.binary.sha256);
             // Without a memory, as in a cache that is read-only, the provider is asked every time.
             if fs::create_dir_all(&memory).is_ok() {
-                layout.shared.push((memory, Path::new("memory").join(index.to_string())));
+                self.layout.shared.push((memory, provider.memory()));
             }
-            binaries.push(binary.clone());
-            let provider = ProviderJob { source: source.clone(), binary, published_as };
-            layout.binaries.push((provider.file_name(index), provider.binary.path.clone()));
+            self.layout.binaries.push((provider.file_name(), provider.binary.path.clone()));
             providers.push(provider);
         }
-        let mut kubernetes = None;
-        for (tool, selection) in &wanted.servers {
-            let server = selection.fetch(store, tool, None)?;
-            layout.binaries.push((server.name.clone(), server.path.clone()));
-            kubernetes = Some(server.version.clone());
-            binaries.push(server);
+        Ok(providers)
+    }
+
+    /// The job of one configuration, without what all of them have in common.
+    fn job(&mut self, mut scenario: Scenario, mut folders: Vec<Folder>, options: &Options) -> Result<Job> {
+        let reach = folders.iter().map(Folder::reach).max().unwrap_or(0);
+        // No module beside the configuration has this name.
+        let work: PathBuf = std::iter::repeat_n("provoke-work", reach + 1).collect();
+        for folder in &mut folders {
+            folder.install_modules(self.store, &self.cli, self.cli_name, &work)?;
         }
-        let moto = find_moto(scenario, &wanted)?;
-        layout.lent.extend(moto.iter().flat_map(Installation::paths));
-        let scenario = &with_openapi(scenario, options, moto.is_some())?;
-        let [openapi, corrections] =
-            [&scenario.openapi, &scenario.corrections].map(|it| Some(scenario.dir.join(it.as_ref()?)));
-        let derived = providers
-            .iter()
-            .map(|it| &it.source.name)
-            .filter(|name| is_derived_for(name, scenario, &folders));
-        let packages = derived.flat_map(|name| profile::of(name).descriptions).copied().flatten();
-        let descriptions =
-            descriptions::gather(packages, openapi.as_deref(), corrections.as_deref(), || Ok(store))?;
-        layout.lent.extend(descriptions.packages.iter().map(|(_, dir)| dir.clone()));
+        // Remote modules may bring providers and clusters of their own.
+        if !folders[0].config.remote_modules.is_empty() {
+            scenario.connect(&folders[0].config)?;
+        }
+        let wanted = Wanted::given(&scenario, options, &folders)?;
+        self.layout.isolation = wanted.isolation(&scenario)?;
+        let providers = self.providers(&wanted, &folders)?;
+        let moto = find_moto(&scenario, &wanted)?;
+        let scenario = with_openapi(&scenario, options, moto.is_some())?;
+        if self.servers.is_empty() {
+            self.servers = wanted.servers;
+        }
+        for name in providers.iter().map(|provider| &provider.source.name) {
+            if is_derived_for(name, &scenario, &folders) {
+                self.packages.extend(profile::of(name).descriptions.iter().copied().flatten());
+            }
+            if profile::of(name).installs_charts && scenario.format == Format::Two {
+                self.chart_code.extend(folders.iter().map(Folder::code).collect::<Result<Vec<_>>>()?);
+                self.chart_code
+                    .extend(scenario.steps.iter().map(|it| format!("{:#}\n", json!(it.variables))));
+            }
+        }
         let mut stages = BTreeMap::new();
-        for (index, folder) in folders.iter().enumerate() {
-            let dir = Path::new("stages").join(index.to_string());
-            layout.copies.extend(folder.copies(&dir.join(&work)));
+        for folder in &folders {
+            let dir = Path::new("stages").join(self.layout.copies.len().to_string());
+            self.layout.copies.extend(folder.copies(&dir.join(&work)));
             stages.insert(folder.name.clone(), Stage { dir, has_backend: folder.config.has_backend });
         }
-        let job = Job {
-            scenario: scenario.clone(),
+        let in_folder = |file: &PathBuf| scenario.dir.join(file);
+        Ok(Job {
             is_plain_folder: scenario.is_plain(),
-            cli,
+            cli: self.cli.clone(),
             providers,
-            kubernetes,
+            kubernetes: None,
             moto,
-            descriptions,
+            descriptions: Default::default(),
+            charts: Vec::new(),
             stages,
             work,
-            initial_state: scenario
-                .state
-                .as_ref()
-                .map(|file| read_text(&scenario.dir.join(file)))
-                .transpose()?,
+            outside: BTreeMap::new(),
+            resource_types: folders.iter().flat_map(|it| it.config.resource_types.clone()).collect(),
+            data_types: folders.iter().flat_map(|it| it.config.data_types.clone()).collect(),
+            initial_state: scenario.state.as_ref().map(|file| read_text(&in_folder(file))).transpose()?,
             recording: scenario
                 .recording
                 .as_ref()
-                .map(|file| read_recording(&scenario.dir.join(file)))
+                .map(|file| read_recording(&in_folder(file)))
                 .transpose()?,
             plain: options.plain,
             real_time: options.real_time || options.plain,
             debug_log: options.debug_log,
+            scenario,
+        })
+    }
+
+    /// It has the inputs of its step, and the providers of the scenario unless it asks for others.
+    fn outside(
+        &mut self,
+        outside: &Outside,
+        step: &Step,
+        own: &Job,
+        options: &Options,
+    ) -> Result<OutsideJob> {
+        let dir = own.scenario.dir.join(&outside.config);
+        if outside.has_state {
+            // Every CLI reads the state of an older one.
+            let state = json!({"version": 4, "terraform_version": "0.12.0", "serial": 1, "outputs": outputs_in(&dir)?});
+            return Ok(OutsideJob::State(state.to_string()));
+        }
+        let (variables, env) = (step.variables.clone(), step.env.clone());
+        let mut scenario = Scenario {
+            dir,
+            format: Format::Two,
+            presume: own.scenario.presume,
+            cluster: own.scenario.cluster.clone(),
+            steps: vec![Step { name: "outside".into(), variables, env, ..Step::default() }],
+            ..Scenario::default()
         };
-        Ok(Self { job, layout, binaries })
+        let folders = read_folders(&scenario, self.cli_name)?;
+        let config = &folders[0].config;
+        scenario.steps[0].variables.retain(|name, _| config.variables.contains(name));
+        for ProviderJob { source, binary, .. } in own.providers.iter().filter(|it| it.binary.origin != "path")
+        {
+            let is_allowed = config.providers.get(source).is_some_and(|it| it.allows(&binary.version));
+            if is_allowed && !config.locked.contains_key(source) {
+                let version = binary.version.clone();
+                scenario.providers.push(Provider { source: source.clone(), version, fixed_in: None });
+            }
+        }
+        let mut options = Options { debug_log: false, openapi: None, ..options.clone() };
+        options.providers.retain(|given| matches!(given.choice, Choice::Path(_)));
+        Ok(OutsideJob::Apply(self.job(scenario, folders, &options)?.into()))
+    }
+}
+
+impl Prepared {
+    pub fn new(scenario: &Scenario, options: &Options, store: &Store) -> Result<Self> {
+        let cli_name = cli_name(scenario, options)?;
+        let folders = read_folders(scenario, cli_name)?;
+        let wanted = Wanted::given(scenario, options, &folders)?;
+        wanted.isolation(scenario)?;
+        let mut fetcher = Fetcher::new(store, options.nearest);
+        let cli = fetcher.cli(&wanted.cli, &folders[0].config.required_version)?;
+        let mut assembly = Assembly {
+            store,
+            fetcher,
+            layout: Layout { binaries: vec![(cli.name.clone(), cli.path.clone())], ..Layout::default() },
+            cli,
+            cli_name,
+            slots: 0,
+            servers: Vec::new(),
+            packages: Vec::new(),
+            chart_code: String::new(),
+        };
+        let mut job = assembly.job(scenario.clone(), folders, options)?;
+        for step in &scenario.steps {
+            for outside in &step.outside {
+                let other = assembly.outside(outside, step, &job, options)?;
+                if let OutsideJob::Apply(other) = &other {
+                    job.resource_types.extend(other.resource_types.clone());
+                }
+                job.outside.insert(outside.config.clone(), other);
+            }
+        }
+
+        let Assembly { mut fetcher, mut layout, cli, servers, packages, chart_code, .. } = assembly;
+        let mut binaries = vec![cli];
+        binaries.extend(job.providers.iter().map(|provider| provider.binary.clone()));
+        for (tool, selection) in &servers {
+            let Some(server) = fetcher.get(tool, selection, &Constraints::default(), None)? else { continue };
+            layout.binaries.push((server.name.clone(), server.path.clone()));
+            job.kubernetes = Some(server.version.clone());
+            binaries.push(server);
+        }
+        let substitutes = fetcher.finish()?;
+
+        let [openapi, corrections] = [&job.scenario.openapi, &job.scenario.corrections]
+            .map(|it| Some(scenario.dir.join(it.as_ref()?)));
+        job.descriptions =
+            descriptions::gather(packages, openapi.as_deref(), corrections.as_deref(), || Ok(store))?;
+        if job.recording.is_none() {
+            job.charts = charts::gather(&chart_code, store);
+        }
+        layout.lent.extend(job.moto.iter().flat_map(Installation::paths));
+        layout.lent.extend(job.descriptions.packages.iter().map(|(_, dir)| dir.clone()));
+        layout
+            .lent
+            .extend(job.charts.iter().flat_map(|it| it.files.iter().flatten()).map(|(_, file)| file.clone()));
+        Ok(Self { job, layout, binaries, substitutes })
     }
 }

@@ -11,7 +11,7 @@ use crate::scenario::{Choice, CliName, Constraints, Options, Scenario, Source};
 use crate::store::{Store, Tool};
 use crate::trace::{Binary, Isolation};
 
-const OPENTOFU: &str = "1.11.5";
+pub(super) const OPENTOFU: &str = "1.11.5";
 const KUBERNETES: &str = "1.34.3";
 const ETCD: &str = "3.4.16";
 
@@ -173,6 +173,7 @@ impl Options {
                 "give a provider block `fixed_in`, or name a build with --provider NAME=VERSION|PATH",
             ));
         }
+        self.variables.iter().try_for_each(|given| given.check(scenarios))?;
         let wanted =
             scenarios.iter().map(|scenario| Wanted::of(scenario, self)).collect::<Result<Vec<_>>>()?;
         let used: BTreeSet<&Source> =

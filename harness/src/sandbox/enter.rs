@@ -16,7 +16,7 @@ use tokio::sync::mpsc;
 
 use super::{Layout, mounts, processes};
 use crate::base::error::{Context, Error, Result};
-use crate::scenario::copy_folder;
+use crate::scenario::copy_entry;
 use crate::trace::Isolation;
 
 /// A Unix socket's path holds 107 bytes, and providers put theirs under the sandbox's root.
@@ -128,7 +128,7 @@ fn in_temporary_folder(layout: &Layout) -> Result<PathBuf> {
             .and_then(|()| std::os::unix::fs::symlink(from, &link))
             .or_machine(format!("cannot link {}", from.display()))?;
     }
-    layout.copies.iter().try_for_each(|(from, to)| copy_folder(from, &root.join(to)))?;
+    layout.copies.iter().try_for_each(|(from, to)| copy_entry(from, &root.join(to)))?;
     Ok(root)
 }
 

@@ -37,7 +37,7 @@ pub(crate) struct Layout {
     pub isolation: Isolation,
     /// Executables, which appear read-only in `bin/` under the given names.
     pub binaries: Vec<(String, PathBuf)>,
-    /// Folders that are copied in.
+    /// Folders and files that are copied in.
     pub copies: Vec<(PathBuf, PathBuf)>,
     /// Folders of the cache that the sandbox may write to.
     pub shared: Vec<(PathBuf, PathBuf)>,

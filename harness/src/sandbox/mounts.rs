@@ -11,7 +11,7 @@ use nix::unistd::{chdir, pivot_root};
 
 use super::Layout;
 use crate::base::error::{Context, Result};
-use crate::scenario::copy_folder;
+use crate::scenario::copy_entry;
 
 pub(super) const USER_ID: u32 = 1000;
 /// Room for the largest folder, which is there twice, and for what a run writes.
@@ -62,7 +62,7 @@ pub(super) fn build(layout: &Layout) -> Result<PathBuf> {
     for (from, to) in &layout.shared {
         bind(from, &root.join(to)).or_machine(format!("cannot mount {}", from.display()))?;
     }
-    layout.copies.iter().try_for_each(|(from, to)| copy_folder(from, &root.join(to)))?;
+    layout.copies.iter().try_for_each(|(from, to)| copy_entry(from, &root.join(to)))?;
     chdir(new)
         .and_then(|()| pivot_root(".", "."))
         .and_then(|()| umount2(".", MntFlags::MNT_DETACH))

@@ -14,8 +14,11 @@ use crate::base::error::{Context, Result};
 pub(crate) struct Config {
     /// Every provider that some module names or implies, but the built-in one.
     pub providers: BTreeMap<Source, Constraints>,
-    /// The types of the resources and the data sources.
-    pub types: BTreeSet<String>,
+    pub resource_types: BTreeSet<String>,
+    /// With those of ephemeral resources.
+    pub data_types: BTreeSet<String>,
+    /// For each provider by its local name, the names of what its blocks set.
+    pub provider_settings: BTreeMap<String, BTreeSet<String>>,
     /// The versions in `.terraform.lock.hcl`.
     pub locked: BTreeMap<Source, String>,
     pub required_version: Constraints,
@@ -70,6 +73,11 @@ impl Config {
         Ok(config)
     }
 
+    /// The types of the resources and the data sources.
+    pub fn types(&self) -> impl Iterator<Item = &String> {
+        self.resource_types.iter().chain(&self.data_types)
+    }
+
     fn add(&mut self, module: &Module, dir: &Path) -> Result<()> {
         self.add_requirements(module)?;
         for (call, source) in module.of_kind("module").filter_map(|call| Some((call, call.get("source")?))) {
@@ -112,7 +120,12 @@ impl Config {
                 None => resource.name().split('_').next(),
             };
             require(local_name.unwrap_or_default(), Constraints::default());
-            self.types.insert(resource.name().into());
+        }
+        self.resource_types.extend(module.of_kind("resource").map(|it| it.name().into()));
+        let data = module.of_kind("data").chain(module.of_kind("ephemeral"));
+        self.data_types.extend(data.map(|it| it.name().into()));
+        for provider in module.of_kind("provider") {
+            self.provider_settings.entry(provider.name().into()).or_default().extend(provider.keys.clone());
         }
         Ok(())
     }

@@ -19,13 +19,16 @@ use crate::base::error::{Error, Result};
 /// The blocks that matter here, and how many labels each has.
 const BLOCKS: [(&str, usize); 6] =
     [("variable", 1), ("module", 1), ("provider", 1), ("resource", 2), ("data", 2), ("ephemeral", 2)];
-const SETTINGS: [&str; 5] = ["source", "version", "provider", "alias", "default"];
+const SETTINGS: [&str; 8] =
+    ["source", "version", "provider", "alias", "default", "type", "backend", "config"];
 
 /// A block of [`BLOCKS`], or from a `terraform` block a `required_provider`, `required_version` or `backend`.
 pub(super) struct Declaration {
     kind: &'static str,
     labels: Vec<String>,
     settings: BTreeMap<String, Setting>,
+    /// For a provider, the name of everything that is set in it, at any depth.
+    pub keys: Vec<String>,
 }
 
 /// An attribute's value as text: its source, if it is not a constant.
@@ -55,6 +58,11 @@ impl Declaration {
     /// The first label.
     pub fn name(&self) -> &str {
         self.labels.first().map_or("", String::as_str)
+    }
+
+    /// The second label of a resource or a data source.
+    pub fn own_name(&self) -> &str {
+        self.labels.get(1).map_or("", String::as_str)
     }
 
     pub fn get(&self, name: &str) -> Option<&Setting> {
@@ -124,7 +132,10 @@ impl Module {
             self.0.retain(|old| !new.overrides(old));
         }
         match self.0.iter_mut().find(|old| new.overrides(old)) {
-            Some(old) => old.settings.extend(new.settings),
+            Some(old) => {
+                old.settings.extend(new.settings);
+                old.keys.extend(new.keys);
+            }
             None => self.0.push(new),
         }
     }
@@ -142,7 +153,18 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn add(&mut self, kind: &'static str, labels: &[&str], settings: Vec<(String, Setting)>) {
         let labels = labels.iter().map(|label| (*label).into()).collect();
-        self.found.push(Declaration { kind, labels, settings: settings.into_iter().collect() });
+        self.found.push(Declaration {
+            kind,
+            labels,
+            settings: settings.into_iter().collect(),
+            keys: Vec::new(),
+        });
+    }
+
+    fn note_keys(&mut self, keys: impl FnOnce() -> Vec<String>) {
+        if let Some(provider) = self.found.last_mut().filter(|last| last.kind == "provider") {
+            provider.keys = keys();
+        }
     }
 
     fn setting(&self, name: &str, value: Option<&Value>, span: Range<usize>) -> Option<(String, Setting)> {
@@ -172,6 +194,7 @@ impl Reader<'_> {
                 let labels: Vec<&str> = block.labels.iter().map(|label| label.as_str()).collect();
                 let items = block.body.attributes().map(|item| (item.key.as_str().into(), &item.value));
                 self.add(kind, &labels, self.hcl_settings(items));
+                self.note_keys(|| hcl_keys(&block.body));
             } else if block.has_ident("check") {
                 self.hcl(&block.body);
             } else if block.has_ident("terraform") {
@@ -227,6 +250,7 @@ impl Reader<'_> {
         if labels.len() == wanted {
             for body in objects(value) {
                 self.add(kind, labels, self.json_settings(members(body)));
+                self.note_keys(|| json_keys(body));
             }
             return;
         }
@@ -248,6 +272,26 @@ impl Reader<'_> {
             _ => {}
         }
     }
+}
+
+/// An object that is written out stands for its keys, as a block does.
+fn hcl_keys(body: &Body) -> Vec<String> {
+    let mut keys = Vec::from_iter(body.blocks().flat_map(|block| hcl_keys(&block.body)));
+    for attribute in body.attributes() {
+        match &attribute.value {
+            Expression::Object(items) => keys.extend(items.iter().filter_map(|(name, _)| key(name).ok())),
+            _ => keys.push(attribute.key.as_str().into()),
+        }
+    }
+    keys
+}
+
+fn json_keys(body: &Value) -> Vec<String> {
+    let of_member = |(name, value): (&str, &Value)| match objects(value).iter().any(Value::is_object) {
+        true => json_keys(value),
+        false => vec![name.into()],
+    };
+    members(body).flat_map(of_member).collect()
 }
 
 /// In JSON configuration, a list of objects may stand wherever one object may.

@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 
 use super::LOCK_FILE;
 use super::load::is_scenario;
-use super::text::{MIB, decode};
+use super::text::{MIB, decode, read_text};
 use crate::base::error::{Context, Error, Result};
 
 const MAX_BYTES: u64 = 1024 * MIB;
@@ -48,6 +48,26 @@ pub(super) fn entries(dir: &Path) -> Result<Vec<OsString>> {
     let mut names = list().or_input(format_args!("cannot read {}", dir.display()))?;
     names.sort();
     Ok(names)
+}
+
+/// The lines of a folder's configuration and variable files that are not comments, by file.
+pub(crate) fn code_in(dir: &Path) -> Result<Vec<(PathBuf, String)>> {
+    let files = entries(dir)?.into_iter().map(|name| dir.join(name));
+    let code = |file: PathBuf| {
+        let text = read_text(&file).ok()?;
+        let is_code = |line: &&str| !["#", "//"].iter().any(|mark| line.trim_start().starts_with(mark));
+        Some((file, text.split_inclusive('\n').filter(is_code).collect()))
+    };
+    Ok(files.filter(|file| is_configuration(file) || is_variable_file(file)).filter_map(code).collect())
+}
+
+/// Copies a file, or a folder as [`copy_folder`] does.
+pub(crate) fn copy_entry(from: &Path, to: &Path) -> Result<()> {
+    if !from.is_file() {
+        return copy_folder(from, to);
+    }
+    create_folder(to.parent().unwrap_or(to))?;
+    copy_file(from, to)
 }
 
 /// Makes a writable copy of `from`, without state, lock file, `.terraform` or `.git`, and with links followed.

@@ -5,33 +5,38 @@ use std::path::Path;
 
 use super::declarations::has_configuration;
 use super::discover::folder_of;
-use super::files::{entries, is_configuration, is_variable_file};
 use super::names::{ANSWERS, CLIS};
-use super::steps::{Folder, step};
+use super::shared::{Given, Shared};
+use super::steps::{Folder, environment, step};
 use super::syntax::File;
 use super::table::{Field, Table};
-use super::text::read_text;
 use super::{
-    Cli, CliName, Cluster, Command, FILE_NAME, Format, Provider, Scale, Scenario, Source, Step, faults,
+    Cli, CliName, Cluster, Command, Config, FILE_NAME, Format, Provider, Scale, Scenario, Source, Step,
+    faults,
 };
 use crate::base::error::{Context, Error, Result};
 
 /// The attributes that came with format 2.
-const OF_FORMAT_2: [&str; 4] = ["moto", "presume", "openapi", "corrections"];
+const OF_FORMAT_2: [&str; 6] = ["moto", "presume", "openapi", "corrections", "variables", "env"];
 
 impl Scenario {
     /// Loads a folder, given as itself or as its `scenario.hcl`.
     pub fn load(path: &Path) -> Result<Self> {
+        Self::load_with(path, &[])
+    }
+
+    /// Each step gets the variables that are `given`.
+    pub fn load_with(path: &Path, given: &[Given]) -> Result<Self> {
         let folder = folder_of(path)?;
         let name = folder.display().to_string();
         let dir = folder.canonicalize().or_input(format_args!("cannot read {name}"))?;
-        let mut scenario = if is_scenario(&folder) {
+        let (mut scenario, shared) = if is_scenario(&folder) {
             let file = File::read(&folder.join(FILE_NAME))?;
             read(&Table::root(&file, &file.parse()?), &folder)?
         } else if has_configuration(&folder) {
             Folder::open(&folder, CliName::default())?;
-            let cluster = reads_kubeconfig(&folder)?.then(Cluster::default);
-            Self { format: Format::Two, title: "Apply, plan and destroy".into(), cluster, ..Self::default() }
+            let title = "Apply, plan and destroy".into();
+            (Self { format: Format::Two, title, ..Self::default() }, Shared::default())
         } else {
             return Err(Error::input(format!("{name} holds neither {FILE_NAME} nor a .tf file"))
                 .remedy("name the folder of a scenario or of a configuration"));
@@ -40,7 +45,18 @@ impl Scenario {
             let step = |command: Command| Step { name: command.to_string(), command, ..Step::default() };
             scenario.steps = [Command::Apply, Command::Plan, Command::Destroy].map(step).into();
         }
-        Ok(Self { name, dir, ..scenario })
+        (scenario.name, scenario.dir) = (name, dir);
+        scenario.share(&shared, given)?;
+        scenario.imply_cluster();
+        scenario.imply_siblings()?;
+        if scenario.is_plain() {
+            let config = Config::read(&folder, None)?;
+            // A remote module may make a cluster, so with one the run decides.
+            if config.remote_modules.is_empty() {
+                scenario.connect(&config)?;
+            }
+        }
+        Ok(scenario)
     }
 
     /// Whether the folder is a configuration with no `scenario.hcl`.
@@ -49,23 +65,12 @@ impl Scenario {
     }
 }
 
-/// Whether a provider seems to be pointed at `~/.kube/config`. Without one it would dial localhost, which would be
-/// a finding of provoke's own making.
-fn reads_kubeconfig(dir: &Path) -> Result<bool> {
-    let files = entries(dir)?.into_iter().map(|name| dir.join(name));
-    let files = files.filter(|file| is_configuration(file) || is_variable_file(file));
-    let text: String = files.filter_map(|file| read_text(&file).ok()).collect();
-    let code =
-        text.lines().map(str::trim_start).filter(|line| !line.starts_with('#') && !line.starts_with("//"));
-    Ok(["config_path", "~/.kube/config"].iter().all(|word| code.clone().any(|line| line.contains(word))))
-}
-
 /// A dangling link counts, so that it is reported and the folder is not run as a plain one.
 pub(super) fn is_scenario(dir: &Path) -> bool {
     dir.join(FILE_NAME).symlink_metadata().is_ok()
 }
 
-fn read(table: &Table, dir: &Path) -> Result<Scenario> {
+fn read(table: &Table, dir: &Path) -> Result<(Scenario, Shared)> {
     // A newer format explains any unknown name, so it is checked first.
     let format = table.or_default("format", format)?;
     table.allow(
@@ -94,7 +99,7 @@ fn read(table: &Table, dir: &Path) -> Result<Scenario> {
         state: table.optional("state", |field| folder.file(field))?,
         recording: table.optional("recording", |field| folder.file(field))?,
         moto: table.or_default("moto", Field::bool)?,
-        presume: table.or_default("presume", Field::bool)?,
+        presume: table.optional("presume", Field::bool)?,
         openapi: table.optional("openapi", |field| folder.file(field))?,
         corrections: table.optional("corrections", |field| folder.file(field))?,
         stubs: table.blocks("stub").map(|block| faults::stub(&block, format)).collect::<Result<_>>()?,
@@ -105,7 +110,12 @@ fn read(table: &Table, dir: &Path) -> Result<Scenario> {
     for block in table.blocks("decoy") {
         decoy(&block, &mut scenario)?;
     }
-    Ok(scenario)
+    let assignment = |name: &Field, value: &Field| Ok((folder.any_variable(name)?, value.value.clone()));
+    let shared = Shared {
+        variables: table.or_default("variables", |field| field.entries(assignment))?,
+        env: table.or_default("env", |field| field.entries(environment))?,
+    };
+    Ok((scenario, shared))
 }
 
 /// Reads every block of a kind, of which no two may have the same name.

@@ -1,6 +1,8 @@
 //! `scenario.hcl` and the `.tf` files beside it: read, check, write.
 
+mod above;
 mod config;
+mod connection;
 mod constant;
 mod constraints;
 mod declarations;
@@ -11,7 +13,9 @@ mod load;
 mod model;
 mod names;
 mod options;
+mod remote_state;
 mod save;
+mod shared;
 mod steps;
 mod syntax;
 mod table;
@@ -21,16 +25,22 @@ mod text;
 mod variable_files;
 mod write;
 
+pub(crate) use above::files_above;
 pub(crate) use config::Config;
+pub(crate) use connection::{KUBECONFIG_VARIABLE, cluster_template};
 pub(crate) use constant::constant;
 pub(crate) use constraints::Constraints;
 pub(crate) use discover::discover;
 pub(crate) use faults::parse_faults;
-pub(crate) use files::{copy_folder, create_output_folder, files_under, is_configuration, is_variable_file};
+pub(crate) use files::{
+    code_in, copy_entry, copy_folder, create_output_folder, files_under, is_configuration, is_variable_file,
+};
 pub use model::Kind;
 pub(crate) use model::*;
 pub(crate) use names::suggestion;
 pub(crate) use options::{Choice, Options, Override};
+pub(crate) use remote_state::{RemoteState, outputs_in};
+pub(crate) use shared::Given;
 pub(crate) use syntax::File as HclFile;
 pub(crate) use text::{decode, read_text};
 pub(crate) use variable_files::check_variable_files;

@@ -31,8 +31,8 @@ pub(crate) struct Scenario {
     pub recording: Option<PathBuf>,
     /// Whether moto answers for AWS, ahead of the derived clouds.
     pub moto: bool,
-    /// Whether a derived cloud takes an object that nothing has made to exist.
-    pub presume: bool,
+    /// Whether an object that nothing has made is taken to exist. If it is not said, one is for a data source alone.
+    pub presume: Option<bool>,
     /// An OpenAPI document from which a further cloud is derived. It is absolute if `--openapi` names it.
     pub openapi: Option<PathBuf>,
     /// A file of corrections to the derived clouds.
@@ -153,9 +153,19 @@ pub(crate) struct Step {
     pub address: Option<String>,
     /// The id to import. By default, that of the object which state holds at `address`.
     pub id: Option<String>,
+    pub outside: Vec<Outside>,
     pub budget: Budget,
     pub faults: Vec<Fault>,
     pub expects: Vec<Expect>,
+}
+
+/// Another configuration, with a state of its own that `terraform_remote_state` reads.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Outside {
+    /// Its folder, which is a sibling of the scenario's if the configuration itself names it.
+    pub config: PathBuf,
+    /// The folder's own state gives the outputs, and nothing is applied.
+    pub has_state: bool,
 }
 
 /// What a step may cost. Past any of the first three it is a `slow-path`. Past any of the others it is
@@ -262,6 +272,13 @@ pub(crate) struct Expect {
     pub kind: Option<Kind>,
     /// A regex over the finding's signature, or over the diagnostic's text.
     pub matches: Option<String>,
+}
+
+impl Scenario {
+    /// Whether a data source gets the object that it looks up, though nothing has made that.
+    pub fn presumes_for_lookups(&self) -> bool {
+        self.format == Format::Two && self.presume.is_none() && self.recording.is_none()
+    }
 }
 
 impl Fault {

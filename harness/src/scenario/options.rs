@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use super::{Constraints, Scenario, Source};
+use super::{Constraints, Given, Scenario, Source};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Options {
@@ -18,6 +18,10 @@ pub(crate) struct Options {
     pub cli: Option<Override>,
     /// An OpenAPI document to serve, in place of any that the scenario names.
     pub openapi: Option<PathBuf>,
+    /// Take the nearest release of a binary that cannot be had.
+    pub nearest: bool,
+    /// What the scenario's steps were given as it was loaded.
+    pub variables: Vec<Given>,
 }
 
 /// `NAME=VERSION` or `NAME=PATH`.
@@ -70,9 +74,14 @@ impl std::fmt::Display for Override {
 }
 
 impl Options {
-    /// The words that ask `provoke run` for the same.
+    /// The words that ask `provoke run` for the same, but for the variables, which may be secrets.
     pub fn flags(&self) -> Vec<String> {
-        let switches = [(self.fixed, "--fixed"), (self.plain, "--plain"), (self.real_time, "--real-time")];
+        let switches = [
+            (self.fixed, "--fixed"),
+            (self.plain, "--plain"),
+            (self.real_time, "--real-time"),
+            (self.nearest, "--nearest"),
+        ];
         let switches = switches.into_iter().filter(|(given, _)| *given).map(|(_, flag)| flag.into());
         let cli = self.cli.iter().flat_map(|it| ["--cli".into(), it.to_string()]);
         let openapi = self.openapi.iter().flat_map(|it| ["--openapi".into(), it.display().to_string()]);

@@ -2,20 +2,54 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
+
+use serde_json::Value;
 
 use super::config::local_module;
 use super::declarations::Module;
-use super::files::{copy_file, copy_folder, copy_into, create_folder};
-use super::{CliName, FILE_NAME, LOCK_FILE, Scenario, hcl_value, read_text};
+use super::files::{copy_entry, copy_file, copy_folder, copy_into, create_folder};
+use super::{
+    CliName, FILE_NAME, Format, LOCK_FILE, Outside, Scenario, files_above, hcl_value, outputs_in, read_text,
+};
 use crate::base::error::{Context, Result};
 
 /// Where a saved scenario keeps the local modules that lay outside the original.
 const OUTSIDE: &str = "outside-modules";
+/// The same for the files that the configuration reads, and for the folders whose state it reads.
+const OUTSIDE_FILES: &str = "outside-files";
+const OUTSIDE_FOLDERS: &str = "outside-folders";
 
 /// Where a saved scenario has a file, which may have lain outside the original.
 pub(super) fn place(file: &Path) -> &Path {
     file.file_name().filter(|_| file.is_absolute()).map_or(file, Path::new)
+}
+
+pub(super) fn place_of_outside(outside: &Outside) -> PathBuf {
+    if !outside.has_state && !outside.config.starts_with("..") {
+        return outside.config.clone();
+    }
+    let named = outside.config.components().filter(|part| matches!(part, Component::Normal(_)));
+    Path::new(OUTSIDE_FOLDERS).join(PathBuf::from_iter(named))
+}
+
+/// A configuration that has only the outputs of a folder's state. A sensitive one keeps its shape, and loses its texts.
+fn outputs_alone(dir: &Path) -> Result<String> {
+    fn hidden(value: &Value) -> Value {
+        match value {
+            Value::String(_) => "redacted".into(),
+            Value::Array(items) => items.iter().map(hidden).collect(),
+            Value::Object(fields) => fields.iter().map(|(name, it)| (name, hidden(it))).collect(),
+            other => other.clone(),
+        }
+    }
+    let block = |(name, output): (String, Value)| {
+        let value =
+            if output["sensitive"] == true { hidden(&output["value"]) } else { output["value"].clone() };
+        let value = hcl_value(&value).replace('\n', "\n  ");
+        format!("output {} {{\n  value = {value}\n}}\n", hcl_value(&name.into()))
+    };
+    Ok(outputs_in(dir)?.into_iter().map(block).collect())
 }
 
 impl Scenario {
@@ -33,9 +67,14 @@ impl Scenario {
             cli: self.cli.as_ref().map(|cli| cli.name).unwrap_or_default(),
             copies: vec![(canonical(&self.dir)?, PathBuf::new())],
             visited: BTreeSet::new(),
+            takes_files: self.format == Format::Two,
         };
+        for outside in self.steps.iter().flat_map(|step| &step.outside) {
+            modules.add_outside(&canonical(&self.dir.join(&outside.config))?, outside)?;
+        }
         for root in self.steps.iter().filter_map(|step| step.config.as_deref()).chain([Path::new("")]) {
-            modules.gather(&canonical(&self.dir.join(root))?, &tidy(root))?;
+            let (dir, place) = (canonical(&self.dir.join(root))?, tidy(root));
+            modules.gather(&dir, &place, (&dir, &place))?;
         }
         write(&to.join(FILE_NAME), &self.to_hcl())
     }
@@ -47,13 +86,56 @@ struct Modules<'a> {
     /// Each folder copied so far, and its place within `to`.
     copies: Vec<(PathBuf, PathBuf)>,
     visited: BTreeSet<PathBuf>,
+    /// Whether a run has the files above the folder.
+    takes_files: bool,
 }
 
 impl Modules<'_> {
-    /// Copies the modules that `dir` calls, and points its own copy, at `place`, to them.
-    fn gather(&mut self, dir: &Path, place: &Path) -> Result<()> {
+    fn add_outside(&mut self, dir: &Path, outside: &Outside) -> Result<()> {
+        let place = tidy(&place_of_outside(outside));
+        if outside.has_state {
+            create_folder(&self.to.join(&place))?;
+            return write(&self.to.join(place).join("outputs.tf"), &outputs_alone(dir)?);
+        }
+        if outside.config.starts_with("..") {
+            copy_into(dir, self.to, &place)?;
+            self.copies.push((dir.into(), place.clone()));
+        }
+        if dir.join(LOCK_FILE).is_file() {
+            copy_file(&dir.join(LOCK_FILE), &self.to.join(&place).join(LOCK_FILE))?;
+        }
+        self.gather(dir, &place, (dir, &place))
+    }
+
+    /// Copies the files that `dir` reads from above its root module, and points its own copy to them.
+    fn gather_files(&self, dir: &Path, place: &Path, (root, root_place): (&Path, &Path)) -> Result<()> {
+        for reference in files_above(root, dir)? {
+            let placed = |path: &Path| {
+                Path::new(OUTSIDE_FILES)
+                    .join(path.strip_prefix(&reference.repository).unwrap_or(Path::new("")))
+            };
+            // What is within a copied folder stays where it is.
+            if reference.top.starts_with(&self.copies[0].0) {
+                continue;
+            }
+            reference.paths.iter().try_for_each(|path| copy_entry(path, &self.to.join(placed(path))))?;
+            let start = if reference.is_from_module { place } else { root_place };
+            let ascent = format!("{}/", relative(start, &tidy(&placed(&reference.top))));
+            let file = self.to.join(place).join(reference.file.file_name().unwrap_or_default());
+            let moved = reference.written.replacen(&reference.ascent, &ascent, 1);
+            write(&file, &read_text(&file)?.replace(&reference.written, &moved))?;
+        }
+        Ok(())
+    }
+
+    /// Copies the modules that `dir` calls, and points its own copy, at `place`, to them. `root` is the same pair for
+    /// the root module.
+    fn gather(&mut self, dir: &Path, place: &Path, root: (&Path, &Path)) -> Result<()> {
         if !self.visited.insert(place.into()) {
             return Ok(());
+        }
+        if self.takes_files {
+            self.gather_files(dir, place, root)?;
         }
         let module = Module::read(dir, self.cli)?;
         for source in module.of_kind("module").filter_map(|call| call.get("source")) {
@@ -65,7 +147,7 @@ impl Modules<'_> {
                 let (old, new) = (hcl_value(&source.text.as_str().into()), hcl_value(&path.into()));
                 write(&file, &read_text(&file)?.replace(&old, &new))?;
             }
-            self.gather(&called, &called_place)?;
+            self.gather(&called, &called_place, root)?;
         }
         Ok(())
     }

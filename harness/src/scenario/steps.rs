@@ -10,7 +10,7 @@ use super::Format;
 use super::declarations::{Module, has_configuration};
 use super::names::{COMMANDS, nearest_file, suggestion};
 use super::table::{Field, Table};
-use super::{Budget, CliName, Command, Expect, Kind, Step, faults};
+use super::{Budget, CliName, Command, Expect, Kind, Outside, Step, faults};
 use crate::base::error::Result;
 
 const COMMON: [&str; 5] = ["command", "variables", "var_files", "env", "config"];
@@ -85,13 +85,17 @@ impl<'a> Folder<'a> {
         if self.dir.join(&path).is_file() { Ok(path) } else { Err(field.must_be("a file")) }
     }
 
-    fn config(&mut self, field: &Field) -> Result<PathBuf> {
+    fn other_configuration(&self, field: &Field) -> Result<PathBuf> {
         let path = self.path(field)?;
-        let dir = self.dir.join(&path);
-        if !has_configuration(&dir) {
+        if !has_configuration(&self.dir.join(&path)) {
             return Err(field.must_be("a folder that holds .tf files"));
         }
-        self.configure(&dir)?;
+        Ok(path)
+    }
+
+    fn config(&mut self, field: &Field) -> Result<PathBuf> {
+        let path = self.other_configuration(field)?;
+        self.configure(&self.dir.join(&path))?;
         Ok(path)
     }
 }
@@ -102,7 +106,10 @@ pub(super) fn step(table: &Table, folder: &mut Folder, format: Format) -> Result
     if name.contains(char::is_control) {
         return Err(label.must_be("one line with no control characters"));
     }
-    table.allow(&[COMMON, OPTIONS.map(|(name, _)| name)].concat(), &["fault", "expect", "budget"])?;
+    table.allow(
+        &[COMMON, OPTIONS.map(|(name, _)| name)].concat(),
+        &["fault", "expect", "budget", "outside"],
+    )?;
     let command = command(table)?;
     let config = table.optional("config", |field| folder.config(field))?;
     let declared = folder.variables(table)?;
@@ -122,10 +129,24 @@ pub(super) fn step(table: &Table, folder: &mut Folder, format: Format) -> Result
             _ => None,
         },
         id: table.optional("id", Field::scalar)?,
+        outside: table
+            .blocks("outside")
+            .map(|block| outside(&block, folder, format))
+            .collect::<Result<_>>()?,
         budget: table.block("budget")?.as_ref().map(budget).transpose()?.unwrap_or_default(),
         faults: table.blocks("fault").map(|block| faults::fault(&block, format)).collect::<Result<_>>()?,
         expects: table.blocks("expect").map(|block| expect(&block)).collect::<Result<_>>()?,
     })
+}
+
+fn outside(table: &Table, folder: &Folder, format: Format) -> Result<Outside> {
+    if format == Format::One {
+        return Err(table.error("`outside` needs format 2").remedy("add `format = 2`"));
+    }
+    table.no_label()?;
+    table.allow(&["config"], &[])?;
+    let config = folder.other_configuration(&table.required("config", "\"base\"")?)?;
+    Ok(Outside { config, has_state: false })
 }
 
 fn command(table: &Table) -> Result<Command> {
@@ -165,7 +186,7 @@ fn address(field: &Field) -> Result<String> {
     Ok(address)
 }
 
-fn environment(name: &Field, value: &Field) -> Result<(String, String)> {
+pub(super) fn environment(name: &Field, value: &Field) -> Result<(String, String)> {
     let (key, text) = (name.text()?, value.scalar()?);
     if key.contains(['=', '\0']) || text.contains('\0') {
         return Err(name.error("an environment variable cannot hold NUL, or `=` in its name"));

@@ -153,7 +153,7 @@ impl Scenario {
             "state": self.state.as_deref().map(path),
             "recording": self.recording.as_deref().map(path),
             "moto": self.moto.then_some(true),
-            "presume": self.presume.then_some(true),
+            "presume": self.presume,
             "openapi": self.openapi.as_deref().map(super::save::place).map(path),
             "corrections": self.corrections.as_deref().map(path),
         }));
@@ -208,6 +208,9 @@ fn step(step: &Step) -> String {
         "variables": step.variables,
         "env": step.env,
     }));
+    for outside in &step.outside {
+        body.add("outside", None, &json!({ "config": path(&super::save::place_of_outside(outside)) }));
+    }
     let budget = &step.budget;
     if *budget != Budget::default() {
         let limits = json!({

@@ -150,7 +150,8 @@ impl Cache {
         schemas.retain(|dir| !in_use.iter().any(|sha256| dir.ends_with(sha256)));
         let mut entries = self.entries();
         entries.retain(|dir| !kept.iter().any(|cached| cached.binary.path.starts_with(dir)));
-        let mut folders = ["modules", "descriptions"].map(|it| children(&self.root.join(it))).concat();
+        let mut folders =
+            ["modules", "descriptions", "charts"].map(|it| children(&self.root.join(it))).concat();
         folders.retain(|dir| is_old(dir));
 
         for path in [entries, schemas, folders, old_memos].concat() {

@@ -2,6 +2,7 @@
 
 mod archive;
 mod cache;
+mod charts;
 mod claim;
 mod cli_config;
 mod command;

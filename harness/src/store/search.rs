@@ -80,6 +80,20 @@ impl Store {
         Ok(version::ascending(versions))
     }
 
+    /// The version that can be had and is nearest to what is `wanted`. One that is `accepted` comes first.
+    pub(crate) fn nearest(
+        &self,
+        tool: &Tool,
+        wanted: &Constraints,
+        accepted: &Constraints,
+        cli: Option<&Binary>,
+    ) -> Result<Option<String>> {
+        let mut all = self.versions(tool, cli)?;
+        all.retain(|version| !version.contains('-'));
+        let allowed = all.iter().filter(|version| accepted.allows(version)).cloned().collect();
+        Ok(version::closest(allowed, wanted).or_else(|| version::closest(all, wanted)))
+    }
+
     fn plugin(&self, tool: &Tool, wanted: &Constraints) -> Result<PathBuf, Failure> {
         if self.settings.plugin_dir.is_none() {
             return Err(Failure::Unavailable("PROVOKE_PLUGIN_DIR is not set".into()));
@@ -142,6 +156,9 @@ impl Store {
                 ),
                 _ => "ask for a version that exists".into(),
             });
+        }
+        if has_others {
+            remedies.push("take the nearest with --nearest".into());
         }
         let mirrors = match tool {
             Tool::Cli(cli) => format!("PROVOKE_CONDA_CHANNEL or {}", Site::variable(*cli)),

@@ -41,12 +41,51 @@ pub(super) fn ascending(mut versions: Vec<String>) -> Vec<String> {
     versions
 }
 
+fn mentioned(wanted: &Constraints) -> Option<Version> {
+    wanted.to_string().split(|c: char| " ,<>=~!".contains(c)).find(|word| is_version(word)).map(order)
+}
+
+/// The one that differs least from the first version that `wanted` mentions. Of two that differ alike, the newer.
+pub(super) fn closest(versions: Vec<String>, wanted: &Constraints) -> Option<String> {
+    let to = mentioned(wanted)?;
+    let distance = |version: &String| {
+        let it = order(version);
+        match () {
+            () if it.major != to.major => (2, it.major.abs_diff(to.major)),
+            () if it.minor != to.minor => (1, it.minor.abs_diff(to.minor)),
+            () => (0, it.patch.abs_diff(to.patch)),
+        }
+    };
+    nearest_on_each_side(versions, wanted, 1).into_iter().rev().min_by_key(distance)
+}
+
 /// The versions on either side of the first one that `wanted` mentions.
 pub(super) fn nearest(versions: Vec<String>, wanted: &Constraints) -> Vec<String> {
+    nearest_on_each_side(versions, wanted, NEIGHBOURS)
+}
+
+fn nearest_on_each_side(versions: Vec<String>, wanted: &Constraints, count: usize) -> Vec<String> {
     let versions = ascending(versions);
-    let text = wanted.to_string();
-    let mentioned = text.split(|c: char| " ,<>=~!".contains(c)).find(|word| is_version(word)).map(order);
-    let place =
-        mentioned.map_or(versions.len(), |at| versions.partition_point(|version| order(version) < at));
-    versions.into_iter().take(place + NEIGHBOURS).skip(place.saturating_sub(NEIGHBOURS)).collect()
+    let place = mentioned(wanted)
+        .map_or(versions.len(), |at| versions.partition_point(|version| order(version) < at));
+    versions.into_iter().take(place + count).skip(place.saturating_sub(count)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_closest_version_keeps_as_many_leading_numbers_as_it_can() {
+        let all = Vec::from_iter("3.2.1 3.2.3 3.9.0 4.0.0 4.8.0 4.9.5 6.1.0".split(' ').map(String::from));
+        for (wanted, expected) in [
+            ("3.2.2", "3.2.3"),
+            ("3.70.0", "3.9.0"),
+            ("~> 4.2.0", "4.0.0"),
+            ("4.9.0", "4.9.5"),
+            ("9.0.0", "6.1.0"),
+        ] {
+            assert_eq!(closest(all.clone(), &Constraints::parse(wanted).unwrap()).unwrap(), expected);
+        }
+    }
 }

@@ -18,6 +18,8 @@ pub(crate) struct Traffic {
     pub faults: Vec<FaultUse>,
     /// How the user can have some of the requests served that nothing did.
     pub gap_remedy: Option<String>,
+    /// The data sources that were given an object which nothing had made, such as `aws_vpc "prod"`.
+    pub presumed: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

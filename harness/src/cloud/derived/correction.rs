@@ -77,6 +77,14 @@ pub(super) struct Correction {
     /// That error's message, where a provider looks at it.
     pub message: Option<String>,
     pub presume: Option<bool>,
+    /// The data sources that find their object with it, although their names do not say so.
+    pub lookup: Vec<String>,
+    /// The fields of each object that is made up for a data source. One that seeks a single object gets the first.
+    pub presumed: Vec<Value>,
+    /// What the service has without being asked. Each has a `set`, and perhaps a `when`.
+    pub catalogue: Vec<Correction>,
+    /// The values of `{each}` for which a catalogue's entry is repeated.
+    pub over: Vec<Value>,
     /// Lists of the object that hold other objects. Each has a `list`, and a `kind` or else a `count`.
     pub gather: Vec<Correction>,
     /// How many times a gathered list holds `set`.
@@ -86,11 +94,26 @@ pub(super) struct Correction {
 }
 
 impl Correction {
-    /// Whether `fields` hold what `when` asks for. `*` is any value, and a list is any of its values.
+    /// Whether `fields` hold what `when` asks for. `*` is any value, a list is any of its values, and a text is a glob.
     pub fn applies_to(&self, fields: &Value) -> bool {
         self.when.iter().all(|(path, wanted)| {
-            at(fields, path).is_some_and(|it| it == wanted || wanted == "*" || items(wanted).contains(it))
+            let fits =
+                |it: &Value| wanted.as_str().zip(it.as_str()).is_some_and(|(wanted, it)| glob(wanted, it));
+            at(fields, path)
+                .is_some_and(|it| it == wanted || wanted == "*" || items(wanted).contains(it) || fits(it))
         })
+    }
+
+    /// The template of each object in the catalogue that a request with these `fields` may get, with its `{each}`.
+    pub fn catalogued(&self, fields: &Value) -> Vec<(&Value, &Value)> {
+        let mut all = Vec::new();
+        for entry in self.catalogue.iter().filter(|entry| entry.applies_to(fields)) {
+            let over = if entry.over.is_empty() { &self.over } else { &entry.over };
+            all.extend(
+                over.iter().chain(over.is_empty().then_some(&Value::Null)).map(|each| (&entry.set, each)),
+            );
+        }
+        all
     }
 }
 

@@ -14,12 +14,15 @@ mod tests;
 
 use std::sync::{Arc, OnceLock};
 
-use super::Api;
+use serde_json::Value;
+
 use super::codec::Codec;
 use super::model::route::Segments;
 use super::model::{Dialect, Operation, Service, Type};
 use super::records::Records;
+use super::{Api, Lookup};
 use crate::base::http::{Reply, Request};
+pub(crate) use by_name::Companion;
 use correction::{Correction, Corrections};
 
 /// No object with this name is presumed to exist.
@@ -52,6 +55,8 @@ struct Call<'a> {
     segments: &'a Segments,
     /// Whether an object that was never made is taken to exist.
     presumes: bool,
+    /// The data sources that may have sent it.
+    lookups: &'a [Lookup],
 }
 
 impl Derived {
@@ -97,7 +102,14 @@ impl Called {
 
     fn call<'a>(&'a self, request: &'a Request, presumes: bool) -> Call<'a> {
         let presumes = self.derived.correction(self.at).presume.unwrap_or(presumes);
-        Call { derived: &self.derived, at: self.at, request, segments: &self.segments, presumes }
+        Call {
+            derived: &self.derived,
+            at: self.at,
+            request,
+            segments: &self.segments,
+            presumes,
+            lookups: &[],
+        }
     }
 
     fn is_aws(&self) -> bool {
@@ -110,6 +122,15 @@ impl Called {
             true => self.derived.plan().is_read(self.at),
             false => by_path::is_read(self.operation()),
         }
+    }
+
+    /// Whether it is the read with which a data source finds its object.
+    pub fn serves(&self, lookup: &Lookup) -> bool {
+        let is_named = || match self.is_aws() {
+            true => self.derived.plan().is_for(self.at, lookup),
+            false => by_path::is_for(self.operation(), lookup),
+        };
+        self.is_read() && (self.derived.correction(self.at).lookup.contains(&lookup.data_type) || is_named())
     }
 
     /// The reply with which the service refuses the request.
@@ -145,7 +166,28 @@ pub(crate) struct DerivedCloud {
 
 impl DerivedCloud {
     pub fn serve(&mut self, called: &Called, request: &Request, presumes: bool) -> Reply {
-        let call = called.call(request, presumes);
+        self.answer(called, called.call(request, presumes))
+    }
+
+    /// Serves a read for data sources, and says whether it has made an object up for them.
+    pub fn look_up(&mut self, called: &Called, request: &Request, lookups: &[Lookup]) -> (Reply, bool) {
+        let before = self.records.writes;
+        let reply = self.answer(called, Call { lookups, ..called.call(request, true) });
+        (reply, self.records.writes != before)
+    }
+
+    /// Makes these the objects that AWS's services hold for the hand-written cloud.
+    pub(super) fn keep(&mut self, companions: &[Companion]) {
+        by_name::keep(&mut self.records, companions);
+    }
+
+    /// What a client has written to a field of an object on AWS.
+    pub(super) fn field(&self, service: &str, id: &str, name: &str) -> Option<&Value> {
+        let (_, record) = self.records.list(&format!("aws/{service}")).find(|(_, it)| it["id"] == id)?;
+        record["fields"].get(name)
+    }
+
+    fn answer(&mut self, called: &Called, call: Call) -> Reply {
         let answer = match called.is_aws() {
             true => by_name::serve(call, &mut self.records),
             false => by_path::serve(call, &mut self.records),

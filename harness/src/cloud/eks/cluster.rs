@@ -6,12 +6,14 @@ use super::fargate::PROFILE;
 use super::kind::Kind;
 use super::node_group::{self, NODE_GROUP};
 use super::protocol::{
-    TIMESTAMP, arn, body, in_use, invalid, invalid_request, items, only, region, required, text, without,
+    ACCOUNT, TIMESTAMP, arn, body, in_use, invalid, invalid_request, items, only, region, required, text,
+    without,
 };
 use super::{catalogue, components, creator, update};
+use crate::base::http::Request;
 use crate::cloud::records::{Id, Records, with_defaults};
 use crate::cloud::route::{Answer, Call, Route, route};
-use crate::cloud::{ClusterEndpoint, pki};
+use crate::cloud::{ClusterEndpoint, Lookup, System, lookup, pki};
 
 pub(super) static CLUSTER: Kind = Kind {
     noun: "cluster",
@@ -203,10 +205,43 @@ fn encrypt(records: &mut Records, call: &Call) -> Answer {
     update::start(&CLUSTER, records, call, "AssociateEncryptionConfig", only(&sent, &["encryptionConfig"]))
 }
 
+/// A cluster that is in use has nodes.
+pub(super) fn creates_for(lookup: &Lookup, read: &Request) -> Vec<Request> {
+    let name = read.path.strip_prefix("/clusters/").filter(|name| !name.contains('/'));
+    let Some(name) = name.filter(|_| lookup.data_type == CLUSTER.resource_type && read.method == "GET")
+    else {
+        return Vec::new();
+    };
+    let role = |purpose| format!("arn:aws:iam::{ACCOUNT}:role/{name}-{purpose}");
+    let subnets = ["a", "b"].map(|zone| format!("subnet-0{}", Id::of(&format!("{name} {zone}")).hex(16)));
+    let cluster = json!({
+        "name": name,
+        "roleArn": role("cluster"),
+        "resourcesVpcConfig": {"subnetIds": subnets},
+        "accessConfig": {"authenticationMode": "API_AND_CONFIG_MAP"},
+    });
+    let group = json!({"nodegroupName": "presumed", "nodeRole": role("nodes"), "subnets": subnets});
+    vec![
+        lookup::create(read, "/clusters", &cluster),
+        lookup::create(read, &format!("{}/node-groups", read.path), &group),
+    ]
+}
+
 pub(super) fn endpoints(records: &Records) -> Vec<ClusterEndpoint> {
     let endpoint = |(key, cluster): (&str, &Value)| {
         let host = cluster["endpoint"].as_str()?.strip_prefix("https://")?.to_lowercase();
-        Some(ClusterEndpoint { host, nodes: node_group::nodes(records, key) })
+        // A cluster that has only access entries admits its nodes through those.
+        let has_map = cluster["accessConfig"]["authenticationMode"] != "API";
+        let groups = records.list(&format!("{key}/{}", NODE_GROUP.collection)).map(|(_, group)| group);
+        let admitted = groups.filter(|group| has_map && group["status"] != "CREATING");
+        let mut node_roles = Vec::from_iter(admitted.map(|group| text(&group["nodeRole"]).to_string()));
+        node_roles.sort();
+        node_roles.dedup();
+        Some(ClusterEndpoint {
+            host,
+            nodes: node_group::nodes(records, key),
+            system: System::Eks { node_roles },
+        })
     };
     CLUSTER.everywhere(records).filter_map(endpoint).collect()
 }

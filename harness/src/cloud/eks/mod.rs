@@ -12,10 +12,12 @@ mod components;
 mod creator;
 mod fargate;
 mod identity_provider;
+pub(crate) mod issuer;
 mod kind;
 mod node_group;
 mod pod_identity;
 mod protocol;
+mod surroundings;
 mod tags;
 #[cfg(test)]
 mod tests;
@@ -52,6 +54,8 @@ pub(super) static API: Api = Api {
     other_roots: &[],
     error: protocol::error_for_status,
     after_derived_write: |_, _, _, _| {},
+    creates_for: cluster::creates_for,
+    surround: surroundings::keep,
     resource_types: || KINDS.iter().map(|kind| kind.resource_type).collect(),
     objects: |records| KINDS.iter().flat_map(|kind| kind.objects(records)).collect(),
     clusters: cluster::endpoints,

@@ -1,7 +1,6 @@
 //! What the service adds to a cluster, when it is created and after each change.
 
 use base64::prelude::*;
-use rcgen::{CertificateParams, DnType};
 use serde_json::{Value, json};
 
 use super::cluster_network;
@@ -206,13 +205,8 @@ fn credentials(cluster: &mut Value) {
         fill(auth, json!({"password": Id::of(&host).hex(16)}));
     }
     if auth["clientCertificateConfig"]["issueClientCertificate"] == true {
-        // Borrowing the key of an authority for another name gives one that is the same on every run.
-        let holder = pki::cluster_ca(&format!("client.{host}"));
-        let mut params = CertificateParams::default();
-        params.distinguished_name.push(DnType::CommonName, "client");
-        let certificate = params.signed_by(holder.key(), &pki::cluster_ca(&host));
-        let certificate = certificate.expect("fixed parameters make a valid certificate");
-        auth["clientCertificate"] = json!(BASE64_STANDARD.encode(certificate.pem()));
-        auth["clientKey"] = json!(BASE64_STANDARD.encode(holder.key().serialize_pem()));
+        let client = pki::client(&host);
+        auth["clientCertificate"] = json!(BASE64_STANDARD.encode(client.certificate));
+        auth["clientKey"] = json!(BASE64_STANDARD.encode(client.key));
     }
 }

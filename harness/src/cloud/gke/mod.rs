@@ -20,11 +20,12 @@ mod recent_defaults;
 mod tests;
 mod versions;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::records::Records;
 use super::route::{Route, route};
-use super::{Api, ClusterEndpoint};
+use super::{Api, ClusterEndpoint, Lookup, System, lookup};
+use crate::base::http::Request;
 use crate::trace::Object;
 use message::text;
 
@@ -53,6 +54,8 @@ pub(super) static API: Api = Api {
     ],
     error: errors::for_status,
     after_derived_write: |_, _, _, _| {},
+    creates_for,
+    surround: |_, _| {},
     resource_types: || vec!["google_container_cluster", "google_container_node_pool"],
     objects,
     clusters: endpoints,
@@ -96,6 +99,19 @@ fn all<'a>(
     records.under(prefix).filter(move |(key, _)| key.rsplit('/').nth(1) == Some(collection))
 }
 
+fn creates_for(lookup: &Lookup, read: &Request) -> Vec<Request> {
+    match read.path.rsplit_once('/') {
+        Some((clusters, name))
+            if lookup.data_type == "google_container_cluster"
+                && read.method == "GET"
+                && clusters.ends_with("/clusters") =>
+        {
+            vec![lookup::create(read, clusters, &json!({"cluster": {"name": name, "initialNodeCount": 1}}))]
+        }
+        _ => Vec::new(),
+    }
+}
+
 fn objects(records: &Records) -> Vec<Object> {
     let of_type = |collection, resource_type: &'static str| {
         all(records, "projects", collection).map(move |(key, _)| Object {
@@ -114,6 +130,7 @@ fn endpoints(records: &Records) -> Vec<ClusterEndpoint> {
     let endpoint = |(key, cluster): (&str, &Value)| ClusterEndpoint {
         host: text(&cluster["endpoint"]).into(),
         nodes: instance_groups::under(records, key).flat_map(|group| group.nodes()).collect(),
+        system: System::Gke,
     };
     all(records, "projects", "clusters").map(endpoint).collect()
 }

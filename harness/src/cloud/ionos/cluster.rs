@@ -103,7 +103,7 @@ pub(super) fn endpoints(records: &Records) -> Vec<ClusterEndpoint> {
     let endpoint = |(key, _): (&str, _)| {
         let nodes = NODE.everywhere(records).filter(|(node, _)| node.starts_with(key));
         let names = nodes.filter_map(|(_, node)| node["properties"]["name"].as_str().map(String::from));
-        ClusterEndpoint { host: host(key), nodes: names.collect() }
+        ClusterEndpoint { host: host(key), nodes: names.collect(), ..ClusterEndpoint::default() }
     };
     CLUSTER.everywhere(records).map(endpoint).collect()
 }

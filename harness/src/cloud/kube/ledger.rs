@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::target::Id;
 pub(super) use crate::base::json::{items, text};
+use crate::cloud::System;
 
 /// Ties a token Secret to its ServiceAccount, as an owner reference would.
 pub(super) const ACCOUNT_UID: &str = "kubernetes.io/service-account.uid";
@@ -31,6 +32,8 @@ pub(super) struct Ledger {
     entries: BTreeMap<String, Entry>,
     /// The cloud's nodes that have been registered.
     pub nodes: Vec<String>,
+    /// What the cloud has installed so far.
+    pub system: System,
 }
 
 impl Ledger {

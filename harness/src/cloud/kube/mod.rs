@@ -77,7 +77,7 @@ impl Kube {
 
     /// Answers as the cluster's API does. When a write returns, the controllers have done their part.
     pub async fn serve(&self, cluster: &ClusterEndpoint, request: &Request) -> Result<Served> {
-        if request.header("authorization").is_none() {
+        if !request.has_credentials() {
             return Ok(Served::Whole(error(request, 401)));
         }
         let slot = self.slots().entry(cluster.host.clone()).or_default().clone();
@@ -86,7 +86,7 @@ impl Kube {
         tokio::select! {
             biased;
             error = self.etcd.get().expect("a server runs on it").stopped() => Err(error),
-            served = server.serve(&cluster.nodes, request) => served,
+            served = server.serve(cluster, request) => served,
         }
     }
 
@@ -166,7 +166,7 @@ mod tests {
         let servers = Servers { etcd: etcd.into(), api_server, version, dir: dir.path().into() };
         let mut request = Request::new("GET", "https://a.example/api", "");
         request.headers = headers.iter().map(|&(name, value)| (name.into(), value.into())).collect();
-        let cluster = ClusterEndpoint { host: "a.example".into(), nodes: Vec::new() };
+        let cluster = ClusterEndpoint { host: "a.example".into(), ..ClusterEndpoint::default() };
         let kube = Kube::new(servers, Box::new(drop));
         tokio::spawn(async move { kube.serve(&cluster, &request).await }).await.unwrap()
     }

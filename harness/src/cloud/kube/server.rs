@@ -47,15 +47,15 @@ impl Server {
         for name in SYSTEM_NAMESPACES {
             control.revisit(Id::core("namespaces", None, name));
         }
-        control.set_nodes(&cluster.nodes).await?;
+        control.follow(cluster).await?;
         store.refresh(&mut contents).await?;
         let fresh = Arc::new(Point { contents: contents.clone(), ledger: ledger.clone() });
         let state = Mutex::new(State { ledger, contents, at: Some(fresh.clone()) });
         Ok(Self { host: cluster.host.clone(), api, store, fresh, state })
     }
 
-    pub async fn serve(self: &Arc<Self>, nodes: &[String], request: &Request) -> Result<Served> {
-        self.set_nodes(nodes).await?;
+    pub async fn serve(self: &Arc<Self>, cluster: &ClusterEndpoint, request: &Request) -> Result<Served> {
+        self.follow(cluster).await?;
         match Target::of(request) {
             Some(Target { verb: "watch", .. }) => self.api.watch(request).await,
             Some(target) if !matches!(target.verb, "get" | "list") && request.param("dryRun").is_none() => {
@@ -94,11 +94,11 @@ impl Server {
         Ok(())
     }
 
-    async fn set_nodes(&self, nodes: &[String]) -> Result<()> {
+    async fn follow(&self, cluster: &ClusterEndpoint) -> Result<()> {
         let state = &mut *self.state.lock().await;
-        if state.ledger.nodes != nodes {
+        if state.ledger.nodes != cluster.nodes || state.ledger.system != cluster.system {
             state.at = None;
-            Control::new(&self.host, &self.api, &mut state.ledger).set_nodes(nodes).await?;
+            Control::new(&self.host, &self.api, &mut state.ledger).follow(cluster).await?;
         }
         Ok(())
     }

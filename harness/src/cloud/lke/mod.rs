@@ -35,6 +35,8 @@ pub(super) static API: Api = Api {
     other_roots: &[("/v4beta/", "/v4/")],
     error: errors::for_status,
     after_derived_write: events::tell_of_derived,
+    creates_for: |_, _| Vec::new(),
+    surround: |_, _| {},
     resource_types: || vec!["linode_lke_cluster", "linode_lke_node_pool"],
     objects,
     clusters: endpoints,
@@ -144,6 +146,7 @@ fn endpoints(records: &Records) -> Vec<ClusterEndpoint> {
         ClusterEndpoint {
             host: access::host(cluster),
             nodes: nodes.map(|node| nodes::name(&cluster["id"], node)).collect(),
+            ..ClusterEndpoint::default()
         }
     };
     records.list("clusters").map(endpoint).collect()

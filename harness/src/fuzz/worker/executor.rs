@@ -295,6 +295,7 @@ impl Executor {
         // An error status is the usual cause of a loop that no timeout ends.
         let is_patient = !self.timing_out.contains(&call.label()) || faults.iter().any(Fault::refuses);
         gateway.begin(faults, if is_patient { REPEATS } else { LONG_WAIT });
+        let _announced = gateway.announce(&call);
         let (start, in_flight, path) = (clock.now(), clock.call(), protocol::path(process.protocol, method));
         let time_left = self.deadline.map_or(REAL_TIME, |it| it.saturating_duration_since(Instant::now()));
         let ended = tokio::select! {

@@ -207,6 +207,7 @@ impl Instance {
         if let Some(observer) = &tap.settings.observer {
             observer.before(index, self.plugin, message.clone()).await;
         }
+        let _announced = (tap.settings.announce)(&call);
         let answer = match SchemaCache::key(method, &message, &self.plugin().launch.env) {
             Some(key) => self.recall(&key, method, &path, body).await,
             None if method == STOP && !self.process.initialized() => Some(Response::ok(&[])),

@@ -40,7 +40,11 @@ pub(crate) trait Observer: Send + Sync {
     fn after(&self, call: usize, response: Bytes);
 }
 
+/// Hears of a call that begins, and gives what is kept until its end.
+type Announce = Box<dyn Fn(&Call) -> Box<dyn Send> + Send + Sync>;
+
 pub(crate) struct Settings {
+    pub announce: Announce,
     pub plugins: Vec<Plugin>,
     /// Where the launchers connect. The instances' sockets go beside it.
     pub socket: PathBuf,

@@ -34,6 +34,8 @@ pub(super) fn provide(home: &Path, texts: &[String], expects: &[&Expect]) -> std
     let is_expected = |error: String| patterns.iter().any(|pattern| pattern.is_match(&error));
     let mut profiles = names(texts, &["profile", "AWS_PROFILE"]);
     profiles.retain(|name| !is_expected(format!("failed to get shared config profile, {name}")));
+    // The parser of the SDK for Go takes a colon for an assignment, even in a section's name.
+    profiles.retain(|name| !name.contains(':'));
     add_profiles(&home.join(".aws/credentials"), profiles)?;
     // Some providers answer a missing context by dialling localhost.
     let falls_back = expects.iter().any(|expect| expect.kind == Some(Kind::Misdirected));
@@ -43,6 +45,18 @@ pub(super) fn provide(home: &Path, texts: &[String], expects: &[&Expect]) -> std
             && !is_expected(format!("cannot load Kubernetes client config: context {name:?} does not exist"))
     });
     add_contexts(&home.join(".kube/config"), contexts)
+}
+
+/// Puts the cluster's kubeconfig at each other path in `~/.kube` that `texts` name, unless a step has written one.
+pub(super) fn copy_kubeconfig(home: &Path, texts: &[String]) -> std::io::Result<()> {
+    let path = Regex::new(r#""~/(\.kube(?:/\w[\w.-]*)+)""#).expect("a valid regex");
+    for found in texts.iter().flat_map(|text| path.captures_iter(text)) {
+        let file = home.join(&found[1]);
+        if !file.exists() {
+            write(&file, fs::read(home.join(".kube/config"))?)?;
+        }
+    }
+    Ok(())
 }
 
 fn add_profiles(file: &Path, names: BTreeSet<&str>) -> std::io::Result<()> {

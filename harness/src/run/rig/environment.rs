@@ -67,7 +67,6 @@ pub(super) fn build(
     set("PATH", format!("{}:/usr/local/bin:/usr/bin:/bin", inside_root("stand-ins")));
     set("HOME", inside_root("home"));
     set("TMPDIR", inside_root("tmp"));
-    set("TF_CLI_CONFIG_FILE", inside_root("cli.tfrc"));
     for name in clients::AUTHORITY_VARIABLES {
         set(name, inside_root("ca.pem"));
     }

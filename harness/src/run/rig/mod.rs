@@ -3,6 +3,7 @@
 mod accounts;
 mod arguments;
 mod environment;
+mod outside;
 mod plan;
 mod state;
 mod step;
@@ -17,13 +18,13 @@ use crate::base::profile::PROFILES;
 use crate::cloud::catalogue::Catalogue;
 use crate::cloud::kube::{Kube, Servers};
 use crate::cloud::moto::Moto;
-use crate::gateway::Gateway;
+use crate::gateway::{Gateway, clients};
 use crate::plugin::SchemaCache;
 use crate::plugin::process::Launch;
 use crate::plugin::tap::Plugin;
 use crate::sandbox::Inside;
 use crate::sandbox::clock::{Clock, Role};
-use crate::scenario::Step;
+use crate::scenario::{Format, Step};
 use crate::trace::Isolation;
 pub(crate) use plan::planned_changes;
 pub(crate) use step::{REPEATS, VIRTUAL_TIME};
@@ -41,6 +42,8 @@ pub(crate) struct Rig {
     stage: Option<PathBuf>,
     /// The name of the CLI's workspace in the present step.
     selected: String,
+    /// The `outside` folders so far, each with its state file.
+    outside_states: Vec<(PathBuf, PathBuf)>,
 }
 
 impl Rig {
@@ -55,6 +58,8 @@ impl Rig {
         });
         let gateway = Gateway::new(&job.scenario, clock.clone(), kube)?;
         gateway.use_catalogue(Catalogue::new(job.descriptions.clone()));
+        gateway.use_charts(job.charts.clone());
+        gateway.expect_creates_of(job.resource_types.clone());
         if let Some(installation) = job.moto.clone() {
             gateway.use_moto(Moto::new(installation, root.join("moto"), Box::new(drop)));
         }
@@ -67,7 +72,7 @@ impl Rig {
         };
         let env = environment::build(inside, &job.scenario, &gateway.authority(), address)
             .or_machine("cannot write the sandbox's files")?;
-        let workspace = Workspace::new(&root, &job).or_machine("cannot write the sandbox's files")?;
+        let workspace = Workspace::new(&root, &root, &job).or_machine("cannot write the sandbox's files")?;
         Ok(Self {
             job,
             clock,
@@ -77,6 +82,7 @@ impl Rig {
             workspace,
             stage: None,
             selected: DEFAULT_WORKSPACE.into(),
+            outside_states: Vec::new(),
         })
     }
 
@@ -88,7 +94,17 @@ impl Rig {
     fn env(&self, step: &Step) -> Vec<(String, String)> {
         // Much of a short step goes to collecting the garbage of a provider's start.
         let tuning = (!self.job.plain).then(|| ("GOGC".into(), "200".into()));
-        self.env.iter().cloned().chain(tuning).chain(step.env.clone()).collect()
+        let own = step.env.iter().map(|(name, value)| (name.clone(), self.with_cluster(value)));
+        let mirror = ("TF_CLI_CONFIG_FILE".into(), self.workspace.cli_config().display().to_string());
+        self.env.iter().cloned().chain([mirror]).chain(tuning).chain(own).collect()
+    }
+
+    /// `text` with the cluster's address and credentials in place of their names.
+    fn with_cluster(&self, text: &str) -> String {
+        match self.job.scenario.format {
+            Format::One => text.into(),
+            Format::Two => clients::with_cluster(text),
+        }
     }
 
     /// The environment of a step's own commands, and of their providers. A step may choose another log level.
@@ -105,16 +121,16 @@ impl Rig {
 
     /// The providers, as they are started for `step`.
     pub fn plugins(&self, step: &Step) -> Vec<Plugin> {
-        let plugin = |(index, provider): (usize, &super::prepare::ProviderJob)| Plugin {
+        let plugin = |provider: &super::job::ProviderJob| Plugin {
             name: provider.source.name.clone(),
             launch: Launch {
-                path: self.root.join("bin").join(provider.file_name(index)),
+                path: self.root.join("bin").join(provider.file_name()),
                 dir: self.workspace.dir.clone(),
                 env: self.logging_env(step),
                 coverage: None,
             },
-            schema_cache: SchemaCache(self.root.join("memory").join(index.to_string())),
+            schema_cache: SchemaCache(self.root.join(provider.memory())),
         };
-        self.job.providers.iter().enumerate().map(plugin).collect()
+        self.job.providers.iter().map(plugin).collect()
     }
 }

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use nix::sys::resource::UsageWho;
 use nix::sys::signal::Signal;
+use serde_json::Value;
 use tokio::process::{Child, Command};
 use tokio::time::{sleep, timeout};
 
@@ -56,9 +57,10 @@ impl Rig {
     pub async fn step(&mut self, index: usize, observer: Option<Arc<dyn Observer>>) -> Result<StepTrace> {
         let step = self.job.scenario.steps[index].clone();
         self.enter_stage(&step).await?;
+        self.apply_outside(&step).await?;
         self.workspace.provide_accounts(&self.job.scenario, &step)?;
-        fs::write(self.root.join(VARIABLES), serde_json::json!(step.variables).to_string())
-            .or_machine("cannot write variables")?;
+        let variables = self.variables(&serde_json::json!(step.variables));
+        fs::write(self.root.join(VARIABLES), variables.to_string()).or_machine("cannot write variables")?;
         let named = step.env.get("TF_WORKSPACE").filter(|name| !name.is_empty());
         self.selected = named.map_or(DEFAULT_WORKSPACE, String::as_str).into();
         let state = self.state_text(&self.selected, &step).await;
@@ -81,7 +83,9 @@ impl Rig {
         let commands = self.commands(&step, &state).await?;
         let applies = matches!(step.command, scenario::Command::Apply | scenario::Command::Destroy);
         let (socket, words) = (self.workspace.socket.clone(), self.workspace.words(&state));
+        let gateway = self.gateway.clone();
         let settings = Settings {
+            announce: Box::new(move |call| Box::new(gateway.announce(call))),
             plugins: self.plugins(&step),
             socket,
             words,
@@ -93,6 +97,9 @@ impl Rig {
         let tap = Tap::new(settings, self.clock.clone());
         let accepting = tap.open()?;
         self.gateway.begin(&step.faults, step.budget.stop_after_repeats.unwrap_or(REPEATS));
+        // Without the tap nothing says when a data source is read.
+        let unseen = self.job.data_types.iter().filter(|_| self.job.plain);
+        let _lookups = Vec::from_iter(unseen.map(|data_type| self.gateway.look_up(data_type, Value::Null)));
         let (start, started, cpu_before) = (self.clock.now(), Instant::now(), all_cpu_time());
 
         let ran = self.run_commands(&step, &commands, &env, &tap).await;
@@ -132,6 +139,15 @@ impl Rig {
         };
         thinness::assess(&mut trace, &catalogue);
         Ok(trace)
+    }
+
+    fn variables(&self, written: &Value) -> Value {
+        match written {
+            Value::String(text) => self.with_cluster(text).into(),
+            Value::Array(items) => items.iter().map(|item| self.variables(item)).collect(),
+            Value::Object(fields) => fields.iter().map(|(name, it)| (name, self.variables(it))).collect(),
+            other => other.clone(),
+        }
     }
 
     /// A command that failed on a full disk may not even have been able to say so.

@@ -11,8 +11,8 @@ use super::environment::{write, write_script};
 use crate::base::error::{Context, Result};
 use crate::plugin::launcher;
 use crate::run::Job;
-use crate::run::prepare::Stage;
-use crate::scenario::{Scenario, Step, copy_folder, is_configuration, is_variable_file};
+use crate::run::job::Stage;
+use crate::scenario::{Format, Scenario, Step, copy_folder, is_configuration, is_variable_file};
 
 /// Where a stage holds its installed modules, since no `.terraform` is ever copied.
 pub(crate) const STAGED_MODULES: &str = ".provoke-modules";
@@ -25,7 +25,10 @@ const LOCAL_BACKEND: (&str, &str) = ("zzz_provoke_override.tf", "terraform {\n  
 const DEFAULT_REGISTRIES: [&str; 2] = ["registry.opentofu.org", "registry.terraform.io"];
 
 pub(super) struct Workspace {
+    /// The sandbox's.
     root: PathBuf,
+    /// Where its tree and its mirror are.
+    base: PathBuf,
     /// Where the CLI runs.
     pub dir: PathBuf,
     /// Where the launchers find the tap.
@@ -33,14 +36,14 @@ pub(super) struct Workspace {
 }
 
 impl Workspace {
-    pub fn new(root: &Path, job: &Job) -> std::io::Result<Self> {
-        let workspace =
-            Self { root: root.into(), dir: root.join("tree").join(&job.work), socket: root.join("tap") };
-        let mirror = root.join("mirror");
+    pub fn new(root: &Path, base: &Path, job: &Job) -> std::io::Result<Self> {
+        let dir = base.join("tree").join(&job.work);
+        let workspace = Self { root: root.into(), base: base.into(), dir, socket: root.join("tap") };
+        let mirror = base.join("mirror");
         fs::create_dir_all(&mirror)?;
         let installation =
             format!("provider_installation {{\n  filesystem_mirror {{ path = {mirror:?} }}\n}}\n");
-        write(&root.join("cli.tfrc"), installation)?;
+        write(&workspace.cli_config(), installation)?;
         let platform = if cfg!(target_arch = "aarch64") { "linux_arm64" } else { "linux_amd64" };
         for (index, provider) in job.providers.iter().enumerate() {
             let script = launcher::script(&root.join("bin/provoke"), &workspace.socket, index);
@@ -57,6 +60,11 @@ impl Workspace {
             write(&workspace.state_file(DEFAULT_WORKSPACE), state)?;
         }
         Ok(workspace)
+    }
+
+    /// The file that leads the CLI to the mirror.
+    pub fn cli_config(&self) -> PathBuf {
+        self.base.join("cli.tfrc")
     }
 
     /// The state file of the CLI's workspace of this name.
@@ -76,12 +84,12 @@ impl Workspace {
     }
 
     fn files(&self) -> impl Iterator<Item = PathBuf> {
-        let entries = WalkDir::new(self.root.join("tree")).into_iter().flatten();
+        let entries = WalkDir::new(self.base.join("tree")).into_iter().flatten();
         entries.filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.into_path())
     }
 
     /// The files of the root module and of every other.
-    fn configuration(&self) -> Vec<PathBuf> {
+    pub fn configuration(&self) -> Vec<PathBuf> {
         self.files().filter(|path| is_configuration(path)).collect()
     }
 
@@ -93,7 +101,10 @@ impl Workspace {
         let texts: Vec<String> =
             texts.chain([serde_json::json!([step.variables, step.env]).to_string()]).collect();
         let expects: Vec<_> = scenario.steps.iter().flat_map(|step| &step.expects).collect();
-        accounts::provide(&self.root.join("home"), &texts, &expects)
+        let home = self.root.join("home");
+        let has_others = scenario.cluster.is_some() && scenario.format == Format::Two;
+        accounts::provide(&home, &texts, &expects)
+            .and_then(|()| if has_others { accounts::copy_kubeconfig(&home, &texts) } else { Ok(()) })
             .or_machine("cannot write the sandbox's files")
     }
 
@@ -103,7 +114,7 @@ impl Workspace {
         self.configuration().iter().try_for_each(fs::remove_file).or_machine(failed)?;
         let _ = fs::remove_file(self.dir.join(".terraform.lock.hcl"));
         let _ = fs::remove_dir_all(self.dir.join(".terraform"));
-        copy_folder(&self.root.join(&stage.dir), &self.root.join("tree"))?;
+        copy_folder(&self.root.join(&stage.dir), &self.base.join("tree"))?;
         if self.dir.join(STAGED_MODULES).exists() {
             fs::create_dir(self.dir.join(".terraform"))
                 .and_then(|()| fs::rename(self.dir.join(STAGED_MODULES), self.dir.join(".terraform/modules")))

@@ -3,11 +3,13 @@
 //! A key is the service's name and a serial number. A deleted object stays as a record that is `gone`, so that it is not
 //! presumed to exist.
 
+mod companions;
 mod filters;
 mod held;
 mod identity;
 mod kind;
 mod plan;
+mod presumed;
 mod read;
 mod tags;
 mod view;
@@ -21,6 +23,8 @@ use crate::base::http::Reply;
 use crate::cloud::model::{Refusal, Type};
 use crate::cloud::records::{Records, with_defaults};
 use crate::cloud::route::Answer;
+pub(crate) use companions::Companion;
+pub(super) use companions::keep;
 use held::Held;
 use plan::Intent;
 pub(super) use plan::Plan;

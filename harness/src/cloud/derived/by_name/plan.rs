@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::kind::Kind;
+use super::kind::{Kind, subject};
+use crate::cloud::Lookup;
 use crate::cloud::derived::Derived;
 use crate::cloud::derived::correction::Effect;
 use crate::cloud::model::{Shape, Type};
@@ -172,6 +173,12 @@ impl Plan {
 
     pub fn is_read(&self, at: usize) -> bool {
         matches!(self.intents[at].effect, Effect::Read | Effect::List | Effect::ListTags)
+    }
+
+    /// Whether a data source is named after what the operation reads.
+    pub fn is_for(&self, at: usize, lookup: &Lookup) -> bool {
+        let intent = &self.intents[at];
+        intent.effect != Effect::ListTags && lookup.is_for(&subject(&intent.head.words.join(" ")))
     }
 
     /// The writes that have to do with `kind` and take a field of this name.

@@ -5,14 +5,14 @@ use serde_json::{Value, json};
 use super::held::{Clue, Fit, Held, clues};
 use super::kind::{Kind, is_form, subject};
 use super::view::View;
-use super::{filters, identity};
+use super::{filters, identity, presumed};
 use crate::base::http::Reply;
 use crate::base::json::items;
 use crate::cloud::codec::is_not_found;
 use crate::cloud::derived::correction::Effect;
 use crate::cloud::derived::{Call, NEVER_PRESUMED, invent, paging};
 use crate::cloud::model::{Field, Type};
-use crate::cloud::records::Records;
+use crate::cloud::records::{Records, with_defaults};
 use crate::cloud::words::words;
 
 /// Last words of kinds that are a view of another.
@@ -72,13 +72,13 @@ pub(super) fn answer(call: Call, records: &mut Records, input: &Value) -> Result
     });
     let clues = clues(call.request_shape(), input, &call.correction().ignore);
     let read = Read { call, input, clues, kind, listing };
-    if read.should_presume(records) {
-        let mut fields: Value = read.clues.iter().map(|clue| (&clue.name, &*clue.values[0])).collect();
-        filters::assume(input, &mut fields);
-        let key = identity::insert(call, records, kind, call.correction(), fields);
-        records.patch(&key, &json!({"presumed": true}));
+    let catalogue = presumed::catalogue(call, kind, input, &read.clues);
+    if catalogue.is_empty() && call.presumes && read.clues.iter().all(|clue| clue.values != [NEVER_PRESUMED])
+    {
+        read.presume(records);
     }
-    let all = call.held(records);
+    let mut all = call.held(records);
+    all.extend(catalogue.iter().map(|record| Held::new(("", record))));
     match &read.listing {
         Some(listing) => read.list(&all, listing),
         None => read.one(&all),
@@ -151,20 +151,44 @@ impl Read<'_> {
         found.into_iter().map(|(it, _)| it).collect()
     }
 
-    /// A configuration refers to objects that it does not make. What it has made or deleted is never presumed.
-    fn should_presume(&self, records: &Records) -> bool {
-        if !self.call.presumes || self.clues.iter().any(|clue| clue.values == [NEVER_PRESUMED]) {
-            return false;
+    /// A configuration refers to objects that it does not make.
+    fn presume(&self, records: &mut Records) {
+        let mut fields: Value = self.clues.iter().map(|clue| (&clue.name, &*clue.values[0])).collect();
+        filters::assume(self.input, &mut fields);
+        if self.call.lookups.is_empty() && self.should_presume(records, &[]) {
+            let key = identity::insert(self.call, records, self.kind, self.call.correction(), fields.clone());
+            records.patch(&key, &json!({"presumed": true}));
         }
+        for lookup in self.call.lookups.iter().filter(|it| it.name() != Some(NEVER_PRESUMED)) {
+            // A provider that asks for all of them picks the one that its block describes.
+            let picks = self.clues.iter().all(|it| self.kind.naming(&it.words).is_none())
+                && filters::values(self.input).is_empty();
+            let described = if picks { &lookup.fields } else { &Value::Null };
+            let mut names = clues(None, described, &[]);
+            names.retain(|clue| self.kind.naming(&clue.words).is_some());
+            if self.should_presume(records, &names) {
+                let fields = with_defaults(fields.clone(), described);
+                presumed::insert(self.call, records, self.kind, &fields, lookup.is_for_several());
+            }
+        }
+    }
+
+    /// What a configuration has made or deleted is never presumed. `names` are further clues.
+    fn should_presume(&self, records: &Records, names: &[Clue]) -> bool {
         let (all, asked) = (self.call.held(records), filters::values(self.input));
         let values = || self.clues.iter().flat_map(|clue| &clue.values).chain(&asked);
         let is_about_own =
             all.iter().any(|it| !it.is("presumed") && values().any(|value| it.has_made_up(value)));
-        let is_untouched = records.all().all(|(_, record)| record["presumed"] == true);
-        let is_sought = self.listing.is_none() || self.is_named() || is_untouched;
+        let is_untouched = || records.all().all(|(_, record)| record["presumed"] == true);
+        let is_looked_up = !self.call.lookups.is_empty();
+        let is_sought = is_looked_up || self.listing.is_none() || self.is_named() || is_untouched();
         let is_forced = self.call.correction().presume == Some(true);
+        if !is_forced && (!is_sought || is_about_own) {
+            return false;
+        }
         let mut meant = self.meant(&all);
-        if let (true, Some(listing)) = (is_forced, &self.listing) {
+        meant.retain(|it| it.fit(names, self.kind).is_some());
+        if let (true, Some(listing)) = (is_forced || is_looked_up, &self.listing) {
             meant.retain(|it| {
                 filters::pass(
                     self.input,
@@ -172,7 +196,7 @@ impl Read<'_> {
                 )
             });
         }
-        (is_forced || (is_sought && !is_about_own)) && meant.is_empty()
+        meant.is_empty()
     }
 
     /// Whether a deleted object is still shown, as the service's own waiters expect.

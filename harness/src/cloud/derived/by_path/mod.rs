@@ -13,10 +13,12 @@ use serde_json::{Value, json};
 use super::Call;
 use super::correction::{self, Effect};
 use crate::base::http::Reply;
+use crate::cloud::model::route::Part;
 use crate::cloud::model::{Dialect, Operation, Type};
 use crate::cloud::records::{Records, with_defaults};
 use crate::cloud::route::Answer;
-use crate::cloud::{APIS, gke};
+use crate::cloud::words::words;
+use crate::cloud::{APIS, Lookup, gke};
 use spot::Spot;
 
 /// The verbs of the POSTs that only ask.
@@ -26,6 +28,16 @@ pub(super) fn is_read(operation: &Operation) -> bool {
     let own_name = operation.name.rsplit('.').next().unwrap_or_default();
     ["GET", "HEAD"].contains(&&*operation.route.method)
         || ASKING.iter().any(|verb| own_name.starts_with(verb))
+}
+
+/// Whether a data source is named after the collection that the operation reads.
+pub(super) fn is_for(operation: &Operation, lookup: &Lookup) -> bool {
+    match &operation.route.parts[..] {
+        [.., Part::Fixed(collection)] | [.., Part::Fixed(collection), Part::Variable { .. }] => {
+            lookup.is_for(&words(collection))
+        }
+        _ => false,
+    }
 }
 
 impl<'a> Call<'a> {

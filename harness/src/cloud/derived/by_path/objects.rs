@@ -6,6 +6,8 @@ use super::shaping::{self, Fullness};
 use super::spot::{Spot, last_of};
 use super::{error, google};
 use crate::base::http::Reply;
+use crate::base::json::text;
+use crate::cloud::Lookup;
 use crate::cloud::derived::correction::{Effect, plain};
 use crate::cloud::derived::{Call, NEVER_PRESUMED, paging};
 use crate::cloud::model::{Shape, Type};
@@ -221,21 +223,54 @@ fn passes(call: Call, object: &Value) -> bool {
     })
 }
 
+/// Makes up the object that a data source picks from a list by its name.
+fn presume_listed(call: Call, records: &mut Records, collection: &Spot, lookup: &Lookup) {
+    let name = ["name", "label"].into_iter().find_map(|field| Some((field, lookup.fields[field].as_str()?)));
+    let Some((field, name)) = name.filter(|(_, name)| *name != NEVER_PRESUMED) else { return };
+    let is_it =
+        |object: &Value| [object, &object["properties"]].iter().any(|it| last_of(text(&it[field])) == name);
+    let seed = Id::of(&format!("{} {name}", collection.key));
+    let spot =
+        collection.child(call, &if call.is_google() { name.into() } else { seed.number(8).to_string() });
+    if !records.list(&collection.key).any(|(_, it)| is_it(it)) && !is_gone(records, &spot.key) {
+        let is_wrapped = shaping::type_at(call, &spot).is_some_and(|it| it.field("properties").is_some());
+        let mut object =
+            if is_wrapped { json!({"properties": lookup.fields}) } else { lookup.fields.clone() };
+        object[PRESUMED] = true.into();
+        store(call, records, &spot, object, seed, Fullness::All);
+    }
+}
+
 pub(super) fn list(call: Call, records: &mut Records, spot: &Spot) -> Value {
     let Some(shape) = call.reply_type() else { return json!({}) };
     let field = spot.list_in(shape).flatten();
     let element = field.map_or(shape, |field| shape.of(field)).element();
+    let catalogue = call.correction().catalogued(&call.parameters());
+    let catalogue = Vec::from_iter(
+        catalogue.into_iter().map(|(template, each)| call.expanded(template, &json!({"each": each}))),
+    );
+    if catalogue.is_empty() {
+        call.lookups.iter().for_each(|lookup| presume_listed(call, records, spot, lookup));
+    }
     if call.presumes
+        && catalogue.is_empty()
         && records.all().all(|(_, it)| it[PRESUMED] == true)
         && records.list(&spot.key).next().is_none()
     {
         let name = if call.is_google() { "example" } else { "1" };
         let _ = existing(call, records, &spot.child(call, name));
     }
-    let held = records.list(&spot.key).map(|(_, object)| object).filter(|object| passes(call, object));
+    let held = records
+        .list(&spot.key)
+        .map(|(_, object)| object)
+        .chain(&catalogue)
+        .filter(|object| passes(call, object));
     let is_made = |object: &&Value| object[PRESUMED].is_null();
     let has_made = held.collect::<Vec<_>>();
-    let held = has_made.iter().copied().filter(|it| is_made(it) || !has_made.iter().any(is_made));
+    let held = has_made
+        .iter()
+        .copied()
+        .filter(|it| is_made(it) || !call.lookups.is_empty() || !has_made.iter().any(is_made));
     let (elements, next) =
         paging::page(held.map(|it| shaping::shown(call, element, it)).collect(), &call.parameters());
     let Some(field) = field else { return elements.into() };

@@ -118,6 +118,10 @@ operation "elbv2.CreateLoadBalancer" {
   set      = { AvailabilityZones = "{Subnets|SubnetMappings}" }
 }
 
+operation "elbv2.DescribeLoadBalancers" {
+  lookup = ["aws_lb", "aws_alb"]
+}
+
 operation "elbv2.CreateTargetGroup" {
   arn = "arn:aws:elasticloadbalancing:{region}:{account}:targetgroup/{name}/{hex}"
 }
@@ -171,6 +175,27 @@ operation "iam.CreatePolicy" {
     id   = "v1"
     set  = { PolicyArn = "{first.arn}", Document = "{PolicyDocument}", IsDefaultVersion = true }
   }]
+}
+
+# AWS's own policies.
+operation "iam.GetPolicy" {
+  catalogue = [{
+    when = { PolicyArn = "arn:*:iam::aws:policy/**" }
+    set  = { Arn = "{PolicyArn}", PolicyName = "{name}", Path = "/", DefaultVersionId = "v1" }
+  }]
+}
+
+operation "iam.GetPolicyVersion" {
+  lookup   = ["aws_iam_policy"]
+  presumed = [{ Document = "{\"Version\":\"2012-10-17\",\"Statement\":[]}" }]
+  catalogue = [{
+    when = { PolicyArn = "arn:*:iam::aws:policy/**" }
+    set  = { PolicyArn = "{PolicyArn}", VersionId = "{VersionId}", Document = "{\"Version\":\"2012-10-17\",\"Statement\":[]}" }
+  }]
+}
+
+operation "iam.GetRole" "iam.ListRoles" "iam.GetUser" "iam.GetGroup" "iam.ListPolicies" "iam.GetInstanceProfile" {
+  presumed = [{ Path = "/", AssumeRolePolicyDocument = "{\"Version\":\"2012-10-17\",\"Statement\":[]}" }]
 }
 
 operation "iam.CreatePolicyVersion" {
@@ -287,6 +312,10 @@ operation "rekognition.CreateStreamProcessor" {
 operation "route53.CreateHostedZone" {
   id       = "Z{hex}"
   defaults = { DelegationSet = { NameServers = ["ns-1.example.com", "ns-2.example.com"] } }
+}
+
+operation "route53.ListHostedZones" "route53.GetHostedZone" {
+  lookup = ["aws_route53_zone"]
 }
 
 operation "route53.*" {
@@ -419,6 +448,11 @@ operation "sagemaker.CreateUserProfile" {
   arn = "arn:aws:sagemaker:{region}:{account}:user-profile/{DomainId}/{name}"
 }
 
+operation "secretsmanager.GetSecretValue" {
+  lookup   = ["aws_secretsmanager_secret_version"]
+  presumed = [{ SecretString = "{}" }]
+}
+
 operation "servicediscovery.GetOperation" {
   set = { Targets = { NAMESPACE = "{id}" } }
 }
@@ -489,6 +523,17 @@ operation "sqs.GetQueueAttributes" {
 operation "sqs.GetQueueAttributes" "sqs.SetQueueAttributes" "sqs.GetQueueUrl" {
   kind      = "queue"
   not_found = "QueueDoesNotExist AWS.SimpleQueueService.NonExistentQueue"
+}
+
+# The public parameters, most of which name images.
+operation "ssm.GetParameter" {
+  catalogue = [
+    { when = { Name = "/aws/service/**/release_version" }, set = { Name = "{Name}", Value = "1.34.0-20260101" } },
+    { when = { Name = "/aws/service/**/image_version" }, set = { Name = "{Name}", Value = "1.50.0-80378023" } },
+    { when = { Name = "/aws/service/**/recommended" }, set = { Name = "{Name}", Value = "{\"image_id\":\"ami-{hex}\"}" } },
+    { when = { Name = "/aws/service/**" }, set = { Name = "{Name}", Value = "ami-{hex}" } },
+  ]
+  defaults = { Type = "String", DataType = "text", ARN = "arn:aws:ssm:{region}:{account}:parameter{Name}" }
 }
 
 operation "ssm.DescribeDocument" {

@@ -12,6 +12,22 @@ operation "ec2.DescribeImages" {
   defaults = { RootDeviceName = "/dev/xvda", RootDeviceType = "ebs", Architecture = "x86_64" }
 }
 
+operation "ec2.DescribeAvailabilityZones" {
+  catalogue = [{
+    over = [{ letter = "a", number = 1 }, { letter = "b", number = 2 }, { letter = "c", number = 3 }, { letter = "d", number = 4 }]
+    set = {
+      ZoneName           = "{region}{each.letter}"
+      ZoneId             = "{region}-az{each.number}"
+      ZoneType           = "availability-zone"
+      OptInStatus        = "opt-in-not-required"
+      RegionName         = "{region}"
+      GroupName          = "{region}-zg-1"
+      NetworkBorderGroup = "{region}"
+    }
+  }]
+  omit = ["ParentZoneName", "ParentZoneId"]
+}
+
 # Networks
 
 operation "ec2.CreateVpc" {
@@ -60,6 +76,15 @@ operation "ec2.DescribeVpcs" {
 operation "ec2.CreateSubnet" "ec2.CreateDefaultSubnet" {
   id       = "subnet-{hex}"
   defaults = { AvailabilityZone = "{region}a" }
+}
+
+operation "ec2.DescribeSubnets" {
+  presumed = [
+    { AvailabilityZone = "{region}a", CidrBlock = "10.0.0.0/20" },
+    { AvailabilityZone = "{region}b", CidrBlock = "10.0.16.0/20" },
+    { AvailabilityZone = "{region}c", CidrBlock = "10.0.32.0/20" },
+  ]
+  omit = ["OutpostArn", "CustomerOwnedIpv4Pool"]
 }
 
 operation "ec2.ModifySubnetAttribute" {

@@ -18,6 +18,30 @@ operation "compute.instanceGroupManagers.insert" "compute.regionInstanceGroupMan
   defaults = { distributionPolicy = {}, status = { isStable = true, versionTarget = { isReached = true } } }
 }
 
+operation "compute.regions.list" "compute.zones.list" {
+  over = [
+    "africa-south1", "asia-east1", "asia-east2", "asia-northeast1", "asia-northeast2", "asia-northeast3",
+    "asia-south1", "asia-south2", "asia-southeast1", "asia-southeast2", "australia-southeast1", "australia-southeast2",
+    "europe-central2", "europe-north1", "europe-north2", "europe-southwest1", "europe-west1", "europe-west2",
+    "europe-west3", "europe-west4", "europe-west6", "europe-west8", "europe-west9", "europe-west10",
+    "europe-west12", "me-central1", "me-central2", "me-west1", "northamerica-northeast1", "northamerica-northeast2",
+    "northamerica-south1", "southamerica-east1", "southamerica-west1", "us-central1", "us-east1", "us-east4",
+    "us-east5", "us-south1", "us-west1", "us-west2", "us-west3", "us-west4",
+  ]
+}
+
+operation "compute.regions.list" {
+  catalogue = [{ set = { name = "{each}", status = "UP" } }]
+}
+
+operation "compute.zones.list" {
+  catalogue = [
+    { set = { name = "{each}-a", status = "UP", region = "https://www.googleapis.com/compute/v1/projects/{project}/regions/{each}" } },
+    { set = { name = "{each}-b", status = "UP", region = "https://www.googleapis.com/compute/v1/projects/{project}/regions/{each}" } },
+    { set = { name = "{each}-c", status = "UP", region = "https://www.googleapis.com/compute/v1/projects/{project}/regions/{each}" } },
+  ]
+}
+
 operation "compute.subnetworks.insert" {
   defaults = { purpose = "PRIVATE", stackType = "IPV4_ONLY" }
 }
@@ -39,4 +63,8 @@ operation "sql.instances.insert" {
 
 operation "sql.instances.update" {
   effect = "update"
+}
+
+operation "storage.buckets.get" {
+  lookup = ["google_storage_bucket"]
 }

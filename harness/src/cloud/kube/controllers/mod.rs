@@ -11,6 +11,7 @@ mod pods;
 mod quotas;
 mod removal;
 mod rollouts;
+mod system;
 mod volumes;
 
 use std::collections::VecDeque;
@@ -24,6 +25,7 @@ use super::ledger::{Ledger, items, text};
 use super::target::{Id, Target};
 use crate::base::error::Result;
 use crate::base::http::Reply;
+use crate::cloud::ClusterEndpoint;
 
 /// One round of controller work on one cluster.
 pub(super) struct Control<'a> {
@@ -58,9 +60,10 @@ impl<'a> Control<'a> {
         self.settle().await
     }
 
-    /// Makes the cluster's nodes those of the cloud.
-    pub async fn set_nodes(mut self, names: &[String]) -> Result<()> {
-        nodes::register(&mut self, names).await?;
+    /// Gives the cluster the nodes and the objects that its cloud has for it.
+    pub async fn follow(mut self, cluster: &ClusterEndpoint) -> Result<()> {
+        nodes::register(&mut self, &cluster.nodes).await?;
+        system::install(&mut self, &cluster.system).await?;
         self.settle().await
     }
 

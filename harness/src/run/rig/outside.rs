@@ -1,0 +1,93 @@
+//! Applies the `outside` folders of a step, and leads `terraform_remote_state` to their states.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::environment::write;
+use super::workspace::Workspace;
+use super::{DEFAULT_WORKSPACE, Rig};
+use crate::base::error::{Context, Error, Result};
+use crate::oracle::output;
+use crate::run::Job;
+use crate::run::job::OutsideJob;
+use crate::scenario::{CliName, RemoteState, Step};
+
+/// Override files apply in the order of their names.
+const OVERRIDE: &str = "zzz_provoke_states_override.tf.json";
+const UNWRITABLE: &str = "cannot write the sandbox's files";
+
+impl Rig {
+    pub(super) async fn apply_outside(&mut self, step: &Step) -> Result<()> {
+        for folder in step.outside.iter().map(|outside| &outside.config) {
+            let number = self.job.outside.keys().position(|other| other == folder).unwrap_or_default();
+            let base = self.root.join("outside").join(number.to_string());
+            let state = match self.job.outside[folder].clone() {
+                OutsideJob::Apply(job) => self.apply_beside(*job, &base, folder).await?,
+                OutsideJob::State(text) => {
+                    write(&base.join("outputs.tfstate"), text).or_machine(UNWRITABLE)?;
+                    base.join("outputs.tfstate")
+                }
+            };
+            self.outside_states.push((folder.clone(), state));
+        }
+        self.lead_to_outside_states()
+    }
+
+    /// Gives the state file.
+    async fn apply_beside(&self, job: Job, base: &Path, folder: &Path) -> Result<PathBuf> {
+        let mut beside = Self {
+            workspace: Workspace::new(&self.root, base, &job).or_machine(UNWRITABLE)?,
+            job,
+            clock: self.clock.clone(),
+            gateway: self.gateway.clone(),
+            root: self.root.clone(),
+            env: self.env.clone(),
+            stage: None,
+            selected: DEFAULT_WORKSPACE.into(),
+            outside_states: self.outside_states.clone(),
+        };
+        let doing = format!("cannot apply {}, whose state the configuration reads", folder.display());
+        let trace = Box::pin(beside.step(0, None)).await.map_err(|error| error.within(&doing))?;
+        if trace.succeeded {
+            return Ok(beside.state_file());
+        }
+        let errors = output::errors(&trace.output);
+        let why = errors.first().map_or("it was stopped", String::as_str);
+        Err(Error::input(format!("{doing}: {why}")).remedy(
+            "run that folder alone to see more, or name one that has only the outputs in the first step's \
+             `outside { config = \"FOLDER\" }`",
+        ))
+    }
+
+    fn lead_to_outside_states(&self) -> Result<()> {
+        if self.outside_states.is_empty() {
+            return Ok(());
+        }
+        let mut files = self.workspace.configuration();
+        files.retain(|file| {
+            fs::read_to_string(file).is_ok_and(|text| text.contains("terraform_remote_state"))
+        });
+        let folders = Vec::from_iter(self.outside_states.iter().map(|(folder, _)| folder.as_path()));
+        for module in BTreeSet::from_iter(files.iter().filter_map(|file| file.parent())) {
+            let _ = fs::remove_file(module.join(OVERRIDE));
+            let mut blocks = json!({});
+            // The tree may hold files that no module call reaches, and that do not even parse.
+            let cli = CliName::parse(&self.job.cli.name).unwrap_or_default();
+            for block in RemoteState::all_in(module, cli).unwrap_or_default() {
+                if let Some(at) = block.reads(&folders) {
+                    let config = json!({"path": self.outside_states[at].1});
+                    blocks[&block.name] =
+                        json!({"backend": "local", "workspace": DEFAULT_WORKSPACE, "config": config});
+                }
+            }
+            if blocks != json!({}) {
+                let text = json!({"data": {"terraform_remote_state": blocks}}).to_string();
+                write(&module.join(OVERRIDE), text).or_machine(UNWRITABLE)?;
+            }
+        }
+        Ok(())
+    }
+}

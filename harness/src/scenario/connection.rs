@@ -1,0 +1,104 @@
+//! How a configuration comes to the cluster that it does not make.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::files::code_in;
+use super::{Cluster, Config, Format, Scenario};
+use crate::base::error::Result;
+use crate::base::profile::{self, KubernetesUse};
+
+const KUBECONFIG: &str = "~/.kube/config";
+pub(crate) const KUBECONFIG_VARIABLE: &str = "KUBE_CONFIG_PATH";
+/// The settings of a provider that say where its cluster is.
+const ADDRESSING: [&str; 7] = [
+    "host",
+    "config_path",
+    "config_paths",
+    "kubeconfig_path",
+    "kubeconfig_raw",
+    "kubeconfig_incluster",
+    "kubernetes",
+];
+/// How the types of the clouds' Kubernetes clusters end.
+const CLUSTER_TYPES: [&str; 5] =
+    ["_eks_cluster", "_container_cluster", "_lke_cluster", "_k8s_cluster", "_kubernetes_cluster"];
+
+/// Finds `{cluster.host}` and the like. It captures the name, and `_base64` if that follows.
+pub(crate) fn cluster_template() -> &'static Regex {
+    static TEMPLATE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\{cluster\.(host|token|ca_certificate|client_certificate|client_key)(_base64)?\}")
+            .expect("valid")
+    });
+    &TEMPLATE
+}
+
+impl Scenario {
+    /// Adds the cluster whose address or credentials a step asks for.
+    pub(super) fn imply_cluster(&mut self) {
+        let mut inputs =
+            self.steps.iter().map(|step| serde_json::json!([step.variables, step.env]).to_string());
+        if self.format == Format::Two && inputs.any(|text| cluster_template().is_match(&text)) {
+            self.cluster.get_or_insert_default();
+        }
+    }
+
+    /// Gives a plain folder the cluster that it has on its owner's machine. Without one its provider would dial
+    /// localhost, which would be a finding of provoke's own making. `config` must hold all of its modules.
+    pub fn connect(&mut self, config: &Config) -> Result<()> {
+        let is_client = |name: &str| profile::of(name).kubernetes == KubernetesUse::Client;
+        if !self.is_plain() || !config.providers.keys().any(|source| is_client(&source.name)) {
+            return Ok(());
+        }
+        let sets = |names: &[&str]| {
+            let mut clients = config.provider_settings.iter().filter(|(name, _)| is_client(name));
+            clients.any(|(_, settings)| names.iter().any(|name| settings.contains(*name)))
+        };
+        let has_own = config.types().any(|own| CLUSTER_TYPES.iter().any(|ending| own.ends_with(ending)));
+        let names_kubeconfig = code_in(&self.dir)?.iter().any(|(_, code)| code.contains("~/.kube/"));
+        if !sets(&ADDRESSING) && !has_own {
+            self.cluster = Some(Cluster::default());
+            for step in &mut self.steps {
+                step.env.insert(KUBECONFIG_VARIABLE.into(), KUBECONFIG.into());
+            }
+        } else if sets(&ADDRESSING[1..]) && (names_kubeconfig || self.is_given_kubeconfig()) {
+            self.cluster = Some(Cluster::default());
+        }
+        Ok(())
+    }
+
+    fn is_given_kubeconfig(&self) -> bool {
+        let mut values = self.steps.iter().flat_map(|step| step.variables.values());
+        values.any(|value| value.to_string().contains("~/.kube/"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_plain_folder_gets_a_cluster_only_if_it_counts_on_its_owners() {
+        for (main, expected) in [
+            ("", (true, true)),
+            ("provider \"kubernetes\" {\n# host = \"a\"\nconfig_context = \"kind\"\n}", (true, true)),
+            ("provider \"helm\" { kubernetes = { config_context = \"kind\" } }", (true, true)),
+            ("provider \"kubernetes\" { config_path = \"~/.kube/kind\" }", (true, false)),
+            (
+                "provider \"helm\" {\nkubernetes { config_path = pathexpand(\"~/.kube/config\") }\n}",
+                (true, false),
+            ),
+            ("provider \"helm\" { kubernetes = local.connection }", (false, false)),
+            ("provider \"kubernetes\" { host = \"https://a\" }", (false, false)),
+            ("resource \"aws_eks_cluster\" \"a\" {}", (false, false)),
+        ] {
+            let dir = tempfile::tempdir().unwrap();
+            let main = format!("{main}\nresource \"kubernetes_namespace\" \"a\" {{}}\n");
+            std::fs::write(dir.path().join("main.tf"), &main).unwrap();
+            let scenario = Scenario::load(dir.path()).unwrap();
+            let is_set = scenario.steps.iter().all(|step| step.env.contains_key(KUBECONFIG_VARIABLE));
+            assert_eq!((scenario.cluster.is_some(), is_set), expected, "{main}");
+        }
+    }
+}
