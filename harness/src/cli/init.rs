@@ -68,7 +68,10 @@ fn starting_text(scenario: &Scenario, config: &Config) -> String {
             }
         };
     }
-    text.extend(scenario.cluster.as_ref().map(|_| "## The cluster of ~/.kube/config.\ncluster {}\n\n"));
+    if let Some(cluster) = &scenario.cluster {
+        let version = cluster.version.as_ref().map(|it| format!(" version = \"{it}\" ")).unwrap_or_default();
+        text += &format!("## The cluster of ~/.kube/config.\ncluster {{{version}}}\n\n");
+    }
     let is_used = |name: &str| config.providers.keys().any(|source| source.name == name);
     let mut used = PROFILES.iter().filter(|profile| profile.names.iter().any(|name| is_used(name)));
     let (target, path) = match used.find_map(|profile| profile.first_fault) {

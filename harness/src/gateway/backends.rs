@@ -82,6 +82,8 @@ pub(super) struct Backends {
     /// Those of the configuration.
     pub resource_types: BTreeSet<String>,
     pub charts: Vec<Repository>,
+    /// The derived operations whose replies have every field that is described.
+    pub filled: BTreeSet<String>,
     format: Format,
     pub clusters: Vec<ClusterEndpoint>,
     pub recording: Option<Recording>,
@@ -112,6 +114,7 @@ impl Backends {
             presumed: Vec::new(),
             resource_types: BTreeSet::new(),
             charts: Vec::new(),
+            filled: BTreeSet::new(),
             format: scenario.format,
             clusters: Vec::new(),
             recording: None,

@@ -120,6 +120,11 @@ impl Gateway {
         self.state().backends.charts = repositories;
     }
 
+    /// Gives the derived replies to these operations every field that is described.
+    pub fn fill(&self, operations: BTreeSet<String>) {
+        self.state().backends.filled = operations;
+    }
+
     /// Names the resource types of the configuration.
     pub fn expect_creates_of(&self, resource_types: BTreeSet<String>) {
         self.state().backends.resource_types = resource_types;
@@ -274,16 +279,17 @@ impl Gateway {
             return Delivery::Whole(reply);
         }
         let now = self.clock.now();
-        let (backend, firing, entry) = {
+        let (backend, firing, entry, filled) = {
             let mut state = self.state();
             let (backend, operation) = state.backends.route(&request, at_localhost);
             let firing = state.faults.fire(&request, &operation);
+            let filled = state.backends.filled.get(&operation).cloned();
             let (entry, alarm) =
                 state.journal.open(&request, operation, backend.server(), &firing.faults, now);
             if let Some(alarm) = alarm {
                 self.raise(alarm);
             }
-            (backend, firing, entry)
+            (backend, firing, entry, filled)
         };
         if let Some(delay) = firing.delay {
             self.clock.sleep(delay).await;
@@ -307,6 +313,9 @@ impl Gateway {
         };
         let now = self.clock.now();
         let mut state = self.state();
+        if let (Some(operation), Backend::Derived(..)) = (&filled, &backend) {
+            thinness::fill(operation, &mut reply, &state.backends.catalogue);
+        }
         let healthy = (!firing.faults.is_empty() && firing.refusal().is_none()).then(|| reply.clone());
         state.faults.alter(&firing, &mut reply);
         let cut = firing.truncate.filter(|length| *length < reply.body.len());

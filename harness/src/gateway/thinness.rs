@@ -4,6 +4,7 @@
 use serde_json::Value;
 
 use super::edit;
+use crate::base::http::Reply;
 use crate::cloud::catalogue::Catalogue;
 use crate::cloud::derived::paging;
 use crate::cloud::model::Type;
@@ -15,8 +16,24 @@ const DEPTH: isize = 3;
 
 /// For each described field that the reply lacks, the edit that puts it in. An empty list lacks an element.
 pub(crate) fn fillings(exchange: &Exchange, catalogue: &Catalogue) -> Vec<Edit> {
-    let (mut edits, described) = (Vec::new(), catalogue.describe(&exchange.operation));
-    let Some(reply) = exchange.reply.as_ref().filter(|it| it.is_success()) else { return edits };
+    exchange
+        .reply
+        .as_ref()
+        .map(|reply| fillings_of(&exchange.operation, reply, catalogue))
+        .unwrap_or_default()
+}
+
+/// Puts in all that the reply lacks.
+pub(super) fn fill(operation: &str, reply: &mut Reply, catalogue: &Catalogue) {
+    let Some(mut document) = edit::document(&reply.body) else { return };
+    for filling in fillings_of(operation, reply, catalogue) {
+        edit::apply(&filling, &mut document);
+    }
+    reply.body = edit::body(&document, &reply.body).into();
+}
+
+fn fillings_of(operation: &str, reply: &Reply, catalogue: &Catalogue) -> Vec<Edit> {
+    let (mut edits, described) = (Vec::new(), catalogue.describe(operation).filter(|_| reply.is_success()));
     let shape = described.as_ref().and_then(|it| it.reply(edit::is_xml(&reply.body)));
     edit::walk("$", &edit::document(&reply.body).unwrap_or_default(), shape, &mut |path, value, shape| {
         let fill = |(path, shape): (String, Type)| Edit { path, change: Change::Set(shape.example(DEPTH)) };

@@ -34,7 +34,7 @@ const HINTS: [(&str, &str); 13] = [
         "no remote backend is in reach; write a folder with the outputs, and in a scenario.hcl of `format = 2` give the first step \
          `outside { config = \"FOLDER\" }`",
     ),
-    ("AWS account ID not allowed", "the mock has one account; add it to `allowed_account_ids`"),
+    ("(?i)AWS account ID not allowed", "the mock has one account; add 123456789012 to `allowed_account_ids`"),
     (
         r"reading EKS Cluster \(.*\): couldn't find resource|No cluster found for name",
         "the mock starts empty; in `format = 2` look the cluster up with a data source, or make it in a folder that the first step \
@@ -85,7 +85,7 @@ fn stub(gap: &str) -> Option<String> {
     let (what, host) = gap.split_once(" on ").filter(|(_, host)| !host.contains(' '))?;
     let attribute = if what.contains(' ') { "request" } else { "operation" };
     Some(format!(
-        "answer it in scenario.hcl with:\nstub {{\n  host = {host:?}\n  {attribute} = {what:?}\n  body = {{}}\n}}"
+        "answer it in scenario.hcl, with the reply that the provider needs as the body:\nstub {{\n  host = {host:?}\n  {attribute} = {what:?}\n  body = {{}}\n}}"
     ))
 }
 

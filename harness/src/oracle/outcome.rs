@@ -18,8 +18,8 @@ pub struct Outcome {
     pub(crate) trace: Trace,
     /// One for each step that ran.
     pub(crate) verdicts: Vec<StepVerdict>,
-    /// A sentence for each binary that stands in for another release.
-    pub(crate) substitutes: Vec<String>,
+    /// A sentence for each thing that was done in another way than was asked.
+    pub(crate) cautions: Vec<String>,
     /// For a scenario that names a variable to scale: each operation's count at each size.
     pub(crate) growth: BTreeMap<String, Vec<usize>>,
     pub(crate) wall_time: Duration,
@@ -68,7 +68,7 @@ impl Outcome {
                 step.name
             )
         });
-        self.substitutes.iter().cloned().chain(emptied).collect()
+        self.cautions.iter().cloned().chain(emptied).collect()
     }
 
     pub(crate) fn virtual_time(&self) -> Duration {

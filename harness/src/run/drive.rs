@@ -6,7 +6,7 @@ use std::time::Instant;
 use crate::base::error::Result;
 use crate::oracle::outcome::Outcome;
 use crate::oracle::verdict::{StepVerdict, judge};
-use crate::run::{Prepared, Runner};
+use crate::run::{Prepared, Runner, second_opinion};
 use crate::scenario::{Options, Scenario, Step, check_variable_files};
 use crate::store::Store;
 use crate::trace::Trace;
@@ -26,6 +26,9 @@ pub(crate) fn drive(
     progress: &dyn Progress,
 ) -> Result<Outcome> {
     let mut prepared = Prepared::new(scenario, options, store)?;
+    if prepared.job.is_plain_folder {
+        return second_opinion::run(&mut prepared, |prepared| once(prepared, options, progress));
+    }
     let Some(scale) = &scenario.scale else { return once(&prepared, options, progress) };
     let (started, mut growth, mut last) = (Instant::now(), BTreeMap::new(), None);
     for (column, size) in scale.sizes.iter().enumerate() {
@@ -64,7 +67,7 @@ fn once(prepared: &Prepared, options: &Options, progress: &dyn Progress) -> Resu
         options: options.clone(),
         trace: Trace { binaries: prepared.binaries.clone(), isolation: prepared.layout.isolation, steps },
         verdicts,
-        substitutes: prepared.substitutes.clone(),
+        cautions: prepared.substitutes.clone(),
         growth: BTreeMap::new(),
         wall_time: started.elapsed(),
     })

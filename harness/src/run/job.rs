@@ -22,6 +22,8 @@ pub(crate) struct Job {
     pub kubernetes: Option<String>,
     pub moto: Option<Installation>,
     pub descriptions: Sources,
+    /// The derived operations whose replies have every field that is described.
+    pub filled: BTreeSet<String>,
     pub charts: Vec<Repository>,
     /// The configuration folders: the scenario's own under the empty path, then the steps'.
     pub stages: BTreeMap<PathBuf, Stage>,

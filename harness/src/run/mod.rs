@@ -11,6 +11,7 @@ mod job;
 mod kept_requests;
 mod prepare;
 pub(crate) mod rig;
+mod second_opinion;
 mod wanted;
 
 use crate::base::error::Result;

@@ -154,6 +154,7 @@ impl Assembly<'_> {
             kubernetes: None,
             moto,
             descriptions: Default::default(),
+            filled: Default::default(),
             charts: Vec::new(),
             stages,
             work,

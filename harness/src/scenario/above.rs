@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::files::{code_in, entries};
+use super::load::is_scenario;
 use crate::base::error::Result;
 use crate::base::http::glob;
 
@@ -48,7 +49,9 @@ pub(crate) fn files_above(root: &Path, module: &Path) -> Result<Vec<Reference>> 
         Regex::new(&format!(r#"(\bsource"?\s*[=:]\s*)?({string})"#)).expect("valid")
     });
     static INTERPOLATION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\{[^}]*\}").expect("valid"));
-    let Some(repository) = root.ancestors().find(|dir| dir.join(".git").exists()) else {
+    // A saved scenario keeps its folders together, wherever it is unpacked.
+    let scenario = || root.ancestors().find(|dir| is_scenario(dir));
+    let Some(repository) = root.ancestors().find(|dir| dir.join(".git").exists()).or_else(scenario) else {
         return Ok(Vec::new());
     };
     let mut references = Vec::new();

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::files::code_in;
-use super::{Cluster, Config, Format, Scenario};
+use super::{Config, Format, Scenario};
 use crate::base::error::Result;
 use crate::base::profile::{self, KubernetesUse};
 
@@ -24,6 +24,17 @@ const ADDRESSING: [&str; 7] = [
 /// How the types of the clouds' Kubernetes clusters end.
 const CLUSTER_TYPES: [&str; 5] =
     ["_eks_cluster", "_container_cluster", "_lke_cluster", "_k8s_cluster", "_kubernetes_cluster"];
+
+/// The types whose API Kubernetes has removed, and a version that still has them all.
+const OF_REMOVED_APIS: [&str; 6] = [
+    "kubernetes_certificate_signing_request",
+    "kubernetes_cron_job",
+    "kubernetes_ingress",
+    "kubernetes_pod_disruption_budget",
+    "kubernetes_pod_security_policy",
+    "kubernetes_pod_security_policy_v1beta1",
+];
+const BEFORE_REMOVALS: &str = "1.20.3";
 
 /// Finds `{cluster.host}` and the like. It captures the name, and `_base64` if that follows.
 pub(crate) fn cluster_template() -> &'static Regex {
@@ -58,12 +69,17 @@ impl Scenario {
         let has_own = config.types().any(|own| CLUSTER_TYPES.iter().any(|ending| own.ends_with(ending)));
         let names_kubeconfig = code_in(&self.dir)?.iter().any(|(_, code)| code.contains("~/.kube/"));
         if !sets(&ADDRESSING) && !has_own {
-            self.cluster = Some(Cluster::default());
+            self.cluster.get_or_insert_default();
             for step in &mut self.steps {
                 step.env.insert(KUBECONFIG_VARIABLE.into(), KUBECONFIG.into());
             }
         } else if sets(&ADDRESSING[1..]) && (names_kubeconfig || self.is_given_kubeconfig()) {
-            self.cluster = Some(Cluster::default());
+            self.cluster.get_or_insert_default();
+        }
+        if let Some(cluster) = &mut self.cluster
+            && config.types().any(|own| OF_REMOVED_APIS.contains(&own.as_str()))
+        {
+            cluster.version = Some(BEFORE_REMOVALS.into());
         }
         Ok(())
     }

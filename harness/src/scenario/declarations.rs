@@ -164,6 +164,7 @@ impl Reader<'_> {
     fn note_keys(&mut self, keys: impl FnOnce() -> Vec<String>) {
         if let Some(provider) = self.found.last_mut().filter(|last| last.kind == "provider") {
             provider.keys = keys();
+            provider.keys.retain(|key| !SETTINGS.contains(&key.as_str()));
         }
     }
 

@@ -203,7 +203,7 @@ mod tests {
     #[test]
     fn a_flag_that_cannot_be_used_is_refused_by_name() {
         for (flag, named) in
-            [("d=1", "`d`"), ("c=k", "--var c"), ("none.tfvars", "none.tfvars"), ("bad.tfvars", "constant")]
+            [("d=1", "`d`"), ("c=k", "--var c"), ("none.tfvars", "none.tfvars"), ("bad.tfvars", "`var`")]
         {
             let error = load(&[flag]).unwrap_err();
             assert!(error.exit_code() == 2 && error.summary().contains(named), "{}", error.summary());

@@ -70,3 +70,18 @@ fn a_crash_on_the_engines_own_thin_reply_names_the_field_and_is_not_without_faul
         assert_eq!(finding["belief"], "allowed", "{finding}");
     }
 }
+
+#[test]
+fn a_plain_folder_gets_no_finding_from_a_thin_reply() {
+    let main = r#"
+        provider "aws" { region = "eu-west-1" }
+        resource "aws_datazone_domain" "a" {
+          name                  = "a"
+          domain_execution_role = "arn:aws:iam::123456789012:role/a"
+        }"#;
+    let folder = Folder::with(&[("main.tf", main)]);
+    let ran = folder.run(&["--provider", "aws=6.46.0"]).says("datazone.GetDomain, which lacks");
+    assert_eq!(ran.findings(), [""; 0]);
+    folder.write("scenario.hcl", ["format = 2", ON_AWS].join("\n"));
+    assert!(folder.run(&[]).exits(1).findings()[0].starts_with("panic"));
+}

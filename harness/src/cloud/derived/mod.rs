@@ -173,7 +173,8 @@ impl DerivedCloud {
     pub fn look_up(&mut self, called: &Called, request: &Request, lookups: &[Lookup]) -> (Reply, bool) {
         let before = self.records.writes;
         let reply = self.answer(called, Call { lookups, ..called.call(request, true) });
-        (reply, self.records.writes != before)
+        // What is always presumed, as an image is, belongs to the service and not to the configuration's owner.
+        (reply, self.records.writes != before && called.derived.correction(called.at).presume.is_none())
     }
 
     /// Makes these the objects that AWS's services hold for the hand-written cloud.

@@ -43,7 +43,7 @@ fn scaling_group(key: &str, group: &Value) -> Option<Companion> {
             "HealthCheckType": "EC2",
             "VPCZoneIdentifier": Vec::from_iter(items(&group["subnets"]).iter().map(text)).join(","),
         }),
-        tags: json!({"eks:cluster-name": group["clusterName"], "eks:nodegroup-name": group["nodegroupName"]}),
+        tags: Value::Null,
     })
 }
 

@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::{Value, json};
@@ -14,6 +15,10 @@ use super::environment::write;
 use crate::base::json::items;
 use crate::base::profile;
 use crate::scenario::{Expect, Kind};
+
+/// It is well formed, and has no private key.
+const PUBLIC_KEY: &str =
+    "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA provoke\n";
 
 /// The quoted words of `texts`, if one of them has one of the `settings`.
 fn names<'a>(texts: &'a [String], settings: &[&str]) -> BTreeSet<&'a str> {
@@ -47,13 +52,17 @@ pub(super) fn provide(home: &Path, texts: &[String], expects: &[&Expect]) -> std
     add_contexts(&home.join(".kube/config"), contexts)
 }
 
-/// Puts the cluster's kubeconfig at each other path in `~/.kube` that `texts` name, unless a step has written one.
-pub(super) fn copy_kubeconfig(home: &Path, texts: &[String]) -> std::io::Result<()> {
-    let path = Regex::new(r#""~/(\.kube(?:/\w[\w.-]*)+)""#).expect("a valid regex");
-    for found in texts.iter().flat_map(|text| path.captures_iter(text)) {
-        let file = home.join(&found[1]);
-        if !file.exists() {
-            write(&file, fs::read(home.join(".kube/config"))?)?;
+/// Writes the files of the owner's home that `texts` name and that have a stand-in, unless a step has written them: public
+/// keys for SSH, and further kubeconfigs if there is a cluster.
+pub(super) fn provide_files(home: &Path, texts: &[String]) -> std::io::Result<()> {
+    static PATH: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#""~/(\.kube(?:/\w[\w.-]*)+|\.ssh/\w[\w.-]*\.pub)""#).expect("a valid regex")
+    });
+    let kubeconfig = fs::read_to_string(home.join(".kube/config")).ok();
+    for found in texts.iter().flat_map(|text| PATH.captures_iter(text)) {
+        let text = if found[1].starts_with(".ssh") { Some(PUBLIC_KEY) } else { kubeconfig.as_deref() };
+        if let Some(text) = text.filter(|_| !home.join(&found[1]).exists()) {
+            write(&home.join(&found[1]), text)?;
         }
     }
     Ok(())

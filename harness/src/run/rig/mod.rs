@@ -58,6 +58,7 @@ impl Rig {
         });
         let gateway = Gateway::new(&job.scenario, clock.clone(), kube)?;
         gateway.use_catalogue(Catalogue::new(job.descriptions.clone()));
+        gateway.fill(job.filled.clone());
         gateway.use_charts(job.charts.clone());
         gateway.expect_creates_of(job.resource_types.clone());
         if let Some(installation) = job.moto.clone() {

@@ -102,9 +102,9 @@ impl Workspace {
             texts.chain([serde_json::json!([step.variables, step.env]).to_string()]).collect();
         let expects: Vec<_> = scenario.steps.iter().flat_map(|step| &step.expects).collect();
         let home = self.root.join("home");
-        let has_others = scenario.cluster.is_some() && scenario.format == Format::Two;
+        let has_files = scenario.format == Format::Two;
         accounts::provide(&home, &texts, &expects)
-            .and_then(|()| if has_others { accounts::copy_kubeconfig(&home, &texts) } else { Ok(()) })
+            .and_then(|()| if has_files { accounts::provide_files(&home, &texts) } else { Ok(()) })
             .or_machine("cannot write the sandbox's files")
     }
 

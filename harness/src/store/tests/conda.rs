@@ -195,6 +195,7 @@ fn a_miss_names_each_place_the_nearest_versions_and_the_remedy() {
   registry: not asked, because there is no CLI to ask it with
   conda-forge: has no such version (nearest: 1.1.0, 1.2.0, 1.9.0, 1.10.0); ask for a version that exists, \
 in scenario.hcl or with --provider x=VERSION, which outrank a lock file, \
+         or take the nearest with --nearest, \
          or check the network (HTTPS_PROXY names a proxy, PROVOKE_CONDA_CHANNEL a mirror), or supply a build, \
          with --provider x=PATH or as terraform-provider-x_vVERSION in PROVOKE_PLUGIN_DIR"
     );

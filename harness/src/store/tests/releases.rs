@@ -113,6 +113,7 @@ fn the_versions_on_a_site_are_listed_suggested_and_checked_without_a_download() 
   cache: has no version of it
   conda-forge: has no such version (nearest: 0.13.7)
   release site: has no such version (nearest: 0.14.8, 1.0.1, 1.1.0); ask for a version that exists, \
+         or take the nearest with --nearest, \
          or check the network (HTTPS_PROXY names a proxy, PROVOKE_CONDA_CHANNEL or \
          PROVOKE_TERRAFORM_RELEASES a mirror), or supply a build, with --cli terraform=PATH or as \
          terraform_vVERSION in PROVOKE_PLUGIN_DIR"

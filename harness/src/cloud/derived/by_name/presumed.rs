@@ -29,8 +29,10 @@ pub(super) fn catalogue(call: Call, kind: &Kind, input: &Value, clues: &[Clue]) 
 /// Makes up what a data source seeks, as the kind's own create would have made it with these `fields`.
 pub(super) fn insert(call: Call, records: &mut Records, kind: &Kind, fields: &Value, is_for_several: bool) {
     let plan = call.derived.plan();
-    let create = plan.usage(kind).operations.iter().find(|at| plan.intents[**at].effect == Effect::Create);
-    let create = create.map_or(call.correction(), |at| call.derived.correction(*at));
+    let creates = plan.usage(kind).operations.iter().filter(|at| plan.intents[**at].effect == Effect::Create);
+    let creates = creates.map(|at| call.derived.correction(*at));
+    // The plain create is the one that needs no correction to say its kind.
+    let create = creates.min_by_key(|it| it.kind.is_some()).unwrap_or(call.correction());
     let facts = Facts::of(fields, kind);
     let lacks = |naming| facts.0.iter().all(|(name, _)| kind.naming(name) != Some(naming));
     let rule = Correction {

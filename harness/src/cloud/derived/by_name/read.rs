@@ -46,7 +46,9 @@ fn listing<'a>(call: Call<'a>, shape: Type<'a>, depth: usize) -> Option<Listing<
         let is_corrected = call.correction().list.as_ref() == Some(&field.name);
         (is_corrected, kind.is_called(&name), element.is_some_and(Type::is_object), kind.shared(&name))
     };
-    let lists = healthy.clone().filter(|it| shape.of(it).element().is_some() && *words(&it.name) != ["tag"]);
+    let lists = healthy
+        .clone()
+        .filter(|it| shape.of(it).element().is_some() && (likeness(it).0 || *words(&it.name) != ["tag"]));
     if let Some(list) = lists.rev().max_by_key(likeness) {
         return Some(Listing { path: vec![list], element: shape.of(list).element()? });
     }

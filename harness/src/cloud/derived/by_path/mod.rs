@@ -3,6 +3,7 @@
 //! A key is the service's name and the path after the version, so that all versions share their objects.
 
 mod actions;
+mod entities;
 mod google;
 mod objects;
 mod shaping;

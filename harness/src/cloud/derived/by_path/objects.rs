@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::shaping::{self, Fullness};
 use super::spot::{Spot, last_of};
-use super::{error, google};
+use super::{entities, error, google};
 use crate::base::http::Reply;
 use crate::base::json::text;
 use crate::cloud::Lookup;
@@ -153,7 +153,7 @@ pub(super) fn create(
     let object = sent(call, &unnamed, body);
     let seed = records.next_id(&format!("{} {object}", collection.key));
     // A correction may name a field that stands beside the wrapped object.
-    let object = with_defaults(object, &call.expanded(&call.correction().set, body));
+    let mut object = with_defaults(object, &call.expanded(&call.correction().set, body));
     let name = given_name(call, &unnamed, body, &object).unwrap_or_else(|| {
         match shaping::type_at(call, &unnamed).and_then(|shape| shape.field("id")).map(Type::shape) {
             _ if call.is_google() => seed.number(12).to_string(),
@@ -165,6 +165,7 @@ pub(super) fn create(
     if records.get(&spot.key).is_some_and(|other| other[PRESUMED].is_null()) {
         return Err(error(call, 409));
     }
+    entities::create(call, records, &spot, &mut object)?;
     let object = store(call, records, &spot, object, seed, Fullness::Added);
     Ok(shaping::reply(call, records, &spot, &object))
 }
@@ -197,17 +198,7 @@ pub(super) fn existing(call: Call, records: &mut Records, spot: &Spot) -> Result
 
 pub(super) fn read(call: Call, records: &mut Records, spot: &Spot) -> Result<Value, Reply> {
     let mut object = existing(call, records, spot)?;
-    // IONOS shows an object's collections within it.
-    if let Some(entities) = call.reply_type().and_then(|it| it.field("entities")) {
-        for field in entities.fields() {
-            let members = Vec::from_iter(
-                records.list(&format!("{}/{}", spot.key, field.name)).map(|(_, it)| it.clone()),
-            );
-            if !members.is_empty() || object["entities"][&field.name].is_null() {
-                object["entities"][&field.name] = json!({"items": members});
-            }
-        }
-    }
+    entities::show(call, records, spot, &mut object);
     Ok(shaping::reply(call, records, spot, &object))
 }
 

@@ -68,15 +68,37 @@ operation "autoscaling.CreateAutoScalingGroup" {
     HealthCheckType     = "EC2"
     TerminationPolicies = ["Default"]
   }
+  also = [{ kind = "group tag", each = "Tags", set = { ResourceId = "{AutoScalingGroupName}" } }]
+}
+
+# A group's tag has more than a key and a value, so it is an object of its own.
+operation "autoscaling.CreateOrUpdateTags" "autoscaling.DeleteTags" {
+  effect = "delete"
+  kind   = "group tag"
+  each   = "Tags"
+  ignore = ["Value", "PropagateAtLaunch", "ResourceType"]
+}
+
+operation "autoscaling.CreateOrUpdateTags" {
+  also = [{ effect = "create", kind = "group tag", each = "Tags" }]
+}
+
+operation "autoscaling.DescribeTags" {
+  effect = "list"
+  kind   = "group tag"
+  list   = "Tags"
 }
 
 operation "autoscaling.DescribeAutoScalingGroups" {
   omit = ["Status", "WarmPoolConfiguration", "WarmPoolSize"]
-  gather = [{
-    list  = "Instances"
-    count = "{DesiredCapacity}"
-    set   = { InstanceId = "i-{hex}{each}", HealthStatus = "Healthy", LifecycleState = "InService", WeightedCapacity = "1" }
-  }]
+  gather = [
+    { list = "Tags", kind = "group tag" },
+    {
+      list  = "Instances"
+      count = "{DesiredCapacity}"
+      set   = { InstanceId = "i-{hex}{each}", HealthStatus = "Healthy", LifecycleState = "InService", WeightedCapacity = "1" }
+    },
+  ]
 }
 
 operation "bedrock-agent.CreateAgent" {
@@ -224,6 +246,15 @@ operation "kms.CreateKey" {
     Origin             = "AWS_KMS"
     Policy             = "{\"Version\":\"2012-10-17\",\"Statement\":[]}"
   }
+  also = [{
+    effect = "update"
+    kind   = "key"
+    when   = { MultiRegion = true }
+    set = {
+      KeyId                    = "{first.id}"
+      MultiRegionConfiguration = { MultiRegionKeyType = "PRIMARY", PrimaryKey = { Arn = "{first.arn}", Region = "{region}" } }
+    }
+  }]
 }
 
 operation "kms.CreateKey" "kms.DescribeKey" {

@@ -30,7 +30,7 @@ operation "ec2.DescribeAvailabilityZones" {
 
 # Networks
 
-operation "ec2.CreateVpc" {
+operation "ec2.CreateVpc" "ec2.CreateDefaultVpc" {
   defaults = {
     CidrBlock                        = "10.0.0.0/16"
     InstanceTenancy                  = "default"
@@ -41,6 +41,18 @@ operation "ec2.CreateVpc" {
   }
   also = [
     { kind = "vpc cidr block association", id = "vpc-cidr-assoc-{hex}", set = { VpcId = "{first.id}" } },
+    {
+      kind = "vpc cidr block association"
+      id   = "vpc-cidr-assoc-{hex}"
+      when = { AmazonProvidedIpv6CidrBlock = true }
+      set = {
+        VpcId              = "{first.id}"
+        CidrBlock          = ""
+        Ipv6CidrBlock      = "2001:db8:{serial}::/56"
+        Ipv6Pool           = "Amazon"
+        NetworkBorderGroup = "{region}"
+      }
+    },
     {
       kind = "security group"
       id   = "sg-{hex}"
@@ -58,6 +70,26 @@ operation "ec2.CreateVpc" {
   ]
 }
 
+operation "ec2.CreateDefaultVpc" {
+  kind = "vpc"
+  set  = { IsDefault = true, CidrBlock = "172.31.0.0/16", EnableDnsHostnames = { Value = true } }
+}
+
+operation "ec2.AssociateDhcpOptions" {
+  effect = "update"
+  kind   = "vpc"
+  ignore = ["DhcpOptionsId"]
+}
+
+operation "ec2.CreateDhcpOptions" {
+  id = "dopt-{hex}"
+}
+
+operation "ec2.CreateVpcEndpoint" {
+  id  = "vpce-{hex}"
+  set = { Groups = "{SecurityGroupIds}" }
+}
+
 operation "ec2.DescribeVpcAttribute" "ec2.ModifyVpcAttribute" {
   kind = "vpc"
 }
@@ -66,9 +98,9 @@ operation "ec2.AssociateVpcCidrBlock" {
   id = "vpc-cidr-assoc-{hex}"
 }
 
-operation "ec2.DescribeVpcs" {
+operation "ec2.DescribeVpcs" "ec2.CreateVpc" "ec2.CreateDefaultVpc" {
   gather = [
-    { list = "CidrBlockAssociationSet", kind = "vpc cidr block association", when = { CidrBlock = "*" } },
+    { list = "CidrBlockAssociationSet", kind = "vpc cidr block association", when = { CidrBlock = "**.**" } },
     { list = "Ipv6CidrBlockAssociationSet", kind = "vpc cidr block association", when = { Ipv6CidrBlock = "*" } },
   ]
 }
@@ -76,19 +108,33 @@ operation "ec2.DescribeVpcs" {
 operation "ec2.CreateSubnet" "ec2.CreateDefaultSubnet" {
   id       = "subnet-{hex}"
   defaults = { AvailabilityZone = "{region}a" }
+  also = [{
+    kind = "subnet cidr block association"
+    id   = "subnet-cidr-assoc-{hex}"
+    when = { Ipv6CidrBlock = "*" }
+    set  = { SubnetId = "{first.id}" }
+  }]
 }
 
-operation "ec2.DescribeSubnets" {
+operation "ec2.DescribeSubnets" "ec2.CreateSubnet" {
   presumed = [
     { AvailabilityZone = "{region}a", CidrBlock = "10.0.0.0/20" },
     { AvailabilityZone = "{region}b", CidrBlock = "10.0.16.0/20" },
     { AvailabilityZone = "{region}c", CidrBlock = "10.0.32.0/20" },
   ]
-  omit = ["OutpostArn", "CustomerOwnedIpv4Pool"]
+  omit   = ["OutpostArn", "CustomerOwnedIpv4Pool"]
+  gather = [{ list = "Ipv6CidrBlockAssociationSet", kind = "subnet cidr block association" }]
 }
 
 operation "ec2.ModifySubnetAttribute" {
   kind = "subnet"
+  set = {
+    PrivateDnsNameOptionsOnLaunch = {
+      HostnameType                    = "{PrivateDnsHostnameTypeOnLaunch}"
+      EnableResourceNameDnsARecord    = "{EnableResourceNameDnsARecordOnLaunch.Value}"
+      EnableResourceNameDnsAAAARecord = "{EnableResourceNameDnsAAAARecordOnLaunch.Value}"
+    }
+  }
 }
 
 operation "ec2.CreateRouteTable" {
@@ -142,6 +188,10 @@ operation "ec2.DescribeAddresses" {
 operation "ec2.CreateNetworkAcl" {
   id       = "acl-{hex}"
   defaults = { IsDefault = false }
+}
+
+operation "ec2.DescribeNetworkAcls" {
+  gather = [{ list = "Entries", kind = "network acl entry" }]
 }
 
 operation "ec2.CreateNetworkInterface" {

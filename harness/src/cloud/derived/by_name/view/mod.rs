@@ -172,7 +172,9 @@ impl<'a> View<'a> {
         if paging::is_token(&field.name) || at.depth > DEEPEST {
             return None;
         }
-        if tags::is_tags(&field.name) && at.is_whole {
+        let is_gathered =
+            || self.call.correction().gather.iter().any(|it| it.list.as_ref() == Some(&field.name));
+        if tags::is_tags(&field.name) && at.is_whole && !is_gathered() {
             let own = self.owner().record["tags"].as_object().cloned();
             let tags = own.or_else(|| facts.exactly(name).map(tags::gathered)).unwrap_or_default();
             return Some(tags::shaped(inner.shape, &tags));
