@@ -13,6 +13,8 @@ pub(crate) struct Profile {
     pub settings: Variables,
     /// Gives the provider a fake account, and keeps it from looking for a real one.
     pub credentials: Variables,
+    /// Where it works, for a plain folder that leaves that to its owner's environment.
+    pub place_variables: Variables,
     /// The variables that take the gateway's address, so that no real metadata service is asked.
     pub metadata_variables: &'static [&'static str],
     /// The variables in which its SDK takes a certificate authority, if it ignores the usual ones.
@@ -55,6 +57,7 @@ const ORDINARY: Profile = Profile {
     namespace: None,
     settings: &[],
     credentials: &[],
+    place_variables: &[],
     metadata_variables: &[],
     authority_variables: &[],
     endpoint_variables: &[],
@@ -130,6 +133,7 @@ pub(crate) const PROFILES: &[Profile] = &[
         names: &["google", "google-beta"],
         settings: &[("project", "provoke"), ("region", "us-central1"), ("zone", "us-central1-a")],
         credentials: &[("GOOGLE_OAUTH_ACCESS_TOKEN", "provoke-fake-token"), ("GOOGLE_PROJECT", "provoke")],
+        place_variables: &[("GOOGLE_REGION", "us-central1"), ("GOOGLE_ZONE", "us-central1-a")],
         metadata_variables: &["GCE_METADATA_HOST"],
         authority_variables: &["HTTPLIB2_CA_CERTS"],
         endpoint_variables: &[

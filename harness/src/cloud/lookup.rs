@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::words::{singular, words};
 use crate::base::http::Request;
+use crate::base::pattern::sample;
 
 /// Settings that say where or how to look, and nothing of the object.
 const NOT_OF_THE_OBJECT: [&str; 5] = ["region", "project", "most_recent", "name_regex", "timeouts"];
@@ -26,7 +27,11 @@ impl Lookup {
                 || NOT_OF_THE_OBJECT.contains(&name.as_str()))
         };
         let fields = config.as_object().into_iter().flatten().filter(is_telling);
-        Self { data_type: data_type.into(), fields: fields.map(|(name, it)| (name, it.clone())).collect() }
+        let mut fields: Value = fields.map(|(name, it)| (name, it.clone())).collect();
+        if let Some(name) = config["name_regex"].as_str().and_then(|pattern| sample(pattern, 0, &[])) {
+            fields["name"] = name.into();
+        }
+        Self { data_type: data_type.into(), fields }
     }
 
     pub fn name(&self) -> Option<&str> {

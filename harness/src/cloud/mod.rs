@@ -134,9 +134,10 @@ pub(crate) struct ClusterEndpoint {
 pub(crate) enum System {
     #[default]
     Bare,
-    /// With the roles that `aws-auth` admits as nodes.
     Eks {
+        /// Those that `aws-auth` admits as nodes.
         node_roles: Vec<String>,
+        has_auto_mode: bool,
     },
     Gke,
 }

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::charts::Repository;
 use super::recording::Recording;
+use super::thinness::Filled;
 use super::{alone, decoy, fault};
 use crate::base::http::{Reply, Request, glob};
 use crate::cloud::catalogue::{self, Catalogue};
@@ -82,8 +83,7 @@ pub(super) struct Backends {
     /// Those of the configuration.
     pub resource_types: BTreeSet<String>,
     pub charts: Vec<Repository>,
-    /// The derived operations whose replies have every field that is described.
-    pub filled: BTreeSet<String>,
+    pub filled: Filled,
     format: Format,
     pub clusters: Vec<ClusterEndpoint>,
     pub recording: Option<Recording>,
@@ -114,7 +114,7 @@ impl Backends {
             presumed: Vec::new(),
             resource_types: BTreeSet::new(),
             charts: Vec::new(),
-            filled: BTreeSet::new(),
+            filled: Filled::default(),
             format: scenario.format,
             clusters: Vec::new(),
             recording: None,

@@ -120,9 +120,8 @@ impl Gateway {
         self.state().backends.charts = repositories;
     }
 
-    /// Gives the derived replies to these operations every field that is described.
-    pub fn fill(&self, operations: BTreeSet<String>) {
-        self.state().backends.filled = operations;
+    pub fn fill(&self, filled: thinness::Filled) {
+        self.state().backends.filled = filled;
     }
 
     /// Names the resource types of the configuration.
@@ -283,7 +282,7 @@ impl Gateway {
             let mut state = self.state();
             let (backend, operation) = state.backends.route(&request, at_localhost);
             let firing = state.faults.fire(&request, &operation);
-            let filled = state.backends.filled.get(&operation).cloned();
+            let filled = state.backends.filled.operations.get(&operation).cloned();
             let (entry, alarm) =
                 state.journal.open(&request, operation, backend.server(), &firing.faults, now);
             if let Some(alarm) = alarm {
@@ -314,7 +313,7 @@ impl Gateway {
         let now = self.clock.now();
         let mut state = self.state();
         if let (Some(operation), Backend::Derived(..)) = (&filled, &backend) {
-            thinness::fill(operation, &mut reply, &state.backends.catalogue);
+            state.backends.filled.apply(operation, &mut reply, &state.backends.catalogue);
         }
         let healthy = (!firing.faults.is_empty() && firing.refusal().is_none()).then(|| reply.clone());
         state.faults.alter(&firing, &mut reply);

@@ -1,6 +1,9 @@
 //! What a derived reply leaves out of its description. A provider that crashes on such a reply may never do so on the
 //! real one.
 
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::edit;
@@ -23,13 +26,33 @@ pub(crate) fn fillings(exchange: &Exchange, catalogue: &Catalogue) -> Vec<Edit> 
         .unwrap_or_default()
 }
 
-/// Puts in all that the reply lacks.
-pub(super) fn fill(operation: &str, reply: &mut Reply, catalogue: &Catalogue) {
-    let Some(mut document) = edit::document(&reply.body) else { return };
-    for filling in fillings_of(operation, reply, catalogue) {
-        edit::apply(&filling, &mut document);
+/// The derived replies that get every field that is described.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Filled {
+    pub operations: BTreeSet<String>,
+    /// Whether an empty list gets an element, which a provider takes for a further object.
+    pub lists: bool,
+}
+
+fn empty_lists(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.clear(),
+        Value::Object(fields) => fields.values_mut().for_each(empty_lists),
+        _ => {}
     }
-    reply.body = edit::body(&document, &reply.body).into();
+}
+
+impl Filled {
+    pub(super) fn apply(&self, operation: &str, reply: &mut Reply, catalogue: &Catalogue) {
+        let Some(mut document) = edit::document(&reply.body) else { return };
+        for mut filling in fillings_of(operation, reply, catalogue) {
+            if let (Change::Set(value), false) = (&mut filling.change, self.lists) {
+                empty_lists(value);
+            }
+            edit::apply(&filling, &mut document);
+        }
+        reply.body = edit::body(&document, &reply.body).into();
+    }
 }
 
 fn fillings_of(operation: &str, reply: &Reply, catalogue: &Catalogue) -> Vec<Edit> {

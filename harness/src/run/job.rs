@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::cloud::catalogue::Sources;
 use crate::cloud::moto::Installation;
 use crate::gateway::charts::Repository;
+use crate::gateway::thinness::Filled;
 use crate::scenario::{Scenario, Source};
 use crate::trace::{Binary, Exchange};
 
@@ -22,8 +23,7 @@ pub(crate) struct Job {
     pub kubernetes: Option<String>,
     pub moto: Option<Installation>,
     pub descriptions: Sources,
-    /// The derived operations whose replies have every field that is described.
-    pub filled: BTreeSet<String>,
+    pub filled: Filled,
     pub charts: Vec<Repository>,
     /// The configuration folders: the scenario's own under the empty path, then the steps'.
     pub stages: BTreeMap<PathBuf, Stage>,

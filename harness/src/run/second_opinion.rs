@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use super::Prepared;
 use crate::base::error::Result;
+use crate::gateway::thinness::Filled;
 use crate::oracle::Finding;
 use crate::oracle::outcome::Outcome;
 use crate::scenario::Kind;
@@ -43,28 +44,30 @@ fn excuse(outcome: &mut Outcome, crash: &Finding) {
     }
 }
 
+/// What is made up may itself be more than a provider can take, so a further run counts only if it is met.
 pub(super) fn run(prepared: &mut Prepared, once: impl Fn(&Prepared) -> Result<Outcome>) -> Result<Outcome> {
-    let mut outcome = once(prepared)?;
+    let mut first = once(prepared)?;
+    let Some((crash, operations)) = thin_crash(&first) else { return Ok(first) };
+    prepared.job.filled = Filled { operations, lists: crash.signature.contains("out of range") };
     for _ in 0..MOST_RERUNS {
-        let Some((crash, operations)) = thin_crash(&outcome) else { break };
-        prepared.job.filled.extend(operations);
-        let again = once(prepared)?;
+        let mut again = once(prepared)?;
+        first.wall_time += again.wall_time;
         if again.findings().chain(again.notes()).any(|it| it.is_same_bug(&crash)) {
-            break;
+            return Ok(first);
         }
-        let wall_time = outcome.wall_time + again.wall_time;
-        // What is made up may itself be more than the provider can take.
-        if again.is_met() || thin_crash(&again).is_some() {
-            let mut cautions = outcome.cautions;
-            cautions.push(format!(
-                "a first run crashed at {} on {}, so this run has made up those fields",
-                crash.site, crash.trigger
+        if again.is_met() {
+            let (site, trigger) = (&crash.site, &crash.trigger);
+            again.cautions.push(format!(
+                "a first run crashed at {site} on {trigger}, so this run has made up more fields"
             ));
-            outcome = Outcome { cautions, wall_time, ..again };
-        } else {
-            excuse(&mut outcome, &crash);
-            outcome.wall_time = wall_time;
+            return Ok(Outcome { wall_time: first.wall_time, ..again });
+        }
+        let filled = &mut prepared.job.filled.operations;
+        match thin_crash(&again) {
+            Some((_, further)) if !further.is_subset(filled) => filled.extend(further),
+            _ => break,
         }
     }
-    Ok(outcome)
+    excuse(&mut first, &crash);
+    Ok(first)
 }

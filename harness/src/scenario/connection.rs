@@ -1,4 +1,4 @@
-//! How a configuration comes to the cluster that it does not make.
+//! How a configuration comes to its region, and to the cluster that it does not make.
 
 use std::sync::LazyLock;
 
@@ -55,11 +55,31 @@ impl Scenario {
         }
     }
 
-    /// Gives a plain folder the cluster that it has on its owner's machine. Without one its provider would dial
-    /// localhost, which would be a finding of provoke's own making. `config` must hold all of its modules.
+    /// Gives a plain folder what it has on its owner's machine. `config` must hold all of its modules.
     pub fn connect(&mut self, config: &Config) -> Result<()> {
+        if !self.is_plain() {
+            return Ok(());
+        }
+        for profile in config.providers.keys().map(|source| profile::of(&source.name)) {
+            let mut settings =
+                profile.names.iter().filter_map(|name| config.provider_settings.get(*name)).flatten();
+            if config.types().next().is_some() && !settings.any(|it| it == "region" || it == "zone") {
+                self.set_for_all(profile.place_variables);
+            }
+        }
+        self.connect_cluster(config)
+    }
+
+    fn set_for_all(&mut self, variables: &[(&str, &str)]) {
+        for step in &mut self.steps {
+            step.env.extend(variables.iter().map(|(name, value)| (name.to_string(), value.to_string())));
+        }
+    }
+
+    /// Without a cluster its provider would dial localhost, which would be a finding of provoke's own making.
+    fn connect_cluster(&mut self, config: &Config) -> Result<()> {
         let is_client = |name: &str| profile::of(name).kubernetes == KubernetesUse::Client;
-        if !self.is_plain() || !config.providers.keys().any(|source| is_client(&source.name)) {
+        if !config.providers.keys().any(|source| is_client(&source.name)) {
             return Ok(());
         }
         let sets = |names: &[&str]| {
@@ -70,9 +90,7 @@ impl Scenario {
         let names_kubeconfig = code_in(&self.dir)?.iter().any(|(_, code)| code.contains("~/.kube/"));
         if !sets(&ADDRESSING) && !has_own {
             self.cluster.get_or_insert_default();
-            for step in &mut self.steps {
-                step.env.insert(KUBECONFIG_VARIABLE.into(), KUBECONFIG.into());
-            }
+            self.set_for_all(&[(KUBECONFIG_VARIABLE, KUBECONFIG)]);
         } else if sets(&ADDRESSING[1..]) && (names_kubeconfig || self.is_given_kubeconfig()) {
             self.cluster.get_or_insert_default();
         }

@@ -24,6 +24,11 @@ data "aws_route53_zone" "all" {
   for_each = toset(["example.com", "example.org"])
   name     = each.key
 }
+data "aws_ami" "newest" {
+  owners      = ["amazon"]
+  name_regex  = "^al2023-ami-2023.*-x86_64"
+  most_recent = true
+}
 data "aws_iam_role" "nodes" { name = "nodes" }
 resource "aws_eks_node_group" "more" {
   cluster_name  = data.aws_eks_cluster.prod.name

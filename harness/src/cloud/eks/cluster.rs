@@ -240,7 +240,7 @@ pub(super) fn endpoints(records: &Records) -> Vec<ClusterEndpoint> {
         Some(ClusterEndpoint {
             host,
             nodes: node_group::nodes(records, key),
-            system: System::Eks { node_roles },
+            system: System::Eks { node_roles, has_auto_mode: cluster["computeConfig"]["enabled"] == true },
         })
     };
     CLUSTER.everywhere(records).filter_map(endpoint).collect()

@@ -20,6 +20,11 @@ pub(super) fn values(input: &Value) -> Vec<String> {
     of(input).flat_map(|(_, values)| values).collect()
 }
 
+/// Whether a list of tags has the one with this key.
+pub(super) fn pass_key(input: &Value, key: &str) -> bool {
+    of(input).all(|(name, wanted)| name != "key" || wanted.iter().any(|it| glob(it, key)))
+}
+
 /// Gives an object the fields with which it passes.
 pub(super) fn assume(input: &Value, fields: &mut Value) {
     for (name, values) in of(input) {

@@ -178,7 +178,10 @@ impl Plan {
     /// Whether a data source is named after what the operation reads.
     pub fn is_for(&self, at: usize, lookup: &Lookup) -> bool {
         let intent = &self.intents[at];
-        intent.effect != Effect::ListTags && lookup.is_for(&subject(&intent.head.words.join(" ")))
+        // `GetGroupId` finds a group, `ListStackSummaries` a stack, and `DescribePrefixLists` a prefix list.
+        let whole = intent.head.words.strip_suffix(&["id".to_string()]).unwrap_or(&intent.head.words);
+        intent.effect != Effect::ListTags
+            && (lookup.is_for(whole) || lookup.is_for(&subject(&whole.join(" "))))
     }
 
     /// The writes that have to do with `kind` and take a field of this name.

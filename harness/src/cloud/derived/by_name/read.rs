@@ -162,9 +162,8 @@ impl Read<'_> {
             records.patch(&key, &json!({"presumed": true}));
         }
         for lookup in self.call.lookups.iter().filter(|it| it.name() != Some(NEVER_PRESUMED)) {
-            // A provider that asks for all of them picks the one that its block describes.
-            let picks = self.clues.iter().all(|it| self.kind.naming(&it.words).is_none())
-                && filters::values(self.input).is_empty();
+            // A provider that names none of them picks the one that its block describes.
+            let picks = clues(None, &fields, &[]).iter().all(|it| self.kind.naming(&it.words).is_none());
             let described = if picks { &lookup.fields } else { &Value::Null };
             let mut names = clues(None, described, &[]);
             names.retain(|clue| self.kind.naming(&clue.words).is_some());

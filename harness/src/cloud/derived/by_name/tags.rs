@@ -120,6 +120,10 @@ pub(super) fn answer(call: Call, records: &mut Records, input: &Value) -> Result
     if call.correction().not_found.is_some() && tags.and_then(Value::as_object).is_none_or(Map::is_empty) {
         return Err(call.not_found());
     }
+    let mut tags = tags.and_then(Value::as_object).cloned();
+    if let Some(tags) = &mut tags {
+        tags.retain(|key, _| super::filters::pass_key(input, key));
+    }
     let record =
         json!({"kind": "tag", "id": names.first(), "arn": names.first(), "tags": tags, "fields": input});
     let held = Held::new(("", &record));

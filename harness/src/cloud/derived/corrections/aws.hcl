@@ -579,6 +579,15 @@ operation "ssm.UpdateServiceSetting" {
   status = "Customized"
 }
 
+operation "sso-admin.CreateAccountAssignment" {
+  set = { AccountId = "{TargetId}" }
+}
+
+operation "sso-admin.*tachManagedPolicy*PermissionSet" "sso-admin.ListManagedPoliciesInPermissionSet" {
+  kind = "managed policy attachment"
+  set  = { Arn = "{ManagedPolicyArn}" }
+}
+
 operation "workmail.CreateOrganization" {
   status = "Active"
 }

@@ -9,7 +9,12 @@ operation "ec2.DescribeImages" "ec2.DescribeInstanceTypes" "ec2.DescribeVpcEndpo
 }
 
 operation "ec2.DescribeImages" {
+  lookup   = ["aws_ami", "aws_ami_ids"]
   defaults = { RootDeviceName = "/dev/xvda", RootDeviceType = "ebs", Architecture = "x86_64" }
+}
+
+operation "ec2.DescribeInstanceTypes" {
+  catalogue = [{ when = { InstanceTypes = "*" }, set = { InstanceType = "{InstanceTypes.0}" } }]
 }
 
 operation "ec2.DescribeAvailabilityZones" {

@@ -19,6 +19,7 @@ operation "compute.instanceGroupManagers.insert" "compute.regionInstanceGroupMan
 }
 
 operation "compute.regions.list" "compute.zones.list" {
+  omit = ["deprecated"]
   over = [
     "africa-south1", "asia-east1", "asia-east2", "asia-northeast1", "asia-northeast2", "asia-northeast3",
     "asia-south1", "asia-south2", "asia-southeast1", "asia-southeast2", "australia-southeast1", "australia-southeast2",

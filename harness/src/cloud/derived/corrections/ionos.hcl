@@ -15,3 +15,12 @@ operation "ionos.DatacentersServersNicsPost" {
 operation "ionos.DatacentersServersPost" {
   defaults = { properties = { type = "ENTERPRISE", vmState = "RUNNING" } }
 }
+
+operation "ionos-postgresql.ClustersPost" "ionos-mariadb.ClustersPost" {
+  defaults = { properties = { dnsName = "database.example.com" } }
+}
+
+# A volume that was made with its server is kept under that server.
+operation "ionos.DatacentersVolumesDelete" {
+  presume = true
+}

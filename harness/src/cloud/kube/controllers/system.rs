@@ -37,6 +37,16 @@ fn storage_class(name: &str, provisioner: &str, disk: &str, is_default: bool) ->
     (Id::new("storage.k8s.io/v1", "storageclasses", None, name), class)
 }
 
+/// Its objects may have any `spec`.
+fn definition(name: &str, version: &str, kind: &str, scope: &str) -> Installed {
+    let (plural, group) = name.split_once('.').unwrap_or_default();
+    let anything = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+    let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": anything}}});
+    let versions = json!([{"name": version, "served": true, "storage": true, "schema": schema}]);
+    let spec = json!({"group": group, "scope": scope, "names": {"plural": plural, "kind": kind}, "versions": versions});
+    (Id::new("apiextensions.k8s.io/v1", "customresourcedefinitions", None, name), json!({"spec": spec}))
+}
+
 fn aws_auth(node_roles: &[String]) -> Installed {
     let entry = |role| {
         let user = "system:node:{{EC2PrivateDNSName}}";
@@ -50,7 +60,7 @@ fn aws_auth(node_roles: &[String]) -> Installed {
 fn objects(system: &System) -> Vec<Installed> {
     match system {
         System::Bare => Vec::new(),
-        System::Eks { node_roles } => {
+        System::Eks { node_roles, has_auto_mode } => {
             let mut all = vec![
                 workload("deployments", "coredns", "kube-dns"),
                 workload("daemonsets", "aws-node", "aws-node"),
@@ -60,8 +70,22 @@ fn objects(system: &System) -> Vec<Installed> {
                 config_map("kube-proxy-config", json!({"config": "kind: KubeProxyConfiguration\n"})),
                 name_service(),
                 storage_class("gp2", "kubernetes.io/aws-ebs", "gp2", false),
+                definition("eniconfigs.crd.k8s.amazonaws.com", "v1alpha1", "ENIConfig", "Cluster"),
             ];
             all.extend(["coredns", "aws-node", "kube-proxy"].map(account));
+            if *has_auto_mode {
+                all.extend([
+                    definition("ingressclassparams.eks.amazonaws.com", "v1", "IngressClassParams", "Cluster"),
+                    definition("nodeclasses.eks.amazonaws.com", "v1", "NodeClass", "Cluster"),
+                    definition("nodepools.karpenter.sh", "v1", "NodePool", "Cluster"),
+                    definition(
+                        "targetgroupbindings.eks.amazonaws.com",
+                        "v1",
+                        "TargetGroupBinding",
+                        "Namespaced",
+                    ),
+                ]);
+            }
             if !node_roles.is_empty() {
                 all.push(aws_auth(node_roles));
             }
@@ -75,6 +99,9 @@ fn objects(system: &System) -> Vec<Installed> {
             storage_class("standard", "kubernetes.io/gce-pd", "pd-standard", false),
             storage_class("standard-rwo", "pd.csi.storage.gke.io", "pd-balanced", true),
             storage_class("premium-rwo", "pd.csi.storage.gke.io", "pd-ssd", false),
+            definition("backendconfigs.cloud.google.com", "v1", "BackendConfig", "Namespaced"),
+            definition("frontendconfigs.networking.gke.io", "v1beta1", "FrontendConfig", "Namespaced"),
+            definition("managedcertificates.networking.gke.io", "v1", "ManagedCertificate", "Namespaced"),
         ],
     }
 }
