@@ -195,7 +195,8 @@ impl<'a> WorkerThread<'a> {
             }
             (Ok(()), _) => campaign.sweep_log.leave_open(),
         }
-        if !campaign.search.explorers.is_empty() && !campaign.queue().has_creates_left() {
+        let is_noted = campaign.ledger().create_sweep.is_some();
+        if !is_noted && !campaign.search.explorers.is_empty() && !campaign.queue().has_creates_left() {
             campaign.ledger().create_sweep.get_or_insert(self.searched());
         }
         Ok(())

@@ -31,7 +31,7 @@ const HINTS: [(&str, &str); 13] = [
     ),
     (
         "Unable to read remote state",
-        "no remote backend is in reach; write a folder with the outputs, and in a scenario.hcl of `format = 2` give the first step \
+        "that state is not in reach; write a folder with the outputs, and in a scenario.hcl of `format = 2` give the first step \
          `outside { config = \"FOLDER\" }`",
     ),
     ("(?i)AWS account ID not allowed", "the mock has one account; add 123456789012 to `allowed_account_ids`"),

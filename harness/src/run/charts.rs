@@ -13,8 +13,9 @@ use crate::store::Store;
 /// The quoted URLs on the lines that seem to be about charts. A description may mention one in passing.
 fn urls_in(code: &str) -> BTreeSet<Url> {
     static URL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#""(https?://[^"\s$]+)""#).expect("valid"));
-    static ABOUT_CHARTS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?i)repo|chart|helm|\.github\.io").expect("valid"));
+    static ABOUT_CHARTS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)repository|repo(_?url)?\b|chart|helm|\.github\.io").expect("valid")
+    });
     static DEFAULT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^\s*default\s*=").expect("valid"));
     let (mut urls, mut variable) = (BTreeSet::new(), "");
     for line in code.lines() {

@@ -44,7 +44,11 @@ pub(crate) struct Job {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) enum OutsideJob {
     /// A job of one step, which runs on the clouds and the servers of the scenario's own.
-    Apply(Box<Job>),
+    Apply {
+        job: Box<Job>,
+        /// The variables that it takes from the step: those that it declares, and has no file of its own for.
+        takes: BTreeSet<String>,
+    },
     /// The text of a state that has only outputs.
     State(String),
 }

@@ -18,7 +18,8 @@ use crate::cloud::home_of;
 use crate::cloud::moto::{self, Installation};
 use crate::sandbox::Layout;
 use crate::scenario::{
-    Choice, CliName, Constraints, Format, Options, Outside, Provider, Scenario, Step, outputs_in, read_text,
+    Choice, CliName, Constraints, Format, Options, Outside, Provider, Scenario, Step, automatic_variables,
+    outputs_in, read_text,
 };
 use crate::store::{Store, Tool};
 use crate::trace::{Binary, Exchange};
@@ -136,8 +137,7 @@ impl Assembly<'_> {
             }
             if profile::of(name).installs_charts && scenario.format == Format::Two {
                 self.chart_code.extend(folders.iter().map(Folder::code).collect::<Result<Vec<_>>>()?);
-                self.chart_code
-                    .extend(scenario.steps.iter().map(|it| format!("{:#}\n", json!(it.variables))));
+                self.chart_code += &scenario.inputs();
             }
         }
         let mut stages = BTreeMap::new();
@@ -174,32 +174,25 @@ impl Assembly<'_> {
         })
     }
 
-    /// It has the inputs of its step, and the providers of the scenario unless it asks for others.
-    fn outside(
-        &mut self,
-        outside: &Outside,
-        step: &Step,
-        own: &Job,
-        options: &Options,
-    ) -> Result<OutsideJob> {
+    /// It has the providers of the scenario unless it asks for others.
+    fn outside(&mut self, outside: &Outside, own: &Job, options: &Options) -> Result<OutsideJob> {
         let dir = own.scenario.dir.join(&outside.config);
         if outside.has_state {
             // Every CLI reads the state of an older one.
             let state = json!({"version": 4, "terraform_version": "0.12.0", "serial": 1, "outputs": outputs_in(&dir)?});
             return Ok(OutsideJob::State(state.to_string()));
         }
-        let (variables, env) = (step.variables.clone(), step.env.clone());
         let mut scenario = Scenario {
             dir,
             format: Format::Two,
             presume: own.scenario.presume,
             cluster: own.scenario.cluster.clone(),
-            steps: vec![Step { name: "outside".into(), variables, env, ..Step::default() }],
+            steps: vec![Step { name: "outside".into(), ..Step::default() }],
             ..Scenario::default()
         };
         let folders = read_folders(&scenario, self.cli_name)?;
         let config = &folders[0].config;
-        scenario.steps[0].variables.retain(|name, _| config.variables.contains(name));
+        let takes = &config.variables - &automatic_variables(&scenario.dir)?;
         for ProviderJob { source, binary, .. } in own.providers.iter().filter(|it| it.binary.origin != "path")
         {
             let is_allowed = config.providers.get(source).is_some_and(|it| it.allows(&binary.version));
@@ -210,7 +203,7 @@ impl Assembly<'_> {
         }
         let mut options = Options { debug_log: false, openapi: None, ..options.clone() };
         options.providers.retain(|given| matches!(given.choice, Choice::Path(_)));
-        Ok(OutsideJob::Apply(self.job(scenario, folders, &options)?.into()))
+        Ok(OutsideJob::Apply { job: self.job(scenario, folders, &options)?.into(), takes })
     }
 }
 
@@ -234,10 +227,10 @@ impl Prepared {
             chart_code: String::new(),
         };
         let mut job = assembly.job(scenario.clone(), folders, options)?;
-        for step in &scenario.steps {
-            for outside in &step.outside {
-                let other = assembly.outside(outside, step, &job, options)?;
-                if let OutsideJob::Apply(other) = &other {
+        for outside in scenario.steps.iter().flat_map(|step| &step.outside) {
+            if !job.outside.contains_key(&outside.config) {
+                let other = assembly.outside(outside, &job, options)?;
+                if let OutsideJob::Apply { job: other, .. } = &other {
                     job.resource_types.extend(other.resource_types.clone());
                 }
                 job.outside.insert(outside.config.clone(), other);

@@ -59,6 +59,8 @@ impl Sandbox {
             .args([SUBCOMMAND, role])
             .env_clear()
             .envs(std::env::var_os("TMPDIR").map(|dir| ("TMPDIR", dir)))
+            // The mocks free many small values at once, which overflow the usual seven of each size that malloc keeps.
+            .env("GLIBC_TUNABLES", "glibc.malloc.tcache_count=512")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()

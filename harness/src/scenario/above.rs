@@ -2,6 +2,7 @@
 //!
 //! Nothing is evaluated. A string that starts with `../` is taken for a path, and an interpolation in it for any text.
 
+use std::cell::LazyCell;
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -9,6 +10,7 @@ use regex::Regex;
 
 use super::files::{code_in, entries};
 use super::load::is_scenario;
+use super::{CliName, RemoteState};
 use crate::base::error::Result;
 use crate::base::http::glob;
 
@@ -26,6 +28,25 @@ pub(crate) struct Reference {
     pub(super) repository: PathBuf,
     /// The files and folders that it may name.
     pub paths: Vec<PathBuf>,
+    /// The rest of the string, with `*` for each interpolation.
+    pattern: String,
+}
+
+impl Reference {
+    /// Those of its paths whose interpolated parts stand in `code` as strings of their own. The others are likely to be
+    /// for another environment, and a saved scenario may be sent to a stranger.
+    pub(super) fn paths_named_in(&self, code: &str) -> Vec<&PathBuf> {
+        let parts = Vec::from_iter(self.pattern.trim_end_matches('/').split('*').map(regex::escape));
+        let pattern = Regex::new(&format!("^{}$", parts.join("([^/]*)")));
+        let is_named = |path: &&PathBuf| {
+            let rest = path.strip_prefix(&self.top).unwrap_or(path).to_string_lossy();
+            let found = pattern.as_ref().ok().and_then(|pattern| pattern.captures(&rest));
+            found.is_some_and(|it| {
+                it.iter().skip(1).flatten().all(|part| code.contains(&format!("\"{}\"", part.as_str())))
+            })
+        };
+        self.paths.iter().filter(is_named).collect()
+    }
 }
 
 fn matching(top: &Path, pattern: &str) -> Vec<PathBuf> {
@@ -55,6 +76,7 @@ pub(crate) fn files_above(root: &Path, module: &Path) -> Result<Vec<Reference>> 
         return Ok(Vec::new());
     };
     let mut references = Vec::new();
+    let states = LazyCell::new(|| RemoteState::all_in(module, CliName::default()).unwrap_or_default());
     for (file, code) in code_in(module)? {
         for found in PATH.captures_iter(&code) {
             let is_from_module = found.get(3).is_some_and(|start| start.as_str() == "module");
@@ -68,7 +90,8 @@ pub(crate) fn files_above(root: &Path, module: &Path) -> Result<Vec<Reference>> 
             let mut paths = matching(top, &pattern);
             paths.retain(|path| {
                 let is_module = found.get(1).is_some() && path.is_dir();
-                let is_state = path.to_string_lossy().contains("terraform.tfstate");
+                let is_state = path.to_string_lossy().contains(".tfstate")
+                    || states.iter().any(|it| it.names(&found[5]));
                 path.canonicalize().is_ok_and(|real| real.starts_with(repository) && !root.starts_with(real))
                     && path.starts_with(repository)
                     && !(path.starts_with(root) || is_module || is_state)
@@ -82,6 +105,7 @@ pub(crate) fn files_above(root: &Path, module: &Path) -> Result<Vec<Reference>> 
                     top: top.into(),
                     repository: repository.into(),
                     paths,
+                    pattern: pattern.into(),
                 });
             }
         }
@@ -105,13 +129,13 @@ mod tests {
             fs::write(file, "").unwrap();
         }
         std::os::unix::fs::symlink(top.join("secret"), top.join("r/link")).unwrap();
-        let code = r#"
+        let code = r#"locals {
             a = [file("../a.yaml"), file("${path.module}/../env/${var.env}.json"), "${path.root}/../src/"]
             # file("../old.yaml")
             b = ["../../secret", "../link", "../.git/config", "../${var.any}", "../live/own", "../../r", "../src/../../secret"]
             source = "../m"
             path = "../b/terraform.tfstate"
-        "#;
+        }        "#;
         let root = top.join("r/live");
         fs::write(root.join("main.tf"), code).unwrap();
         let found = Vec::from_iter(files_above(&root, &root).unwrap().into_iter().flat_map(|it| it.paths));

@@ -87,11 +87,11 @@ impl Scenario {
             clients.any(|(_, settings)| names.iter().any(|name| settings.contains(*name)))
         };
         let has_own = config.types().any(|own| CLUSTER_TYPES.iter().any(|ending| own.ends_with(ending)));
-        let names_kubeconfig = code_in(&self.dir)?.iter().any(|(_, code)| code.contains("~/.kube/"));
+        let mut texts = code_in(&self.dir)?.into_iter().map(|(_, code)| code).chain([self.inputs()]);
         if !sets(&ADDRESSING) && !has_own {
             self.cluster.get_or_insert_default();
             self.set_for_all(&[(KUBECONFIG_VARIABLE, KUBECONFIG)]);
-        } else if sets(&ADDRESSING[1..]) && (names_kubeconfig || self.is_given_kubeconfig()) {
+        } else if sets(&ADDRESSING[1..]) && texts.any(|text| text.contains("~/.kube/")) {
             self.cluster.get_or_insert_default();
         }
         if let Some(cluster) = &mut self.cluster
@@ -100,11 +100,6 @@ impl Scenario {
             cluster.version = Some(BEFORE_REMOVALS.into());
         }
         Ok(())
-    }
-
-    fn is_given_kubeconfig(&self) -> bool {
-        let mut values = self.steps.iter().flat_map(|step| step.variables.values());
-        values.any(|value| value.to_string().contains("~/.kube/"))
     }
 }
 

@@ -11,6 +11,7 @@ use walkdir::WalkDir;
 use super::LOCK_FILE;
 use super::load::is_scenario;
 use super::text::{MIB, decode, read_text};
+use super::variable_files::is_automatic;
 use crate::base::error::{Context, Error, Result};
 
 const MAX_BYTES: u64 = 1024 * MIB;
@@ -50,7 +51,8 @@ pub(super) fn entries(dir: &Path) -> Result<Vec<OsString>> {
     Ok(names)
 }
 
-/// The lines of a folder's configuration and variable files that are not comments, by file.
+/// The lines of a folder's configuration that are not comments, by file, with those of the variable files that the
+/// CLI reads unasked.
 pub(crate) fn code_in(dir: &Path) -> Result<Vec<(PathBuf, String)>> {
     let files = entries(dir)?.into_iter().map(|name| dir.join(name));
     let code = |file: PathBuf| {
@@ -58,7 +60,12 @@ pub(crate) fn code_in(dir: &Path) -> Result<Vec<(PathBuf, String)>> {
         let is_code = |line: &&str| !["#", "//"].iter().any(|mark| line.trim_start().starts_with(mark));
         Some((file, text.split_inclusive('\n').filter(is_code).collect()))
     };
-    Ok(files.filter(|file| is_configuration(file) || is_variable_file(file)).filter_map(code).collect())
+    Ok(files
+        .filter(|file| {
+            is_configuration(file) || is_automatic(&file.file_name().unwrap_or_default().to_string_lossy())
+        })
+        .filter_map(code)
+        .collect())
 }
 
 /// Copies a file, or a folder as [`copy_folder`] does.

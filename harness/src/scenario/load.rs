@@ -46,9 +46,9 @@ impl Scenario {
             scenario.steps = [Command::Apply, Command::Plan, Command::Destroy].map(step).into();
         }
         (scenario.name, scenario.dir) = (name, dir);
+        scenario.imply_siblings()?;
         scenario.share(&shared, given)?;
         scenario.imply_cluster();
-        scenario.imply_siblings()?;
         if scenario.is_plain() {
             let config = Config::read(&folder, None)?;
             // A remote module may make a cluster, so with one the run decides.

@@ -40,7 +40,7 @@ pub(crate) use model::*;
 pub(crate) use names::suggestion;
 pub(crate) use options::{Choice, Options, Override};
 pub(crate) use remote_state::{RemoteState, outputs_in};
-pub(crate) use shared::Given;
+pub(crate) use shared::{Given, automatic_variables};
 pub(crate) use syntax::File as HclFile;
 pub(crate) use text::{decode, read_text};
 pub(crate) use variable_files::check_variable_files;

@@ -162,9 +162,10 @@ pub(crate) struct Step {
 /// Another configuration, with a state of its own that `terraform_remote_state` reads.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Outside {
-    /// Its folder, which is a sibling of the scenario's if the configuration itself names it.
+    /// Its folder, which is a sibling of the scenario's if the configuration itself names it. A state file that has a name
+    /// of its own stands for its folder.
     pub config: PathBuf,
-    /// The folder's own state gives the outputs, and nothing is applied.
+    /// Its own state gives the outputs, and nothing is applied.
     pub has_state: bool,
 }
 

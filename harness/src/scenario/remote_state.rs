@@ -34,41 +34,56 @@ impl RemoteState {
         Ok(read.collect())
     }
 
-    /// The folder whose own state it reads, from its module.
-    fn folder(&self) -> Option<PathBuf> {
+    /// The folder whose own state it reads, from its module, or else a state file above the module.
+    fn source(&self) -> Option<PathBuf> {
         static PATH: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r#""(?:\$\{path\.(?:module|root|cwd)\}/)?([^"$/][^"$]*)/terraform\.tfstate""#)
+            Regex::new(r#"path"?\s*[=:]\s*"(?:\$\{path\.(?:module|root|cwd)\}/)?([^"$/][^"$]*)""#)
                 .expect("valid")
         });
-        Some(PATH.captures(&self.config).filter(|_| self.is_local)?[1].into())
+        let file = shortened(Path::new(&PATH.captures(&self.config).filter(|_| self.is_local)?[1]));
+        if file.ends_with(STATE) {
+            file.parent().map(Into::into)
+        } else {
+            Some(file).filter(|it| it.starts_with(".."))
+        }
     }
 
-    /// Which of these folders it reads: the one that it names most fully. If it names none, a remote backend stands
-    /// for the last, and a local one reads its own file.
+    pub(super) fn names(&self, text: &str) -> bool {
+        self.config.contains(text)
+    }
+
+    /// Which of these folders it reads: the one that it names most fully. If it names none, it reads the last
+    /// that a step has named, unless it has a file of its own.
     pub fn reads(&self, folders: &[&Path]) -> Option<usize> {
         let likeness = |folder: &Path| {
             let parts = Vec::from_iter(folder.iter().map(|part| part.to_string_lossy()));
             let is_named = |count: &usize| {
                 let ending = parts[parts.len() - count..].join("/");
-                self.name == ending
-                    || ["/", "\""].iter().any(|it| self.config.contains(&format!("{it}{ending}/")))
+                self.name == ending || self.config.replace('"', "/").contains(&format!("/{ending}/"))
             };
             (1..=parts.len()).rfind(is_named)
         };
         let scored = folders.iter().enumerate().filter_map(|(at, folder)| Some((likeness(folder)?, at)));
         let has_own_file = self.is_local && !self.config.contains(STATE);
-        scored.max().map(|(_, at)| at).or(folders.len().checked_sub(1).filter(|_| !has_own_file))
+        scored
+            .max()
+            .map(|(_, at)| at)
+            .or(folders.iter().rposition(|it| !it.starts_with("..")).filter(|_| !has_own_file))
     }
 }
 
-/// The outputs in a folder's own state, each with its `value` and `type`, and perhaps `sensitive`.
-pub(crate) fn outputs_in(dir: &Path) -> Result<Map<String, Value>> {
-    let file = File::read(&dir.join(STATE))?;
+/// The outputs in a state file or a folder's own state, each with its `value` and `type`, and perhaps `sensitive`.
+pub(crate) fn outputs_in(path: &Path) -> Result<Map<String, Value>> {
+    let file = File::read(&state_file(path))?;
     match file.parse_json()?.get_mut("outputs").map(Value::take) {
         Some(Value::Object(outputs)) => Ok(outputs),
         _ => Err(Error::input(format!("{} has no outputs that provoke can read", file.name))
             .remedy("if it is encrypted, move it away, so that provoke applies its folder")),
     }
+}
+
+fn state_file(path: &Path) -> PathBuf {
+    if path.is_dir() { path.join(STATE) } else { path.into() }
 }
 
 /// `a/../../b` as `../b`.
@@ -104,7 +119,7 @@ impl Scenario {
         siblings: &mut Vec<Outside>,
     ) -> Result<()> {
         let cli = self.cli.as_ref().map(|cli| cli.name).unwrap_or_default();
-        for folder in RemoteState::all_in(&self.dir.join(reader), cli)?.iter().filter_map(RemoteState::folder)
+        for folder in RemoteState::all_in(&self.dir.join(reader), cli)?.iter().filter_map(RemoteState::source)
         {
             let config = shortened(&reader.join(folder));
             let Some(dir) = self.dir.join(&config).canonicalize().ok().filter(|dir| !seen.contains(dir))
@@ -112,7 +127,7 @@ impl Scenario {
                 continue;
             };
             seen.push(dir.clone());
-            let has_state = dir.join(STATE).metadata().is_ok_and(|file| file.len() > 0)
+            let has_state = state_file(&dir).metadata().is_ok_and(|file| file.len() > 0)
                 && !(outputs_in(&dir)?.is_empty() && has_configuration(&dir));
             if !has_state && has_configuration(&dir) {
                 self.add_siblings(&config, seen, siblings)?;
@@ -131,13 +146,15 @@ mod tests {
 
     #[test]
     fn a_block_reads_the_folder_that_it_names_most_fully() {
-        let folders = ["../a/prod", "outside-folders/b/prod", "network", "last"].map(Path::new);
+        let folders =
+            ["../a/prod", "outside-folders/b/prod", "network", "last", "../c/x.tfstate"].map(Path::new);
         for (name, is_local, config, expected) in [
             ("x", true, r#"{"path":"../../b/prod/terraform.tfstate"}"#, Some(1)),
             ("x", true, r#"{"path":"../a/prod/terraform.tfstate"}"#, Some(0)),
             ("x", false, r#"{"key":"network/main.tfstate"}"#, Some(2)),
             ("network", false, "", Some(2)),
             ("x", false, r#"{"key":"subnetwork/main.tfstate"}"#, Some(3)),
+            ("x", true, r#"{"path":"../c/x.tfstate"}"#, Some(4)),
             ("x", true, r#"{"path":"kept.tfstate"}"#, None),
         ] {
             let block = RemoteState { name: name.into(), is_local, config: config.into() };

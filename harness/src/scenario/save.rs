@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::config::local_module;
 use super::declarations::Module;
 use super::files::{copy_entry, copy_file, copy_folder, copy_into, create_folder};
 use super::{
-    CliName, FILE_NAME, Format, LOCK_FILE, Outside, Scenario, files_above, hcl_value, outputs_in, read_text,
+    CliName, FILE_NAME, Format, LOCK_FILE, Outside, Scenario, Step, code_in, files_above, hcl_value,
+    outputs_in, read_text,
 };
 use crate::base::error::{Context, Result};
 
@@ -30,29 +31,35 @@ pub(super) fn place_of_outside(outside: &Outside) -> PathBuf {
         return outside.config.clone();
     }
     let named = outside.config.components().filter(|part| matches!(part, Component::Normal(_)));
-    Path::new(OUTSIDE_FOLDERS).join(PathBuf::from_iter(named))
+    let named = Some(PathBuf::from_iter(named)).filter(|it| it.file_name().is_some());
+    Path::new(OUTSIDE_FOLDERS).join(named.unwrap_or("above".into()))
 }
 
-/// A configuration that has only the outputs of a folder's state. A sensitive one keeps its shape, and loses its texts.
-fn outputs_alone(dir: &Path) -> Result<String> {
-    fn hidden(value: &Value) -> Value {
-        match value {
-            Value::String(_) => "redacted".into(),
-            Value::Array(items) => items.iter().map(hidden).collect(),
-            Value::Object(fields) => fields.iter().map(|(name, it)| (name, hidden(it))).collect(),
-            other => other.clone(),
-        }
-    }
-    let block = |(name, output): (String, Value)| {
-        let value =
-            if output["sensitive"] == true { hidden(&output["value"]) } else { output["value"].clone() };
-        let value = hcl_value(&value).replace('\n', "\n  ");
-        format!("output {} {{\n  value = {value}\n}}\n", hcl_value(&name.into()))
+/// A configuration with those outputs of a state that `code` names. Their values are variables, which a bundle's
+/// redaction knows how to judge.
+fn outputs_alone(state: &Path, code: &str) -> Result<String> {
+    let words = BTreeSet::from_iter(code.split(|it: char| !it.is_alphanumeric() && !"_-".contains(it)));
+    let blocks = |(name, output): (String, Value)| {
+        let value = hcl_value(&output["value"]).replace('\n', "\n  ");
+        let sensitive = if output["sensitive"] == true { "  sensitive = true\n" } else { "" };
+        format!(
+            "variable \"stored_{name}\" {{\n  default = {value}\n{sensitive}}}\n\n\
+             output \"{name}\" {{\n  value = var.stored_{name}\n{sensitive}}}\n\n"
+        )
     };
-    Ok(outputs_in(dir)?.into_iter().map(block).collect())
+    Ok(outputs_in(state)?.into_iter().filter(|(name, _)| words.contains(name.as_str())).map(blocks).collect())
 }
 
 impl Scenario {
+    /// The values that the steps are given, as text.
+    pub(crate) fn inputs(&self) -> String {
+        let of_step = |step: &Step| {
+            let files = step.var_files.iter().filter_map(|file| read_text(&self.dir.join(file)).ok());
+            format!("{:#}\n{}\n", json!([step.variables, step.env]), String::from_iter(files))
+        };
+        self.steps.iter().map(of_step).collect()
+    }
+
     /// Writes a folder that loads as this scenario, with its state, its lock file and all its local modules.
     pub fn save(&self, to: &Path) -> Result<()> {
         copy_folder(&self.dir, to)?;
@@ -68,13 +75,24 @@ impl Scenario {
             copies: vec![(canonical(&self.dir)?, PathBuf::new())],
             visited: BTreeSet::new(),
             takes_files: self.format == Format::Two,
+            code: self.inputs(),
         };
-        for outside in self.steps.iter().flat_map(|step| &step.outside) {
+        let (stored, applied): (Vec<_>, Vec<_>) =
+            self.steps.iter().flat_map(|step| &step.outside).partition(|outside| outside.has_state);
+        for outside in applied {
             modules.add_outside(&canonical(&self.dir.join(&outside.config))?, outside)?;
         }
         for root in self.steps.iter().filter_map(|step| step.config.as_deref()).chain([Path::new("")]) {
             let (dir, place) = (canonical(&self.dir.join(root))?, tidy(root));
             modules.gather(&dir, &place, (&dir, &place))?;
+        }
+        for outside in stored {
+            let place = to.join(place_of_outside(outside));
+            create_folder(&place)?;
+            write(
+                &place.join("outputs.tf"),
+                &outputs_alone(&self.dir.join(&outside.config), &modules.code)?,
+            )?;
         }
         write(&to.join(FILE_NAME), &self.to_hcl())
     }
@@ -88,16 +106,19 @@ struct Modules<'a> {
     visited: BTreeSet<PathBuf>,
     /// Whether a run has the files above the folder.
     takes_files: bool,
+    /// The steps' inputs, and the code of the modules so far.
+    code: String,
 }
 
 impl Modules<'_> {
     fn add_outside(&mut self, dir: &Path, outside: &Outside) -> Result<()> {
         let place = tidy(&place_of_outside(outside));
-        if outside.has_state {
-            create_folder(&self.to.join(&place))?;
-            return write(&self.to.join(place).join("outputs.tf"), &outputs_alone(dir)?);
-        }
-        if outside.config.starts_with("..") {
+        if self.copies[0].0.starts_with(dir) {
+            // A folder above the scenario holds all its other folders too.
+            for (file, _) in code_in(dir)? {
+                copy_entry(&file, &self.to.join(&place).join(file.file_name().unwrap_or_default()))?;
+            }
+        } else if outside.config.starts_with("..") {
             copy_into(dir, self.to, &place)?;
             self.copies.push((dir.into(), place.clone()));
         }
@@ -118,7 +139,10 @@ impl Modules<'_> {
             if reference.top.starts_with(&self.copies[0].0) {
                 continue;
             }
-            reference.paths.iter().try_for_each(|path| copy_entry(path, &self.to.join(placed(path))))?;
+            reference
+                .paths_named_in(&self.code)
+                .into_iter()
+                .try_for_each(|path| copy_entry(path, &self.to.join(placed(path))))?;
             let start = if reference.is_from_module { place } else { root_place };
             let ascent = format!("{}/", relative(start, &tidy(&placed(&reference.top))));
             let file = self.to.join(place).join(reference.file.file_name().unwrap_or_default());
@@ -135,6 +159,7 @@ impl Modules<'_> {
             return Ok(());
         }
         if self.takes_files {
+            self.code.extend(code_in(dir)?.into_iter().map(|(_, code)| code));
             self.gather_files(dir, place, root)?;
         }
         let module = Module::read(dir, self.cli)?;

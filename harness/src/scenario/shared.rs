@@ -1,13 +1,14 @@
 //! The variables and the environment that are for every step, from `scenario.hcl` and from the command line.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use super::Scenario;
 use super::constant::constant;
-use super::declarations::{Module, has_configuration};
+use super::declarations::{Declaration, Module};
+use super::files::{code_in, is_configuration};
 use super::names::suggestion;
 use super::syntax::{File, span};
 use crate::base::error::{Error, Result};
@@ -71,8 +72,8 @@ fn read_variables(path: &Path) -> Result<BTreeMap<String, Value>> {
 }
 
 /// As the CLI reads `-var`: the text itself, unless the variable's type is a collection or `any`.
-fn value_of(name: &str, text: &str, module: &Module) -> Result<Value> {
-    let declared = module.of_kind("variable").find(|it| it.name() == name).and_then(|it| it.get("type"));
+fn value_of(name: &str, text: &str, variable: Option<&Declaration>) -> Result<Value> {
+    let declared = variable.and_then(|it| it.get("type"));
     if declared.is_none_or(|it| ["string", "number", "bool"].contains(&&*it.text)) {
         return Ok(text.into());
     }
@@ -84,18 +85,28 @@ fn value_of(name: &str, text: &str, module: &Module) -> Result<Value> {
     })
 }
 
+/// The names that the variable files in `dir` set without being asked to.
+pub(crate) fn automatic_variables(dir: &Path) -> Result<BTreeSet<String>> {
+    let files = code_in(dir)?.into_iter().map(|(file, _)| file).filter(|file| !is_configuration(file));
+    Ok(files.flat_map(|file| read_variables(&file)).flat_map(BTreeMap::into_keys).collect())
+}
+
 impl Scenario {
-    /// The root module that each step brings into force, if it brings one.
-    pub(super) fn root_modules(&self) -> Result<Vec<Option<Module>>> {
+    /// For each step, the root module that is in force and those of its `outside` folders.
+    fn root_modules(&self) -> Result<Vec<Vec<Module>>> {
         let cli = self.cli.as_ref().map(|cli| cli.name).unwrap_or_default();
-        let of_step = |(index, step): (usize, &super::Step)| {
-            let own = (index == 0 && has_configuration(&self.dir)).then(PathBuf::new);
-            step.config.clone().or(own).map(|dir| Module::read(&self.dir.join(dir), cli)).transpose()
-        };
-        self.steps.iter().enumerate().map(of_step).collect()
+        let (mut all, mut in_force) = (Vec::new(), Path::new(""));
+        for step in &self.steps {
+            in_force = step.config.as_deref().unwrap_or(in_force);
+            let applied = step.outside.iter().filter(|it| !it.has_state).map(|it| it.config.as_path());
+            let dirs = [in_force].into_iter().chain(applied);
+            all.push(dirs.map(|dir| Module::read(&self.dir.join(dir), cli)).collect::<Result<_>>()?);
+        }
+        Ok(all)
     }
 
-    /// Puts into each step what is for all of them, so that nothing later has to know where it came from.
+    /// Puts into each step what is for all of them, so that nothing later has to know where it came from. A step's own
+    /// wins over what is `shared`, and what is `given` wins over both.
     pub(super) fn share(&mut self, shared: &Shared, given: &[Given]) -> Result<()> {
         for step in &mut self.steps {
             step.env = shared.env.clone().into_iter().chain(step.env.clone()).collect();
@@ -103,26 +114,26 @@ impl Scenario {
         if shared.variables.is_empty() && given.is_empty() {
             return Ok(());
         }
-        let (modules, mut for_all) = (self.root_modules()?, BTreeMap::new());
-        for (step, module) in self.steps.iter_mut().zip(modules) {
-            if let Some(module) = module {
-                for_all = shared.variables.clone();
-                for given in given {
-                    match given {
-                        Given::File(path) => for_all.extend(read_variables(path)?),
-                        Given::Variable { name, text } => {
-                            for_all.insert(name.clone(), value_of(name, text, &module)?);
-                        }
-                    }
-                }
-                for_all.retain(|name, _| module.of_kind("variable").any(|it| it.name() == name));
-            }
-            let mut variables = for_all.clone();
+        let all_modules = self.root_modules()?;
+        for (step, modules) in self.steps.iter_mut().zip(all_modules) {
+            let declared = |name: &str| {
+                modules.iter().flat_map(|it| it.of_kind("variable")).find(|it| it.name() == name)
+            };
+            let mut variables = shared.variables.clone();
             // The CLI has the last word on a step's file that does not parse.
             for in_file in step.var_files.iter().flat_map(|file| read_variables(&self.dir.join(file))) {
                 variables.retain(|name, _| !in_file.contains_key(name));
             }
             variables.append(&mut step.variables);
+            for given in given {
+                match given {
+                    Given::File(path) => variables.extend(read_variables(path)?),
+                    Given::Variable { name, text } => {
+                        variables.insert(name.clone(), value_of(name, text, declared(name))?);
+                    }
+                }
+            }
+            variables.retain(|name, _| declared(name).is_some());
             step.variables = variables;
         }
         Ok(())
@@ -180,11 +191,12 @@ mod tests {
     }
 
     #[test]
-    fn a_steps_own_inputs_win_and_a_step_gets_only_the_variables_that_it_declares() {
-        let steps = load(&["b=2"]).unwrap().steps;
-        let variables = json!(Vec::from_iter(steps.iter().map(|step| &step.variables)));
-        assert_eq!(variables, json!([{"a": "top", "b": "2"}, {"a": "own"}, {"b": "2"}]));
-        assert_eq!(json!(steps[1].env), json!({"A": "own", "B": "top"}));
+    fn a_flag_wins_over_a_step_and_a_step_over_the_top_and_each_gets_only_what_it_declares() {
+        let variables =
+            |flags| json!(Vec::from_iter(load(flags).unwrap().steps.iter().map(|it| &it.variables)));
+        assert_eq!(variables(&[]), json!([{"a": "top", "b": 1}, {"a": "own"}, {"b": 1}]));
+        assert_eq!(variables(&["a=flag"]), json!([{"a": "flag", "b": 1}, {"a": "flag"}, {"b": 1}]));
+        assert_eq!(json!(load(&[]).unwrap().steps[1].env), json!({"A": "own", "B": "top"}));
     }
 
     #[test]

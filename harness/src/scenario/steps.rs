@@ -42,12 +42,16 @@ impl<'a> Folder<'a> {
         Ok(folder)
     }
 
-    fn configure(&mut self, dir: &Path) -> Result<()> {
+    fn variables_in(&mut self, dir: &Path) -> Result<BTreeSet<String>> {
         let module = Module::read(dir, self.cli)?;
         let variables: BTreeSet<_> =
             module.of_kind("variable").map(|variable| variable.name().into()).collect();
         self.all_variables.extend(variables.clone());
-        self.variables = Some(variables);
+        Ok(variables)
+    }
+
+    fn configure(&mut self, dir: &Path) -> Result<()> {
+        self.variables = Some(self.variables_in(dir)?);
         Ok(())
     }
 
@@ -112,8 +116,13 @@ pub(super) fn step(table: &Table, folder: &mut Folder, format: Format) -> Result
     )?;
     let command = command(table)?;
     let config = table.optional("config", |field| folder.config(field))?;
-    let declared = folder.variables(table)?;
-    let assignment = |name: &Field, value: &Field| Ok((variable(name, declared)?, value.value.clone()));
+    let outside: Vec<_> =
+        table.blocks("outside").map(|it| outside(&it, folder, format)).collect::<Result<_>>()?;
+    let mut declared = folder.variables(table)?.clone();
+    for other in &outside {
+        declared.extend(folder.variables_in(&folder.dir.join(&other.config))?);
+    }
+    let assignment = |name: &Field, value: &Field| Ok((variable(name, &declared)?, value.value.clone()));
     Ok(Step {
         name,
         command,
@@ -129,10 +138,7 @@ pub(super) fn step(table: &Table, folder: &mut Folder, format: Format) -> Result
             _ => None,
         },
         id: table.optional("id", Field::scalar)?,
-        outside: table
-            .blocks("outside")
-            .map(|block| outside(&block, folder, format))
-            .collect::<Result<_>>()?,
+        outside,
         budget: table.block("budget")?.as_ref().map(budget).transpose()?.unwrap_or_default(),
         faults: table.blocks("fault").map(|block| faults::fault(&block, format)).collect::<Result<_>>()?,
         expects: table.blocks("expect").map(|block| expect(&block)).collect::<Result<_>>()?,

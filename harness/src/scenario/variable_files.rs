@@ -8,7 +8,7 @@ use super::syntax::File;
 use crate::base::error::Result;
 
 /// The CLI reads these without being told to.
-fn is_automatic(name: &str) -> bool {
+pub(super) fn is_automatic(name: &str) -> bool {
     let name = name.strip_suffix(".json").unwrap_or(name);
     name == "terraform.tfvars" || name.ends_with(".auto.tfvars")
 }

@@ -76,11 +76,11 @@ impl Store {
             let mut listed = Vec::new();
             for Release { version, urls, digest } in chosen(releases, words) {
                 let mut from = within(urls.first().map_or("", String::as_str))?;
-                // One in an OCI registry stays there, and the request for it gets its own message.
-                if from.scheme().starts_with("http") {
-                    let file = self.chart(&dir, &from, digest.as_deref().unwrap_or_default());
-                    let file =
-                        file.map_err(|failure| explained(failure).within(format!("{name} {version}")))?;
+                // One that cannot be had, as none in an OCI registry can, is a gap only if the run asks for it.
+                let revision = digest.as_deref().unwrap_or_default();
+                if from.scheme().starts_with("http")
+                    && let Ok(file) = self.chart(&dir, &from, revision)
+                {
                     from = within(&format!("./{name}-{version}.tgz"))?;
                     files.push((from.clone(), file));
                 }

@@ -73,8 +73,22 @@ fn a_sibling_is_applied_on_its_own_providers_and_its_cluster_is_there() {
     let ran = folder.provoke(&["run", "app", "-vv"]).exits(0).never_says("presumed");
     assert_eq!(ran.outputs("role"), ["arn:aws:iam::123456789012:role/eks"]);
     assert_eq!(folder.contents(), before);
-    folder.write("cluster/main.tf", "variable \"region\" {}");
-    folder.provoke(&["run", "app"]).exits(2).says("cannot apply ../cluster").says("region");
+}
+
+#[test]
+fn a_sibling_gets_the_flags_that_it_has_no_value_of_its_own_for() {
+    let sibling =
+        "variable \"name\" {}\nvariable \"size\" {}\noutput \"both\" { value = \"${var.name} ${var.size}\" }";
+    let own =
+        "variable \"name\" {}\noutput \"seen\" { value = data.terraform_remote_state.net.outputs.both }";
+    let folder = Folder::with(&[
+        ("net/main.tf", sibling),
+        ("net/terraform.tfvars", "name = \"net\""),
+        ("app/main.tf", &[&reading_state("net"), own].concat()),
+    ]);
+    let run = |flags: &[&str]| folder.provoke(&[&["run", "app", "-vv", "--var", "name=app"], flags].concat());
+    run(&[]).exits(2).says("cannot apply ../net").says("size");
+    assert_eq!(run(&["--var", "size=2"]).exits(0).outputs("seen"), ["net 2"]);
 }
 
 #[test]
@@ -86,17 +100,24 @@ fn a_bundle_has_all_that_the_folder_reads_from_above_and_none_of_its_secrets() {
           all = [
             data.terraform_remote_state.kept.outputs.name, data.terraform_remote_state.made.outputs.name,
             file("${path.module}/../../settings/${var.stage}.txt"), file("~/.ssh/id_rsa.pub"),
+            data.terraform_remote_state.kept.outputs.other, data.terraform_remote_state.old.outputs.db_password,
           ]
         }
         output "seen" { value = join(" ", slice(local.all, 0, 3)) }"#;
     let state = json!({"outputs": {
         "name": {"value": "kept", "type": "string"},
         "other": {"value": "Zq-output", "type": "string", "sensitive": true},
+        "db_password": {"value": "Zq-unmarked", "type": "string"},
+        "spare": {"value": "Zq-spare", "type": "string"},
     }, "resources": ["Zq-resource"]});
     let folder = Folder::with(&[
         ("r/.git/HEAD", ""),
         ("r/settings/dev.txt", "above"),
+        ("r/settings/prod.txt", "Zq-prod"),
         ("r/unread.txt", "Zq-unread"),
+        ("r/live/app/unused.tfvars", "stage = \"../../unread.txt\""),
+        ("r/live/old/old.tfstate", &state.to_string()),
+        ("r/live/app/old.tf", &reading_state("old").replace("terraform.tfstate", "old.tfstate")),
         ("r/live/kept/terraform.tfstate", &state.to_string()),
         ("r/live/made/main.tf", "output \"name\" { value = file(\"../../made.txt\") }"),
         ("r/made.txt", "made"),

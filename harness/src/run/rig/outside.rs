@@ -25,7 +25,13 @@ impl Rig {
             let number = self.job.outside.keys().position(|other| other == folder).unwrap_or_default();
             let base = self.root.join("outside").join(number.to_string());
             let state = match self.job.outside[folder].clone() {
-                OutsideJob::Apply(job) => self.apply_beside(*job, &base, folder).await?,
+                OutsideJob::Apply { mut job, takes } => {
+                    let own = &mut job.scenario.steps[0];
+                    own.env.extend(step.env.clone());
+                    own.variables = step.variables.clone();
+                    own.variables.retain(|name, _| takes.contains(name));
+                    self.apply_beside(*job, &base, folder).await?
+                }
                 OutsideJob::State(text) => {
                     write(&base.join("outputs.tfstate"), text).or_machine(UNWRITABLE)?;
                     base.join("outputs.tfstate")

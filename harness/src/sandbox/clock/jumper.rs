@@ -28,7 +28,7 @@ struct Jumper {
     processes: BTreeMap<u32, Process>,
     /// For each other process seen, whether a watched one started it.
     strangers: HashMap<u32, bool>,
-    /// The thread that was last found busy, which is likely to be so still.
+    /// The thread that was last found busy or napping, which is likely to be so still.
     suspect: Option<(u32, u32)>,
     /// Every timed wait began after this, because the waiters were woken then.
     woken: Instant,
@@ -67,7 +67,7 @@ pub(super) fn drive(clock: &Clock) -> String {
         }
         match if held { Ok(false) } else { jumper.step(clock) } {
             Ok(true) => pause = PAUSE.0,
-            Ok(false) => pause = (pause + pause / 2).min(PAUSE.1),
+            Ok(false) => pause = (pause * 2).min(PAUSE.1),
             Err(reason) => return reason,
         }
     }
@@ -94,8 +94,13 @@ impl Jumper {
     /// Jumps if it may. Says whether it got nearer to doing so.
     fn step(&mut self, clock: &Clock) -> Result<bool, String> {
         let suspect = self.suspect.and_then(|(pid, tid)| self.processes.get(&pid)?.threads.0.get(&tid));
-        if suspect.is_some_and(|thread| thread.wait().is_ok_and(|wait| wait == Wait::Busy)) {
-            return Ok(false);
+        match (suspect.and_then(|thread| thread.wait().ok()), self.suspect) {
+            (Some(Wait::Busy), _) => return Ok(false),
+            (Some(Wait::Napping), Some((pid, tid))) if self.processes[&pid].shifted.is_some() => {
+                wake(pid, tid);
+                return Ok(true);
+            }
+            _ => {}
         }
         for (&pid, &role) in &clock.state().processes {
             self.processes.entry(pid).or_insert(Process { role, threads: Threads::default(), shifted: None });
@@ -114,6 +119,7 @@ impl Jumper {
                         }
                     }
                     Ok(Wait::Napping) if process.shifted.is_some() => {
+                        self.suspect = Some((pid, tid));
                         wake(pid, tid);
                         return Ok(true);
                     }
