@@ -32,11 +32,13 @@ pub(crate) fn scenario(outcome: &Outcome) -> Value {
         "findings": outcome.findings().collect::<Vec<_>>(),
         "notes": outcome.notes().collect::<Vec<_>>(),
         "problems": outcome.problems(),
-        "warnings": outcome.warnings(),
         "isolation": outcome.trace.isolation,
         "binaries": Binary::in_results(&outcome.trace.binaries),
         "steps": steps.collect::<Vec<_>>(),
     });
+    if !outcome.warnings().is_empty() {
+        scenario["warnings"] = outcome.warnings().into();
+    }
     if let Some(scale) = &outcome.scenario.scale {
         scenario["scale"] =
             json!({"variable": scale.variable, "sizes": scale.sizes, "requests": outcome.growth});
