@@ -12,6 +12,7 @@ use walkdir::WalkDir;
 use super::config::render::{self, VARIABLE};
 use super::survey::Subject;
 use crate::base::error::{Context, Result};
+use crate::scenario::HclFile;
 
 struct File {
     path: PathBuf,
@@ -27,8 +28,8 @@ fn files(dir: &Path, depth: usize) -> Vec<File> {
         .flatten()
         .map(|entry| entry.into_path());
     let read = |path: PathBuf| {
-        let text = fs::read_to_string(&path).ok()?;
-        Some(File { body: text.parse().ok()?, path, text })
+        let file = HclFile { name: String::new(), text: fs::read_to_string(&path).ok()? };
+        Some(File { body: file.parse_configuration().ok()?, path, text: file.text })
     };
     paths
         .filter(|path| path.extension().is_some_and(|extension| extension == "tf" || extension == "tofu"))

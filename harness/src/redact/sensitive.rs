@@ -72,7 +72,7 @@ impl Sensitive {
     pub fn learn_file(&mut self, text: &str, redactor: &mut Redactor) {
         if let Ok(document) = serde_json::from_str(text) {
             self.learn_json(&document, redactor);
-        } else if let Ok(body) = (HclFile { name: String::new(), text: text.into() }).parse() {
+        } else if let Ok(body) = (HclFile { name: String::new(), text: text.into() }).parse_configuration() {
             self.learn_assignments(&body, redactor);
             for block in body.blocks() {
                 self.learn_block(block, redactor);

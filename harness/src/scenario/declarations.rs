@@ -121,7 +121,7 @@ impl Module {
         if path.extension().is_some_and(|extension| extension == "json") {
             reader.json(&reader.file.parse_json()?);
         } else {
-            reader.hcl(&reader.file.parse()?);
+            reader.hcl(&reader.file.parse_configuration()?);
         }
         Ok(())
     }

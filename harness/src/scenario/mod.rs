@@ -14,6 +14,7 @@ mod model;
 mod names;
 mod options;
 mod remote_state;
+mod repeated_keys;
 mod save;
 mod shared;
 mod steps;

@@ -9,6 +9,7 @@ use hcl_edit::Span;
 use hcl_edit::structure::Body;
 use serde_json::Value;
 
+use super::repeated_keys;
 use super::text::{MIB, read_text_within};
 use crate::base::error::{Context, Error, Result};
 
@@ -41,10 +42,20 @@ impl File {
         self.error(start..self.text.ceil_char_boundary(start + 1), message)
     }
 
+    /// For provoke's own files.
     pub fn parse(&self) -> Result<Body> {
+        self.parse_with(hcl_edit::parser::parse_body)
+    }
+
+    /// For the files that the CLI reads too.
+    pub fn parse_configuration(&self) -> Result<Body> {
+        self.parse_with(repeated_keys::parse)
+    }
+
+    fn parse_with(&self, parse: fn(&str) -> Result<Body, hcl_edit::parser::Error>) -> Result<Body> {
         let parsed = thread::scope(|scope| {
             let parser = thread::Builder::new().stack_size(PARSER_STACK);
-            let parser = parser.spawn_scoped(scope, || hcl_edit::parser::parse_body(&self.text));
+            let parser = parser.spawn_scoped(scope, || parse(&self.text));
             let parser = parser.or_machine("cannot start a thread")?;
             parser.join().map_err(|_| Error::internal(format!("the HCL parser failed on {}", self.name)))
         })?;

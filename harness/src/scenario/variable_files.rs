@@ -27,7 +27,11 @@ pub(crate) fn check_variable_files(scenario: &Scenario, index: usize, output: &s
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         if output.contains(&format!("{name} line ")) {
             let file = File::read(&path)?;
-            if name.ends_with(".json") { file.parse_json().map(drop) } else { file.parse().map(drop) }?;
+            if name.ends_with(".json") {
+                file.parse_json().map(drop)
+            } else {
+                file.parse_configuration().map(drop)
+            }?;
         }
     }
     Ok(())

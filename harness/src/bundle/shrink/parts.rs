@@ -37,7 +37,9 @@ impl Parts {
             let mut found = Vec::new();
             if path.extension().is_some_and(|extension| extension == "json") {
                 json_parts(&serde_json::from_str(text).unwrap_or_default(), &[], &mut found);
-            } else if let Ok(body) = (HclFile { name: String::new(), text: text.clone() }).parse() {
+            } else if let Ok(body) =
+                (HclFile { name: String::new(), text: text.clone() }).parse_configuration()
+            {
                 hcl_parts(&body, &[], &mut found);
             }
             places.extend(found.into_iter().map(|(address, place)| (address, path.clone(), place)));

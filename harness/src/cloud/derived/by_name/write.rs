@@ -157,7 +157,7 @@ impl Write<'_> {
         match effect {
             Effect::Create => {
                 self.presume_holders(records);
-                Ok(Some(self.create(records)))
+                Ok(Some(self.already_attached(records).unwrap_or_else(|| self.create(records))))
             }
             Effect::Put | Effect::Update | Effect::Add | Effect::Remove => {
                 self.update(effect, records).map(Some)
@@ -184,6 +184,17 @@ impl Write<'_> {
                 records.patch(&key, &json!({"presumed": true, "verb": "create"}));
             }
         }
+    }
+
+    /// Attaching the same thing again changes nothing.
+    fn already_attached(&self, records: &Records) -> Option<String> {
+        let sent = self.input.as_object().filter(|_| self.call.intent().verb == "attach")?;
+        let is_same = |it: &Held| {
+            it.kind.key == self.kind.key
+                && !it.is("gone")
+                && sent.iter().all(|(name, value)| it.record["fields"][name] == *value)
+        };
+        self.call.held(records).into_iter().find(is_same).map(|it| it.key.into())
     }
 
     fn create(&self, records: &mut Records) -> String {

@@ -388,6 +388,10 @@ operation "s3.CreateBucket" {
   set = { Tags = "{CreateBucketConfiguration.Tags}" }
 }
 
+operation "s3.ListBuckets" "s3.GetBucketAcl" "s3.GetObjectAcl" {
+  reply = { Owner = { ID = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef", DisplayName = "example" } }
+}
+
 operation "s3.HeadBucket" {
   omit = ["BucketLocationType", "BucketLocationName"]
 }

@@ -96,11 +96,12 @@ fn tags_that_came_with_the_object_are_changed_by_its_arn() {
 }
 
 #[test]
-fn an_attachment_has_an_id_of_its_own_and_is_read_through_what_it_is_attached_to() {
+fn an_attachment_is_made_once_and_is_read_through_what_it_is_attached_to() {
     let mut api = barn("");
     let id = create(&mut api, "a")["StallId"].take();
     let attached = call(&mut api, "AttachStallDoor", json!({"StallId": id, "DoorId": "door-1"}));
     assert!(![&id, &json!("door-1"), &Value::Null].contains(&&attached["AttachmentId"]), "{attached}");
+    assert_eq!(call(&mut api, "AttachStallDoor", json!({"StallId": id, "DoorId": "door-1"})), attached);
     let doors = &call(&mut api, "GetStall", json!({"StallId": id}))["Stall"]["DoorAttachments"];
     assert_eq!(*doors, json!([{"AttachmentId": attached["AttachmentId"], "DoorId": "door-1"}]));
 }
