@@ -117,6 +117,57 @@ resource "aws_instance" "bastion" {
   tags                   = local.tags
 }
 
+resource "aws_instance" "worker" {
+  ami                         = "ami-0123456789abcdef0"
+  instance_type               = "t3.micro"
+  subnet_id                   = aws_subnet.public["a"].id
+  vpc_security_group_ids      = [aws_security_group.web.id]
+  associate_public_ip_address = true
+  monitoring                  = true
+
+  root_block_device {
+    volume_size = 30
+    volume_type = "gp3"
+    encrypted   = true
+  }
+
+  ebs_block_device {
+    device_name = "/dev/sdf"
+    volume_size = 5
+  }
+}
+
+resource "aws_eip" "bastion" {
+  instance = aws_instance.bastion.id
+}
+
+resource "aws_ebs_volume" "data" {
+  availability_zone = aws_subnet.public["a"].availability_zone
+  size              = 4
+}
+
+resource "aws_volume_attachment" "data" {
+  device_name = "/dev/sdh"
+  volume_id   = aws_ebs_volume.data.id
+  instance_id = aws_instance.bastion.id
+}
+
+data "aws_ec2_instance_type_offerings" "large" {
+  location_type = "availability-zone-id"
+
+  filter {
+    name   = "instance-type"
+    values = ["t3.large"]
+  }
+
+  lifecycle {
+    postcondition {
+      condition     = contains(self.locations, aws_subnet.public["a"].availability_zone_id)
+      error_message = "A subnet's zone must have the same id everywhere."
+    }
+  }
+}
+
 resource "aws_launch_template" "web" {
   name                   = "web"
   image_id               = "ami-0123456789abcdef0"

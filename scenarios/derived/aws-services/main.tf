@@ -84,6 +84,34 @@ resource "aws_sqs_queue" "jobs" {
   tags                       = local.tags
 }
 
+resource "aws_sqs_queue" "failed" {
+  name = "failed"
+}
+
+resource "aws_sqs_queue_redrive_policy" "jobs" {
+  queue_url      = aws_sqs_queue.jobs.url
+  redrive_policy = jsonencode({ deadLetterTargetArn = aws_sqs_queue.failed.arn, maxReceiveCount = 4 })
+}
+
+# It has the name of a policy, which is not one of its own.
+resource "aws_iam_role" "read" {
+  name               = aws_iam_policy.read.name
+  assume_role_policy = aws_iam_role.worker.assume_role_policy
+}
+
+data "aws_canonical_user_id" "own" {}
+
+resource "aws_dynamodb_table" "locks" {
+  name         = "locks"
+  billing_mode = "PAY_PER_REQUEST"
+  hash_key     = "id"
+
+  attribute {
+    name = "id"
+    type = "S"
+  }
+}
+
 resource "aws_sns_topic" "events" {
   name         = "events"
   display_name = var.changed ? "All events" : "Events"

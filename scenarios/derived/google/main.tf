@@ -7,6 +7,24 @@ variable "changed" {
   default = false
 }
 
+resource "google_project" "more" {
+  name            = "more"
+  project_id      = "more-project"
+  billing_account = "012345-6789AB-CDEF01"
+  deletion_policy = "DELETE"
+}
+
+resource "google_project_service" "several" {
+  for_each           = toset(["compute", "container"])
+  service            = "${each.key}.googleapis.com"
+  disable_on_destroy = true
+}
+
+resource "google_project_service" "alone" {
+  project = google_project.more.project_id
+  service = "dns.googleapis.com"
+}
+
 resource "google_compute_network" "main" {
   name                    = "main"
   auto_create_subnetworks = false

@@ -63,7 +63,7 @@ pub(super) struct Correction {
     /// Fields beneath those of the request or the object, and fields over them.
     pub defaults: Value,
     pub set: Value,
-    /// Fields that are never made up.
+    /// Fields that are never made up. A further write leaves them out of the request.
     pub omit: Vec<String>,
     /// Fields that are made up although a client could set them.
     pub fill: Vec<String>,

@@ -129,8 +129,11 @@ impl Read<'_> {
                 _ if usage.is_created => false,
                 None => is_related && (!usage.is_written || fit.is_named),
                 Some(listing) => {
-                    let holds_list =
-                        || it.facts.exactly(&words(&listing.path[listing.path.len() - 1].name)).is_some();
+                    // A policy's own `PolicyName` is not the `PolicyNames` of a role with the same name.
+                    let holds_list = || {
+                        let name = words(&listing.path[listing.path.len() - 1].name);
+                        it.facts.exactly(&name).is_some_and(|held| held.is_array() || !usage.is_written)
+                    };
                     let is_parent = fit.is_named
                         && self.call.derived.plan().usage(&it.kind).is_read
                         && !it.kind.is_called(&telling);

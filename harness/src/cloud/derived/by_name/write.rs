@@ -37,7 +37,10 @@ pub(super) fn answer(call: Call, records: &mut Records, input: &Value) -> Result
         if let Some(first) = written.first().and_then(|key| records.get(key)).filter(|_| nth > 0) {
             input["first"] = json!({"id": first["id"], "arn": first["arn"]});
         }
-        for input in each(rule, &input) {
+        for mut input in each(rule, &input) {
+            if let Some(fields) = input.as_object_mut().filter(|_| nth > 0) {
+                fields.retain(|name, _| !rule.omit.contains(name));
+            }
             let write = Write { call, rule, kind: kind.clone(), input };
             let key = write.carry_out(rule.effect.unwrap_or(intent.effect), records)?;
             written.extend(key.filter(|_| nth == 0 || rule.list.is_some()));
@@ -130,6 +133,15 @@ fn without(list: &Value, others: &Value) -> Vec<Value> {
         .collect()
 }
 
+/// An entry is removed by setting it to nothing.
+fn patched(held: Value, sent: &Value) -> Value {
+    let mut all = with_defaults(held, sent);
+    if let Some(entries) = all.as_object_mut() {
+        entries.retain(|name, _| sent[name] != "");
+    }
+    all
+}
+
 fn change(fields: &mut Value, effect: Effect, sent: &Value) {
     for (name, value) in sent.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
         // `NewName` renames. The other spellings of a field give way to the latest.
@@ -146,7 +158,7 @@ fn change(fields: &mut Value, effect: Effect, sent: &Value) {
             _ if value.is_array() && (is_patched || effect == Effect::Add) => {
                 [without(held, value), items(value).into()].concat().into()
             }
-            _ if is_patched => with_defaults(held.take(), value),
+            _ if is_patched => patched(held.take(), value),
             _ => value.clone(),
         };
     }

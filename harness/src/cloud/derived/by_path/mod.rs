@@ -119,6 +119,7 @@ pub(super) fn serve(call: Call, records: &mut Records) -> Answer {
         Some(Effect::Delete) => objects::delete(call, records, &spot)?,
         Some(Effect::Read) => objects::read(call, records, &spot)?,
         Some(Effect::List) => objects::list(call, records, &spot),
+        Some(Effect::Add) => objects::add_each(call, records, &spot, &body),
         Some(Effect::Nothing) => shaping::reply(call, records, &spot, &body),
         _ => actions::answer(call, records, &spot, &body)?,
     };

@@ -6,7 +6,7 @@ use super::shaping::{self, Fullness};
 use super::spot::{Spot, last_of};
 use super::{entities, error, google};
 use crate::base::http::Reply;
-use crate::base::json::text;
+use crate::base::json::{items, text};
 use crate::cloud::Lookup;
 use crate::cloud::derived::correction::{Effect, plain};
 use crate::cloud::derived::{Call, NEVER_PRESUMED, paging};
@@ -170,6 +170,15 @@ pub(super) fn create(
     Ok(shaping::reply(call, records, &spot, &object))
 }
 
+/// Puts an object into the collection for each name in the list that a correction points to.
+pub(super) fn add_each(call: Call, records: &mut Records, collection: &Spot, body: &Value) -> Value {
+    for name in call.correction().each.iter().flat_map(|list| items(&body[list])) {
+        let spot = collection.child(call, &plain(name));
+        store(call, records, &spot, json!({}), Id::of(&spot.key), Fullness::Added);
+    }
+    shaping::reply(call, records, collection, &json!({}))
+}
+
 /// The object at `spot`. A setting always exists, and any other object that was never made may be presumed to.
 pub(super) fn existing(call: Call, records: &mut Records, spot: &Spot) -> Result<Value, Reply> {
     if let Some(object) = records.get(&spot.key) {
@@ -202,9 +211,9 @@ pub(super) fn read(call: Call, records: &mut Records, spot: &Spot) -> Result<Val
     Ok(shaping::reply(call, records, spot, &object))
 }
 
-/// Google's `name = "a"`, and parameters that are called like a field.
+/// Google's `name = "a"` and `state:ENABLED`, and parameters that are called like a field.
 fn passes(call: Call, object: &Value) -> bool {
-    let filter = call.request.param("filter").unwrap_or_default();
+    let filter = call.request.param("filter").unwrap_or_default().replace("state:", "state=");
     let term = filter.split_once('=').filter(|(_, value)| !value.contains('=')).map(|(name, value)| {
         (name.trim_matches([' ', '(']).into(), value.trim_matches([' ', '"', '\'', ')']).into())
     });

@@ -130,6 +130,30 @@ operation "docdb.DescribeDBClusters" "neptune.DescribeDBClusters" "rds.DescribeD
   omit = ["ScalingConfigurationInfo"]
 }
 
+operation "dynamodb.DescribeTable" {
+  fill = ["WarmThroughput"]
+  omit = ["RestoreSummary", "ArchivalSummary", "SSEDescription", "LatestStreamArn", "LatestStreamLabel"]
+}
+
+operation "dynamodb.DescribeContinuousBackups" {
+  defaults = { PointInTimeRecoveryDescription = { PointInTimeRecoveryStatus = "DISABLED" } }
+}
+
+operation "dynamodb.DescribeTimeToLive" {
+  defaults = { TimeToLiveStatus = "DISABLED" }
+}
+
+operation "dynamodb.UpdateContinuousBackups" {
+  also = [{
+    when = { "PointInTimeRecoverySpecification.PointInTimeRecoveryEnabled" = true }
+    set  = { PointInTimeRecoveryDescription = { PointInTimeRecoveryStatus = "ENABLED" } }
+  }]
+}
+
+operation "dynamodb.UpdateTimeToLive" {
+  also = [{ when = { "TimeToLiveSpecification.Enabled" = true }, set = { TimeToLiveStatus = "ENABLED" } }]
+}
+
 operation "ecs.CreateService" {
   deleted = "INACTIVE"
 }

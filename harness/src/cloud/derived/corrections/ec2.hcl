@@ -17,12 +17,13 @@ operation "ec2.DescribeInstanceTypes" {
   catalogue = [{ when = { InstanceTypes = "*" }, set = { InstanceType = "{InstanceTypes.0}" } }]
 }
 
+# A zone's id follows from its name. It must not begin as a name does, because modules tell them apart by that.
 operation "ec2.DescribeAvailabilityZones" {
   catalogue = [{
-    over = [{ letter = "a", number = 1 }, { letter = "b", number = 2 }, { letter = "c", number = 3 }, { letter = "d", number = 4 }]
+    over = ["a", "b", "c", "d"]
     set = {
-      ZoneName           = "{region}{each.letter}"
-      ZoneId             = "{region}-az{each.number}"
+      ZoneName           = "{region}{each}"
+      ZoneId             = "zone-{region}{each}"
       ZoneType           = "availability-zone"
       OptInStatus        = "opt-in-not-required"
       RegionName         = "{region}"
@@ -31,6 +32,20 @@ operation "ec2.DescribeAvailabilityZones" {
     }
   }]
   omit = ["ParentZoneName", "ParentZoneId"]
+}
+
+operation "ec2.DescribeInstanceTypeOfferings" {
+  over = ["a", "b", "c", "d"]
+  catalogue = [
+    {
+      when = { LocationType = "availability-zone", "Filters.0.Name" = "instance-type" }
+      set  = { InstanceType = "{Filters.0.Values.0}", LocationType = "{LocationType}", Location = "{region}{each}" }
+    },
+    {
+      when = { LocationType = "availability-zone-id", "Filters.0.Name" = "instance-type" }
+      set  = { InstanceType = "{Filters.0.Values.0}", LocationType = "{LocationType}", Location = "zone-{region}{each}" }
+    },
+  ]
 }
 
 # Networks
@@ -112,7 +127,7 @@ operation "ec2.DescribeVpcs" "ec2.CreateVpc" "ec2.CreateDefaultVpc" {
 
 operation "ec2.CreateSubnet" "ec2.CreateDefaultSubnet" {
   id       = "subnet-{hex}"
-  defaults = { AvailabilityZone = "{region}a" }
+  defaults = { AvailabilityZone = "{region}a", AvailabilityZoneId = "zone-{AvailabilityZone}" }
   also = [{
     kind = "subnet cidr block association"
     id   = "subnet-cidr-assoc-{hex}"
@@ -184,6 +199,16 @@ operation "ec2.CreateNatGateway" {
 operation "ec2.AllocateAddress" {
   id       = "eipalloc-{hex}"
   defaults = { Domain = "vpc", AllocationId = "{id}", PublicIp = "203.0.113.{serial}" }
+}
+
+operation "ec2.AssociateAddress" {
+  effect = "update"
+  kind   = "address"
+  set    = { AddressId = "{AllocationId}", AssociationId = "eipassoc-{hex}" }
+}
+
+operation "ec2.DisassociateAddress" {
+  effect = "nothing"
 }
 
 operation "ec2.DescribeAddresses" {
@@ -270,14 +295,65 @@ operation "ec2.RunInstances" {
     PrivateIpAddress                  = "10.8.0.{serial}"
     RootDeviceName                    = "/dev/xvda"
     RootDeviceType                    = "ebs"
+    SubnetId                          = "{NetworkInterfaces.0.SubnetId}"
+    SecurityGroupIds                  = "{NetworkInterfaces.0.Groups}"
+  }
+  set = {
+    Monitoring          = { State = "disabled" }
+    BlockDeviceMappings = []
     NetworkInterfaces = [{
       NetworkInterfaceId = "eni-{hex}"
       Attachment         = { DeviceIndex = 0, DeleteOnTermination = true }
       SourceDestCheck    = true
-      SubnetId           = "{SubnetId}"
+      SubnetId           = "{SubnetId|NetworkInterfaces.0.SubnetId}"
     }]
   }
-  set = { Monitoring = { State = "disabled" } }
+  also = [
+    {
+      effect = "update"
+      when   = { "NetworkInterfaces.0.AssociatePublicIpAddress" = true }
+      omit   = ["BlockDeviceMappings", "Monitoring"]
+      set = {
+        InstanceId = "{first.id}"
+        NetworkInterfaces = [{
+          NetworkInterfaceId = "eni-{hex}"
+          Association        = { PublicIp = "203.0.113.{serial}" }
+          Attachment         = { DeviceIndex = 0, DeleteOnTermination = true }
+          SourceDestCheck    = true
+          SubnetId           = "{NetworkInterfaces.0.SubnetId}"
+        }]
+      }
+    },
+    {
+      effect = "update"
+      when   = { "Monitoring.Enabled" = true }
+      omit   = ["BlockDeviceMappings", "NetworkInterfaces"]
+      set    = { InstanceId = "{first.id}", Monitoring = { State = "enabled" } }
+    },
+    {
+      kind = "volume"
+      id   = "vol-{hex}"
+      each = "BlockDeviceMappings"
+      when = { Ebs = "*" }
+      omit = ["TagSpecifications"]
+      set = {
+        InstanceId  = "{first.id}"
+        State       = "in-use"
+        Size        = "{Ebs.VolumeSize}"
+        VolumeType  = "{Ebs.VolumeType}"
+        Encrypted   = "{Ebs.Encrypted}"
+        Iops        = "{Ebs.Iops}"
+        Throughput  = "{Ebs.Throughput}"
+        KmsKeyId    = "{Ebs.KmsKeyId}"
+        Ebs         = { VolumeId = "{id}" }
+        Attachments = [{ InstanceId = "{first.id}", Device = "{DeviceName}" }]
+      }
+    },
+  ]
+}
+
+operation "ec2.DescribeInstances" {
+  gather = [{ list = "BlockDeviceMappings", kind = "volume" }, { list = "NetworkInterfaces", count = 0 }]
 }
 
 operation "ec2.RunInstances" "ec2.DescribeInstances" {
@@ -290,6 +366,14 @@ operation "ec2.DescribeInstanceAttribute" "ec2.ModifyInstanceAttribute" {
 
 operation "ec2.CreateVolume" {
   id = "vol-{hex}"
+}
+
+operation "ec2.AttachVolume" {
+  also = [{ effect = "update", kind = "volume", omit = ["InstanceId", "Device"], status = "in-use" }]
+}
+
+operation "ec2.DetachVolume" {
+  also = [{ effect = "update", kind = "volume", omit = ["InstanceId", "Device"], status = "available" }]
 }
 
 operation "ec2.CreateLaunchTemplate" {

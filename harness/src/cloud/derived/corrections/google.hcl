@@ -10,6 +10,15 @@ operation "compute.*" {
   omit = ["securityPolicy", "edgeSecurityPolicy"]
 }
 
+operation "*.testIamPermissions" {
+  # The reply repeats the request, so the caller may do anything.
+  effect = "nothing"
+}
+
+operation "cloudbilling.billingAccounts.get" "cloudresourcemanager.projects.get" {
+  presume = true
+}
+
 operation "cloudresourcemanager.projects.*" {
   defaults = { lifecycleState = "ACTIVE" }
 }
@@ -50,6 +59,26 @@ operation "compute.subnetworks.insert" {
 operation "iam.projects.serviceAccounts.create" {
   id  = "{accountId}@{projectsId}.iam.gserviceaccount.com"
   set = { email = "{accountId}@{projectsId}.iam.gserviceaccount.com" }
+}
+
+operation "serviceusage.services.enable" "serviceusage.services.batchEnable" {
+  effect = "put"
+  set    = { state = "ENABLED" }
+}
+
+operation "serviceusage.services.batchEnable" {
+  effect = "add"
+  each   = "serviceIds"
+}
+
+# The provider asks about a project that cannot exist, and counts on an error.
+operation "serviceusage.services.get" {
+  presume = false
+}
+
+operation "serviceusage.services.disable" {
+  effect = "put"
+  set    = { state = "DISABLED" }
 }
 
 operation "sql.instances.insert" {
