@@ -4,11 +4,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::misdirected;
 use super::verdict::StepVerdict;
+use super::{misdirected, output};
 use crate::scenario::{KUBECONFIG_VARIABLE, Scenario};
+use crate::trace::StepTrace;
 
-const PROTECTED: &str = "(?i)deletion.?protection is|lifecycle.prevent_destroy";
+const PROTECTED: &str = "(?i)deletion.?protection( is|=false)|lifecycle.prevent_destroy";
 
 const NO_CONNECTION: &str = "no client config|no configuration has been provided";
 
@@ -76,8 +77,14 @@ fn row_for(text: &str) -> Option<(&'static str, &'static str)> {
 }
 
 /// Whether an error says that the configuration protects a resource from being destroyed.
-pub(crate) fn is_protection(error: &str) -> bool {
+fn is_protection(error: &str) -> bool {
     row_for(error).is_some_and(|(pattern, _)| pattern == PROTECTED)
+}
+
+/// Whether a step has failed for no other reason than that.
+pub(crate) fn is_forbidden(trace: &StepTrace) -> bool {
+    let errors = output::errors(&trace.output);
+    !errors.is_empty() && errors.iter().all(|error| is_protection(error))
 }
 
 /// A block to start from, for a gap such as `GET /v1/zones on example.com`.

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use crate::base::error::Result;
+use crate::oracle::hints::is_forbidden;
 use crate::oracle::outcome::Outcome;
 use crate::oracle::verdict::{StepVerdict, judge};
 use crate::run::{Prepared, Runner, second_opinion};
-use crate::scenario::{Options, Scenario, Step, check_variable_files};
+use crate::scenario::{Command, Options, Scenario, Step, check_variable_files};
 use crate::store::Store;
 use crate::trace::Trace;
 
@@ -51,13 +52,25 @@ fn once(prepared: &Prepared, options: &Options, progress: &dyn Progress) -> Resu
     let (started, scenario) = (Instant::now(), &prepared.job.scenario);
     let mut runner = Runner::start(prepared)?;
     let (mut steps, mut verdicts) = (Vec::new(), Vec::<StepVerdict>::new());
+    let mut cautions = prepared.substitutes.clone();
     for (index, step) in scenario.steps.iter().enumerate() {
         if verdicts.last().is_some_and(|verdict| !verdict.go_on) {
             break;
         }
         progress.step_begins(step);
         steps.push(runner.step(index)?);
-        verdicts.push(judge(scenario, &steps, options.fixed));
+        let mut verdict = judge(scenario, &steps, options.fixed);
+        // Nobody has asked for a plain folder's destroy.
+        if prepared.job.is_plain_folder
+            && step.command == Command::Destroy
+            && verdict.findings.is_empty()
+            && is_forbidden(&steps[index])
+        {
+            verdict.problems.clear();
+            cautions
+                .push("the configuration protects some of its resources, so they were not destroyed".into());
+        }
+        verdicts.push(verdict);
         if !steps[index].succeeded && !verdicts[index].problems.is_empty() {
             check_variable_files(scenario, index, &steps[index].output)?;
         }
@@ -67,7 +80,7 @@ fn once(prepared: &Prepared, options: &Options, progress: &dyn Progress) -> Resu
         options: options.clone(),
         trace: Trace { binaries: prepared.binaries.clone(), isolation: prepared.layout.isolation, steps },
         verdicts,
-        cautions: prepared.substitutes.clone(),
+        cautions,
         growth: BTreeMap::new(),
         wall_time: started.elapsed(),
     })

@@ -35,10 +35,10 @@ fn an_impersonated_account_works_and_a_protected_cluster_is_fuzzed_without_its_d
     let folder = Folder::with(&[("a/main.tf", GKE)]);
     let on_google = |words: &[&str]| folder.provoke(&[words, &["a", "--provider", "google=7.33.0"]].concat());
     on_google(&["run", "-v"])
-        .exits(1)
+        .exits(0)
         .says("generateAccessToken")
         .says("✓ plan")
-        .says("hint: the configuration forbids");
+        .says("warning: the configuration protects");
     let fuzz = ["fuzz", "--json", "--jobs", "1", "--cases", "3", "--only", "replies", "--hunt", "nothing"];
     assert_eq!(on_google(&fuzz).exits(0).says("leaving out a step").json()["cases"], 3);
 }

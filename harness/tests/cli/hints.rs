@@ -42,13 +42,14 @@ fn a_file_from_elsewhere_is_linked_in() {
 }
 
 #[test]
-fn a_forbidden_destroy_is_left_out() {
+fn a_forbidden_destroy_is_a_warning_in_a_plain_folder_and_is_left_out_of_a_scenario() {
     let folder = Folder::with(&[(
         "main.tf",
         "resource \"terraform_data\" \"a\" {\nlifecycle { prevent_destroy = true }\n}",
     )]);
-    hinted(&folder, "leave the step out");
+    folder.run(&[]).exits(0).says("warning: the configuration protects some of its resources");
     folder.provoke(&["init", "."]).exits(0);
+    hinted(&folder, "leave the step out");
     is_met_with(
         &folder,
         "scenario.hcl",

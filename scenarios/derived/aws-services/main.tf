@@ -137,6 +137,43 @@ resource "aws_lambda_function" "worker" {
   }
 }
 
+resource "aws_iam_policy_attachment" "read" {
+  name       = "read"
+  policy_arn = aws_iam_policy.more.arn
+  roles      = [aws_iam_role.read.name]
+}
+
+resource "aws_iam_policy" "more" {
+  policy = aws_iam_policy.read.policy
+}
+
+resource "aws_acm_certificate" "web" {
+  domain_name               = "example.com"
+  subject_alternative_names = ["*.example.com"]
+  validation_method         = "DNS"
+}
+
+resource "aws_route53_record" "proof" {
+  zone_id         = aws_route53_zone.main.zone_id
+  name            = tolist(aws_acm_certificate.web.domain_validation_options)[0].resource_record_name
+  records         = [tolist(aws_acm_certificate.web.domain_validation_options)[0].resource_record_value]
+  type            = "CNAME"
+  ttl             = 60
+  allow_overwrite = true
+}
+
+resource "aws_acm_certificate_validation" "web" {
+  certificate_arn         = aws_acm_certificate.web.arn
+  validation_record_fqdns = [aws_route53_record.proof.fqdn]
+}
+
+resource "aws_db_instance" "replica" {
+  identifier          = "replica"
+  replicate_source_db = aws_db_instance.main.identifier
+  instance_class      = "db.t4g.micro"
+  skip_final_snapshot = true
+}
+
 resource "aws_db_instance" "main" {
   identifier                  = "main"
   engine                      = "postgres"

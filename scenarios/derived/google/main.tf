@@ -25,6 +25,23 @@ resource "google_project_service" "alone" {
   service = "dns.googleapis.com"
 }
 
+resource "google_compute_instance_template" "web" {
+  name         = "web"
+  machine_type = "e2-medium"
+
+  disk {
+    source_image = "projects/debian-cloud/global/images/family/debian-12"
+  }
+
+  network_interface {
+    network = google_compute_network.main.id
+  }
+
+  scheduling {
+    on_host_maintenance = "MIGRATE"
+  }
+}
+
 resource "google_compute_network" "main" {
   name                    = "main"
   auto_create_subnetworks = false

@@ -12,8 +12,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::fuzz::case_result::TypeReach;
 use crate::fuzz::survey::{RecordedExchange, Subject, Survey, Target};
 use crate::gateway::{Gateway, SavedPoint};
-use crate::oracle::hints::{hints, is_protection};
-use crate::oracle::output;
+use crate::oracle::hints::{hints, is_forbidden};
 use crate::oracle::verdict::judge;
 use crate::plugin::protocol::messages::{ApplyRequest, DataRequest, read};
 use crate::plugin::schema::LazyNode;
@@ -125,10 +124,8 @@ impl Healthy {
                 }
             } else if !trace.succeeded {
                 // A recording may hold nothing for a step that the fuzzer has added, and a destroy may be forbidden.
-                let errors = output::errors(&trace.output);
-                let is_forbidden = !errors.is_empty() && errors.iter().all(|error| is_protection(error));
                 let error = refusal(&rig.job.scenario, step, &trace);
-                if !is_added || !(is_recording || is_forbidden) {
+                if !is_added || !(is_recording || is_forbidden(&trace)) {
                     return Err(error);
                 }
                 if !is_recording {

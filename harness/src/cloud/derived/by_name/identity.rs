@@ -31,13 +31,13 @@ pub(super) fn of_call(call: Call, name: &str) -> Option<Value> {
 pub(super) fn expand(call: Call, template: &Value, record: &Value, input: &Value) -> Value {
     correction::expand(template, &|name| {
         let seed = || Id::of(&plain(&record["seed"]));
-        let field =
-            || correction::at(input, name).or_else(|| correction::at(&record["fields"], name)).cloned();
+        let field = |name| correction::at(input, name).or_else(|| correction::at(&record["fields"], name));
+        let parent = || Some(field(name.strip_suffix(".parent")?)?.as_str()?.trim_start_matches("*.").into());
         match name {
             "id" | "arn" | "name" | "serial" if record[name].is_string() => Some(record[name].clone()),
             "hex" => Some(seed().hex(17).into()),
             "uuid" => Some(seed().uuid().into()),
-            _ => field().or_else(|| of_call(call, name)),
+            _ => field(name).cloned().or_else(parent).or_else(|| of_call(call, name)),
         }
     })
 }

@@ -356,6 +356,7 @@ impl Write<'_> {
             if is_created
                 && is_named
                 && (was_deleted || !self.call.presumes)
+                && self.rule.not_found.as_deref() != Some("")
                 && self.call.operation().errors.iter().any(is_not_found)
             {
                 return Err(self.call.not_found());

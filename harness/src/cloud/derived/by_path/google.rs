@@ -118,6 +118,18 @@ pub(super) fn poll(call: Call, records: &mut Records, spot: &Spot) -> Value {
     records.get(&key_of_operation(name)).cloned().unwrap_or_else(|| finished(call, records, spot, &json!({})))
 }
 
+/// Providers send `[null]` for an empty block, and no reply has a null in a list.
+pub(super) fn drop_null_elements(value: &mut Value) {
+    match value {
+        Value::Array(elements) => {
+            elements.retain(|it| !it.is_null());
+            elements.iter_mut().for_each(drop_null_elements);
+        }
+        Value::Object(fields) => fields.values_mut().for_each(drop_null_elements),
+        _ => {}
+    }
+}
+
 /// The paths that an update is limited to, if it has any.
 pub(super) fn mask(call: Call, body: &Value) -> Option<String> {
     let given = ["updateMask", "update_mask"].iter().find_map(|name| call.request.param(name));

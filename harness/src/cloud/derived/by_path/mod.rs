@@ -100,7 +100,7 @@ fn unlisted(shape: Type, name: &str, sent: &Value) -> Option<String> {
 }
 
 pub(super) fn serve(call: Call, records: &mut Records) -> Answer {
-    let body: Value = match &call.request.body[..] {
+    let mut body: Value = match &call.request.body[..] {
         [] => json!({}),
         // An upload has a body that is no document.
         _ if call.request.header("content-type").is_some_and(|it| !it.contains("json")) => json!({}),
@@ -108,6 +108,9 @@ pub(super) fn serve(call: Call, records: &mut Records) -> Answer {
     };
     if let Some(reason) = call.service().request(call.operation()).and_then(|it| unlisted(it, "", &body)) {
         return Err(Reply::json(400, &json!({"message": reason, "messages": [{"message": reason}]})));
+    }
+    if call.is_google() {
+        google::drop_null_elements(&mut body);
     }
     let spot = Spot::of(call, records);
     let effect = call.correction().effect.or_else(|| spot.effect(call));

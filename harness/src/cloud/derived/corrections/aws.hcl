@@ -52,6 +52,36 @@ operation "*.CreateEventSubscription" {
   set = { CustSubscriptionId = "{SubscriptionName}" }
 }
 
+operation "acm.RequestCertificate" {
+  status = "ISSUED"
+  set    = { Type = "AMAZON_ISSUED", DomainValidationOptions = [] }
+  also = [
+    {
+      kind = "domain validation"
+      set = {
+        Certificate      = "{first.id}"
+        ValidationEmails = ["admin@example.com"]
+        ResourceRecord   = { Name = "_proof.{DomainName.parent}.", Type = "CNAME", Value = "_proof.example.com." }
+      }
+    },
+    {
+      kind = "domain validation"
+      each = "SubjectAlternativeNames"
+      set = {
+        Certificate      = "{first.id}"
+        DomainName       = "{each}"
+        ValidationEmails = ["admin@example.com"]
+        ResourceRecord   = { Name = "_proof.{each.parent}.", Type = "CNAME", Value = "_proof.example.com." }
+      }
+    },
+  ]
+}
+
+operation "acm.DescribeCertificate" {
+  omit   = ["RenewalSummary", "RevokedAt", "RevocationReason", "ManagedBy"]
+  gather = [{ list = "DomainValidationOptions", kind = "domain validation" }]
+}
+
 operation "amp.CreateRuleGroupsNamespace" {
   arn = "arn:aws:aps:{region}:{account}:rulegroupsnamespace/{workspaceId}/{name}"
 }
@@ -244,6 +274,16 @@ operation "iam.GetRole" "iam.ListRoles" "iam.GetUser" "iam.GetGroup" "iam.ListPo
   presumed = [{ Path = "/", AssumeRolePolicyDocument = "{\"Version\":\"2012-10-17\",\"Statement\":[]}" }]
 }
 
+operation "iam.ListEntitiesForPolicy" {
+  effect = "read"
+  kind   = "policy"
+  gather = [
+    { list = "PolicyRoles", kind = "role policy attachment" },
+    { list = "PolicyUsers", kind = "user policy attachment" },
+    { list = "PolicyGroups", kind = "group policy attachment" },
+  ]
+}
+
 operation "iam.CreatePolicyVersion" {
   id   = "v{serial}"
   set  = { Document = "{PolicyDocument}", IsDefaultVersion = true }
@@ -335,9 +375,18 @@ operation "quicksight.CreateAccountSubscription" {
   status = "ACCOUNT_CREATED"
 }
 
-operation "rds.CreateDBInstance" {
-  arn = "arn:aws:rds:{region}:{account}:db:{id}"
-  set = { DbiResourceId = "db-{hex}" }
+operation "rds.CreateDBInstance" "rds.CreateDBInstanceReadReplica" "rds.RestoreDBInstance*" {
+  kind = "db instance"
+  arn  = "arn:aws:rds:{region}:{account}:db:{id}"
+  set = {
+    DbiResourceId                         = "db-{hex}"
+    DBSubnetGroup                         = { DBSubnetGroupName = "{DBSubnetGroupName}" }
+    DBParameterGroups                     = [{ DBParameterGroupName = "{DBParameterGroupName}" }]
+    Endpoint                              = { Address = "{id}.{region}.rds.example.com", Port = "{Port}" }
+    EnabledCloudwatchLogsExports          = "{EnableCloudwatchLogsExports}"
+    PerformanceInsightsEnabled            = "{EnablePerformanceInsights}"
+    ReadReplicaSourceDBInstanceIdentifier = "{SourceDBInstanceIdentifier}"
+  }
 }
 
 operation "rds.AddRoleToDB*" {
@@ -383,6 +432,8 @@ operation "route53.ChangeResourceRecordSets" {
   each   = "ChangeBatch.Changes"
   when   = { Action = ["DELETE", "UPSERT"] }
   ignore = ["Action", "TTL", "ResourceRecords", "AliasTarget"]
+  # An UPSERT may be a record's first write.
+  not_found = ""
   also = [
     {
       effect = "create"

@@ -24,7 +24,22 @@ operation "cloudresourcemanager.projects.*" {
 }
 
 operation "compute.instanceGroupManagers.insert" "compute.regionInstanceGroupManagers.insert" {
-  defaults = { distributionPolicy = {}, status = { isStable = true, versionTarget = { isReached = true } } }
+  defaults = {
+    distributionPolicy = {}
+    status = {
+      isStable      = true
+      versionTarget = { isReached = true }
+      stateful      = { perInstanceConfigs = { allEffective = true } }
+    }
+  }
+}
+
+operation "compute.instanceTemplates.insert" "compute.regionInstanceTemplates.insert" {
+  defaults = { properties = { scheduling = { automaticRestart = true } } }
+}
+
+operation "compute.instances.insert" {
+  defaults = { scheduling = { automaticRestart = true } }
 }
 
 operation "compute.regions.list" "compute.zones.list" {
@@ -54,6 +69,10 @@ operation "compute.zones.list" {
 
 operation "compute.subnetworks.insert" {
   defaults = { purpose = "PRIVATE", stackType = "IPV4_ONLY" }
+}
+
+operation "dns.responsePolicies.create" "dns.responsePolicyRules.create" {
+  id = "{responsePolicyName|ruleName}"
 }
 
 operation "iam.projects.serviceAccounts.create" {
