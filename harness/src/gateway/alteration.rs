@@ -15,26 +15,31 @@ const IDENTIFIERS: [&str; 5] = ["id", "name", "arn", "uid", "selflink"];
 
 /// Parsing costs as much as serving, so this is not done as the replies go out.
 pub(crate) fn assess(exchanges: &mut [Exchange], catalogue: &Catalogue) {
-    let mut known: HashMap<(String, u64), Option<Alteration>> = HashMap::new();
+    let mut known: HashMap<(String, u64), Alteration> = HashMap::new();
     for exchange in exchanges {
-        if let (Some(reply), Some(healthy)) = (&exchange.reply, &exchange.healthy) {
+        if let (Some(reply), Some(healthy)) = (&exchange.reply, &exchange.healthy)
+            && !is_only_late_or_cut(exchange, healthy, reply)
+        {
             let alteration = known.entry((exchange.operation.clone(), exchange.digest));
             exchange.alteration =
-                *alteration.or_insert_with(|| compare(catalogue, &exchange.operation, healthy, reply));
+                Some(*alteration.or_insert_with(|| compare(catalogue, &exchange.operation, healthy, reply)));
         }
     }
 }
 
-/// `None` if the reply is only late or cut, as any network may make it.
-fn compare(catalogue: &Catalogue, operation: &str, healthy: &Reply, reply: &Reply) -> Option<Alteration> {
-    if healthy.body.starts_with(&reply.body) && (!reply.body.is_empty() || reply.status == healthy.status) {
-        return None;
-    }
+/// Any network may do that. A body that arrives whole, and is empty or only the start of the healthy one, is another body.
+fn is_only_late_or_cut(exchange: &Exchange, healthy: &Reply, reply: &Reply) -> bool {
+    (exchange.is_cut || exchange.size == healthy.body.len())
+        && healthy.body.starts_with(&reply.body)
+        && (!reply.body.is_empty() || reply.status == healthy.status)
+}
+
+fn compare(catalogue: &Catalogue, operation: &str, healthy: &Reply, reply: &Reply) -> Alteration {
     let described = catalogue.describe(operation);
     let shape = described.as_ref().and_then(|it| it.reply(edit::is_xml(&healthy.body)));
     let is_described = shape.is_some();
     let (Some(before), Some(after)) = (edit::document(&healthy.body), edit::document(&reply.body)) else {
-        return Some(Alteration { is_described, is_allowed: false, lacks_essentials: true });
+        return Alteration { is_described, is_allowed: false, lacks_essentials: true };
     };
     let keeps_description = shape.is_none_or(|shape| {
         let already = shape.check(&before);
@@ -45,7 +50,7 @@ fn compare(catalogue: &Catalogue, operation: &str, healthy: &Reply, reply: &Repl
         (false, false) => keeps_description && keeps_types(&before, &after),
         _ => false,
     };
-    Some(Alteration { is_described, is_allowed, lacks_essentials: lacks_essentials("", &before, &after) })
+    Alteration { is_described, is_allowed, lacks_essentials: lacks_essentials("", &before, &after) }
 }
 
 /// Stands in where a description is silent: a field may be absent or null, but nothing changes its type.
@@ -116,7 +121,6 @@ mod tests {
 
     fn of_json(operation: &str, healthy: &Value, reply: &Value) -> Alteration {
         compare(&Catalogue::default(), operation, &Reply::json(200, healthy), &Reply::json(200, reply))
-            .unwrap()
     }
 
     #[test]
@@ -135,6 +139,25 @@ mod tests {
                 (is_allowed, operation != "undescribed"),
                 "{reply}"
             );
+        }
+    }
+
+    #[test]
+    fn a_body_that_arrives_whole_is_not_taken_for_a_cut_one() {
+        let healthy = "<R><Id>1</Id></R>";
+        let no_document = Some(Alteration { is_described: false, is_allowed: false, lacks_essentials: true });
+        for (body, is_cut, expected) in [
+            (healthy, false, None),
+            ("<R>", true, None),
+            ("", true, None),
+            ("<R>", false, no_document),
+            ("", false, no_document),
+        ] {
+            let [healthy, reply] = [healthy, body].map(|body| Some(Reply::text(200, "text/xml", body)));
+            let mut exchanges =
+                [Exchange { healthy, reply, size: body.len(), is_cut, ..Exchange::default() }];
+            assess(&mut exchanges, &Catalogue::default());
+            assert_eq!(exchanges[0].alteration, expected, "{body:?}, cut: {is_cut}");
         }
     }
 
@@ -176,11 +199,7 @@ mod tests {
             ("<Arn>", false, true),
         ] {
             let found = compare(&Catalogue::default(), "iam.GetRole", &healthy, &reply(role));
-            assert_eq!(
-                found,
-                Some(Alteration { is_described: false, is_allowed, lacks_essentials }),
-                "{role}"
-            );
+            assert_eq!(found, Alteration { is_described: false, is_allowed, lacks_essentials }, "{role}");
         }
     }
 }

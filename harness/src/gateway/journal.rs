@@ -127,6 +127,7 @@ impl Journal {
         let Some(at) = self.position(entry) else { return };
         let (exchange, mut reply) = (&mut self.exchanges[at], reply.clone());
         reply.body.truncate(cut.unwrap_or(usize::MAX));
+        exchange.is_cut = cut.is_some();
         (exchange.size, exchange.digest) = (reply.body.len(), digest((reply.status, &reply.body)));
         if !self.room.take(&reply.body, exchange) {
             reply.body = Bytes::new();

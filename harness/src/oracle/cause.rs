@@ -76,7 +76,7 @@ fn call_behind<'a>(finding: &Finding, trace: &'a StepTrace) -> Option<&'a Call> 
 
 fn of_faults(step: &Step, trace: &StepTrace) -> Option<(String, Likelihood)> {
     let faulted = trace.traffic.exchanges.iter().filter(|exchange| !exchange.faults.is_empty());
-    let likelihood = faulted.map(|exchange| likelihood_of(exchange, step)).max()?;
+    let likelihood = faulted.map(likelihood_of).max()?;
     let fired = step.faults.iter().zip(&trace.traffic.faults).filter(|(_, used)| used.fired > 0);
     let named: Vec<String> = fired.map(|(fault, _)| describe(fault)).collect();
     Some((some_of(&named, "; "), likelihood))
@@ -98,12 +98,9 @@ fn of_earlier_faults(evidence: &Evidence) -> Option<(String, Likelihood)> {
     None
 }
 
-fn likelihood_of(faulted: &Exchange, step: &Step) -> Likelihood {
-    // A whole body that is empty, or only the start of the healthy one, looks like a cut reply and is none.
-    let mut effects = faulted.faults.iter().filter_map(|at| Some(&step.faults.get(*at)?.effect));
-    let has_another_body = faulted.healthy.is_some() && effects.any(|effect| effect.body.is_some());
+fn likelihood_of(faulted: &Exchange) -> Likelihood {
     match faulted.alteration {
-        None if !has_another_body => Likelihood::Transient,
+        None => Likelihood::Transient,
         Some(alteration) if alteration.is_allowed && !alteration.lacks_essentials => Likelihood::Optional,
         _ => Likelihood::Unlikely,
     }
@@ -208,19 +205,12 @@ mod tests {
         for (effect, alteration, expected) in [
             ("status = 500", None, "a_b, transient, x.Get: status 500"),
             ("remove = \"$.a.b\"", altered(true, false), "a_b, optional, x.Get: $.a.b is missing"),
+            ("body = \"\"", altered(false, true), "a_b, unlikely, x.Get: no body"),
             ("null = \"$.a\"", altered(true, true), "a_b, unlikely, x.Get: $.a is null"),
             ("set = { \"$.a\" = 1 }", altered(false, false), "a_b, unlikely, x.Get: $.a is 1"),
         ] {
             assert_eq!(cause(&[faulted(effect, alteration)]), expected);
         }
-    }
-
-    #[test]
-    fn a_success_with_no_body_has_lost_its_payload() {
-        let mut steps = [faulted("body = \"\"", None)];
-        let exchange = &mut steps[0].1.traffic.exchanges[0];
-        exchange.healthy = exchange.reply.clone();
-        assert_eq!(cause(&steps), "a_b, unlikely, x.Get: no body");
     }
 
     #[test]

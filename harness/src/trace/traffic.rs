@@ -34,6 +34,9 @@ pub(crate) struct Exchange {
     pub healthy: Option<Reply>,
     /// The length of the reply's body.
     pub size: usize,
+    /// Whether the connection broke before the end of the body.
+    #[serde(default)]
+    pub is_cut: bool,
     /// Equal for equal replies.
     pub digest: u64,
     /// The step's faults that fired on it, by position.

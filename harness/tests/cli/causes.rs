@@ -48,6 +48,18 @@ fn a_missing_field_is_optional_and_a_missing_payload_is_unlikely() {
 }
 
 #[test]
+fn a_success_with_no_body_is_unlikely_however_the_fault_says_it() {
+    let main =
+        "provider \"aws\" { region = \"us-east-1\" }\nresource \"aws_iam_user\" \"a\" { name = \"a\" }";
+    for effect in ["empty = \"$\"", "remove = \"$.CreateUserResponse\"", "body = \"\""] {
+        let fault = format!("operation = \"iam.CreateUser\"\n{effect}");
+        let create = step_with_fault("create", "apply", &fault, "");
+        let ran = Folder::scenario(main, &["format = 2", ON_NEW_AWS, &create]).run(&[]).exits(1);
+        assert_eq!(cause(&ran)[3], "unlikely", "{effect}");
+    }
+}
+
+#[test]
 fn the_site_of_a_crash_in_a_helper_is_its_caller_and_the_signature_keeps_the_helper() {
     let main = r#"
 provider "aws" { region = "us-east-1" }
