@@ -41,7 +41,7 @@ pub fn a_folder_that_reads_a_kubeconfig_gets_a_cluster_under_its_contexts_name()
     folder.provoke(&["init", "."]).exits(0);
     assert!(folder.read("scenario.hcl").contains("\ncluster {}\n"));
     folder.write("scenario.hcl", "title = \"No cluster\"");
-    run().exits(1).says("misdirected").says("add `cluster {}`");
+    run().exits(1).says("misdirected").says("\n  cluster {}\n");
     let expects =
         "step \"plan\" {\ncommand = \"plan\"\nexpect \"error\" { matches = \"acme. does not exist\" }\n}";
     folder.write("scenario.hcl", format!("title = \"No context\"\ncluster {{}}\n{expects}"));
