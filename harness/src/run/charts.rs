@@ -32,8 +32,11 @@ fn urls_in(code: &str) -> BTreeSet<Url> {
 
 /// A repository that cannot be had is no error, since the run may not ask for it. A gap then gives the reason.
 pub(super) fn gather(code: &str, store: &Store) -> Vec<Repository> {
-    static WORD: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#""([\w.+*^~<>=, -]{1,80})""#).expect("valid"));
+    static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#""([\w.+*^~<>=, -]+)""#).expect("valid"));
+    let urls = urls_in(code);
+    if urls.is_empty() {
+        return Vec::new();
+    }
     let words: BTreeSet<String> = WORD.captures_iter(code).map(|found| found[1].into()).collect();
     let fetch = |url: Url| {
         let files = store.charts(&url, &words).map_err(|error| error.summary());
@@ -41,7 +44,7 @@ pub(super) fn gather(code: &str, store: &Store) -> Vec<Repository> {
         Repository { url: url.into(), files }
     };
     std::thread::scope(|scope| {
-        let fetching = Vec::from_iter(urls_in(code).into_iter().map(|url| scope.spawn(move || fetch(url))));
+        let fetching = Vec::from_iter(urls.into_iter().map(|url| scope.spawn(move || fetch(url))));
         fetching.into_iter().filter_map(|thread| thread.join().ok()).collect()
     })
 }

@@ -27,8 +27,10 @@ fn names<'a>(texts: &'a [String], settings: &[&str]) -> BTreeSet<&'a str> {
     if !words.any(|word| settings.contains(&word)) {
         return BTreeSet::new();
     }
-    let quoted = Regex::new(r#""([\w.:@+/-]{1,200})""#).expect("a valid regex");
-    texts.iter().flat_map(|text| quoted.captures_iter(text)).map(|found| found.extract::<1>().1[0]).collect()
+    // A bound in the pattern would repeat all of Unicode's letters that often, which is slow to compile.
+    let quoted = Regex::new(r#""([\w.:@+/-]+)""#).expect("a valid regex");
+    let found = texts.iter().flat_map(|text| quoted.captures_iter(text));
+    found.map(|found| found.extract::<1>().1[0]).filter(|name| name.chars().count() <= 200).collect()
 }
 
 /// Adds the names in `texts` to the files under `home`, but for those whose absence the scenario `expects`.
@@ -95,4 +97,17 @@ fn add_contexts(file: &Path, names: BTreeSet<&str>) -> std::io::Result<()> {
     let others = others.map(|name| json!({"name": name, "context": own["context"]}));
     config["contexts"] = [own.clone()].into_iter().chain(others).collect();
     write(file, config.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_has_up_to_200_letters_of_any_script() {
+        let [longest, too_long] = [200, 201].map(|length| "é".repeat(length));
+        let texts = [format!(r#"profile = var.p ? "{too_long}" : "{longest}" # "two words" "dev""#)];
+        assert_eq!(names(&texts, &["profile"]), BTreeSet::from(["dev", &longest]));
+        assert_eq!(names(&texts, &["config_context"]), BTreeSet::new());
+    }
 }
