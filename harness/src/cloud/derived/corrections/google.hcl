@@ -117,3 +117,12 @@ operation "sql.instances.update" {
 operation "storage.buckets.get" {
   lookup = ["google_storage_bucket"]
 }
+
+# A service's own account, to which configurations grant roles.
+operation "serviceusage.services.generateServiceIdentity" {
+  reply = { response = { email = "service-123456789012@gcp-sa-agent.iam.gserviceaccount.com" } }
+}
+
+operation "storage.projects.serviceAccount.get" {
+  reply = { email_address = "service-123456789012@gs-project-accounts.iam.gserviceaccount.com" }
+}

@@ -56,3 +56,23 @@ fn each_object_has_a_policy_of_its_own() {
     assert_eq!(api.ok(&format!("GET {SHELF}:getIamPolicy"), Null)["bindings"], bindings);
     assert_eq!(api.ok("GET /projects/p/shelves/b:getIamPolicy", Null)["bindings"], Null);
 }
+
+#[test]
+fn a_service_s_own_account_has_an_address() {
+    let ask = |origin, id: &str, verb: &str, path: &str| {
+        let name = id.split('.').next().unwrap();
+        let method = json!({"id": id, "httpMethod": verb, "path": format!("v1/projects/{{p}}/{path}")});
+        let description = json!({"name": name, "methods": {"only": method}});
+        let file = format!("{name}.v1.json");
+        let mut api =
+            Client::new(origin, Some(("google-api-python-client", &file, description)), Sources::default());
+        api.presumes = true;
+        api.ok(&format!("{verb} /projects/p/{path}"), Null)
+    };
+    let (id, path) = ("serviceusage.services.generateServiceIdentity", "services/s:generateServiceIdentity");
+    let operation = ask("https://serviceusage.googleapis.com/v1", id, "POST", path);
+    assert_eq!(operation["response"]["email"], "service-123456789012@gcp-sa-agent.iam.gserviceaccount.com");
+    let id = "storage.projects.serviceAccount.get";
+    let account = ask("https://storage.googleapis.com/v1", id, "GET", "serviceAccount");
+    assert_eq!(account["email_address"], "service-123456789012@gs-project-accounts.iam.gserviceaccount.com");
+}
