@@ -159,8 +159,9 @@ pub(crate) fn tls_crypto() -> std::sync::Arc<rustls::crypto::CryptoProvider> {
 
 /// Matches `text` against a pattern in which `*` stays between two slashes and `**` crosses them.
 pub(crate) fn glob(pattern: &str, text: &str) -> bool {
-    // Most patterns fail at their start.
-    if !text.starts_with(pattern.split('*').next().unwrap_or_default()) {
+    // Most patterns fail at their start or at their end.
+    let (start, end) = (pattern.split('*').next(), pattern.rsplit('*').next());
+    if !text.starts_with(start.unwrap_or_default()) || !text.ends_with(end.unwrap_or_default()) {
         return false;
     }
     let (mut pattern, text) = (pattern.as_bytes(), text.as_bytes());

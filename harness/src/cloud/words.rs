@@ -1,8 +1,9 @@
 //! The words in the names of operations, shapes and fields, in one spelling.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 pub(super) type Words = Arc<[String]>;
 

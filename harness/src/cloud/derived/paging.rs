@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::cloud::words::stem;
+use crate::cloud::words::{Memo, stem};
 
 const SIZES: [&str; 8] =
     ["maxresult", "maxitem", "maxrecord", "maxkey", "limit", "pagesize", "perpage", "maximumresult"];
@@ -19,7 +19,8 @@ const TOKENS: [&str; 9] = [
 ];
 
 pub(crate) fn is_token(name: &str) -> bool {
-    TOKENS.contains(&&*stem(name))
+    thread_local!(static KNOWN: Memo<bool> = Memo::default());
+    KNOWN.with(|known| known.get(name, |name| TOKENS.contains(&&*stem(name))))
 }
 
 pub(super) fn is_size(name: &str) -> bool {

@@ -5,17 +5,35 @@ use std::time::{Duration, Instant};
 
 use nix::unistd::gettid;
 
-use super::threads::{self, Thread, Threads, Wait};
+use super::threads::{self, Threads, Wait};
 use super::vdso::{Shifted, Site};
 use super::{Clock, Role};
 use crate::sandbox::processes::{ids_in, parent, status_field};
 
 /// The pause between looks grows from the first to the second while there is nothing to skip.
 const PAUSE: (Duration, Duration) = (Duration::from_micros(50), Duration::from_millis(8));
+/// Each look costs a wake-up, so the first after a jump waits half as long as the last jump kept the provider busy, up to this.
+const LONGEST_FIRST_PAUSE: Duration = Duration::from_millis(2);
+/// Calls come in quick rows. For this long after one, it is cheaper to keep looking than to be woken by the next.
+const ROW_OF_CALLS: Duration = Duration::from_millis(100);
 /// Most calls end sooner than this, and looking at their threads would only cost time.
 const SHORT_CALL: Duration = Duration::from_millis(4);
 /// A jump may land this far past a timer, which spares a round of waking for the remainder.
 const SLACK: Duration = Duration::from_millis(5);
+
+/// What a look at the threads has led to.
+enum Look {
+    Jumped,
+    /// A jump may follow at once.
+    Nearer,
+    Busy,
+}
+
+impl Look {
+    fn nearer_if(is_nearer: bool) -> Self {
+        if is_nearer { Self::Nearer } else { Self::Busy }
+    }
+}
 
 struct Process {
     role: Role,
@@ -54,6 +72,10 @@ pub(super) fn drive(clock: &Clock) -> String {
     loop {
         std::thread::sleep(pause);
         let mut state = clock.state();
+        if state.calls == 0 && state.calls_since.is_some_and(|since| since.elapsed() < ROW_OF_CALLS) {
+            pause = SHORT_CALL;
+            continue;
+        }
         while state.calls == 0 {
             state.jumper_asleep = true;
             state = clock.0.call_began.wait(state).expect("nothing panics while it holds the clock");
@@ -65,11 +87,13 @@ pub(super) fn drive(clock: &Clock) -> String {
             pause = SHORT_CALL - age + PAUSE.0;
             continue;
         }
-        match if held { Ok(false) } else { jumper.step(clock) } {
-            Ok(true) => pause = PAUSE.0,
-            Ok(false) => pause = (pause * 2).min(PAUSE.1),
+        let since_jump = jumper.woken.elapsed();
+        pause = match if held { Ok(Look::Busy) } else { jumper.step(clock) } {
+            Ok(Look::Jumped) => (since_jump / 2).clamp(PAUSE.0, LONGEST_FIRST_PAUSE),
+            Ok(Look::Nearer) => PAUSE.0,
+            Ok(Look::Busy) => (pause * 2).min(PAUSE.1),
             Err(reason) => return reason,
-        }
+        };
     }
 }
 
@@ -91,27 +115,27 @@ fn hosts_provisioners(pid: u32) -> bool {
 }
 
 impl Jumper {
-    /// Jumps if it may. Says whether it got nearer to doing so.
-    fn step(&mut self, clock: &Clock) -> Result<bool, String> {
+    /// Jumps if it may.
+    fn step(&mut self, clock: &Clock) -> Result<Look, String> {
         let suspect = self.suspect.and_then(|(pid, tid)| self.processes.get(&pid)?.threads.0.get(&tid));
         match (suspect.and_then(|thread| thread.wait().ok()), self.suspect) {
-            (Some(Wait::Busy), _) => return Ok(false),
+            (Some(Wait::Busy), _) => return Ok(Look::Busy),
             (Some(Wait::Napping), Some((pid, tid))) if self.processes[&pid].shifted.is_some() => {
                 wake(pid, tid);
-                return Ok(true);
+                return Ok(Look::Nearer);
             }
             _ => {}
         }
         for (&pid, &role) in &clock.state().processes {
             self.processes.entry(pid).or_insert(Process { role, threads: Threads::default(), shifted: None });
         }
-        // Each thread is looked at twice. If none has run or been woken in between, there was an instant at
-        // which all were waiting, and so nothing was on its way from one to another.
-        let (mut progress, mut timed) = (Vec::new(), Vec::new());
-        for (&pid, process) in &self.processes {
+        let (mut waiting, mut timed) = (Vec::new(), Vec::new());
+        // The providers are the latest processes, and the likeliest to be busy.
+        for (&pid, process) in self.processes.iter().rev() {
             for (&tid, thread) in process.threads.0.iter().filter(|(tid, _)| **tid != self.own_thread) {
-                progress.push((thread, thread.progress()));
-                match thread.wait() {
+                let wait = thread.wait();
+                waiting.extend(wait.iter().map(|wait| (thread, *wait)));
+                match wait {
                     Ok(Wait::Untimed) => {}
                     Ok(wait @ (Wait::Futex(_) | Wait::Poll(_))) => {
                         if process.role == Role::Provider {
@@ -121,29 +145,32 @@ impl Jumper {
                     Ok(Wait::Napping) if process.shifted.is_some() => {
                         self.suspect = Some((pid, tid));
                         wake(pid, tid);
-                        return Ok(true);
+                        return Ok(Look::Nearer);
                     }
                     Ok(Wait::Busy | Wait::Napping) => {
                         self.suspect = Some((pid, tid));
-                        return Ok(self.forget_ended(clock, pid));
+                        return Ok(Look::nearer_if(tid == pid && self.forget_ended(clock, pid)));
                     }
                     Err(cause)
                         if cause.kind() == std::io::ErrorKind::PermissionDenied && parent(pid).is_some() =>
                     {
                         return Err(format!("this machine forbids looking into child processes ({cause})"));
                     }
-                    Err(_) => return Ok(self.refresh(clock)),
+                    Err(_) => return Ok(Look::nearer_if(self.refresh(clock))),
                 }
             }
         }
-        let still_waits = |thread: &Thread| thread.wait().is_ok_and(|wait| wait != Wait::Busy);
-        let unchanged =
-            progress.iter().all(|(thread, before)| still_waits(thread) && thread.progress() == *before);
+        // Each thread is looked at twice more. If none has run or been woken in between, there was an instant at
+        // which all were waiting, and so nothing was on its way from one to another.
+        let progress = Vec::from_iter(waiting.iter().map(|(thread, _)| thread.progress()));
+        let unchanged = waiting.iter().zip(progress).all(|((thread, wait), before)| {
+            thread.wait().is_ok_and(|now| now == *wait) && thread.progress() == before
+        });
         self.suspect = None;
         if !unchanged || self.refresh(clock) || self.a_child_runs(clock) || clock.state().holds > 0 {
-            return Ok(false);
+            return Ok(Look::Busy);
         }
-        self.jump(clock, &timed)
+        Ok(if self.jump(clock, &timed)? { Look::Jumped } else { Look::Busy })
     }
 
     fn jump(&mut self, clock: &Clock, timed: &[(u32, u32, Wait)]) -> Result<bool, String> {

@@ -98,9 +98,11 @@ impl<'a> Facts<'a> {
         self.exactly(name).or_else(|| {
             // `RouteTableId` is not the `AssociationId` of a route table association.
             let is_as_own = |own: &[String]| kind.naming(name).is_none() || kind.naming(own).is_some();
+            let core = Vec::from_iter(letters(kind.core(name)));
+            let has_core = |own: &[String]| letters(kind.core(own)).eq(core.iter().copied());
             self.0
                 .iter()
-                .find(|(own, _)| kind.has_same_core(own, name) && !is_taken(own) && is_as_own(own))
+                .find(|(own, _)| has_core(own) && !is_taken(own) && is_as_own(own))
                 .map(|(_, value)| *value)
         })
     }

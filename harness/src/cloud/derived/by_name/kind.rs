@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::cloud::words::{Memo, Words, letters, words};
+use crate::cloud::words::{Memo, Words, words};
 
 const PREPOSITIONS: [&str; 7] = ["for", "by", "in", "of", "from", "to", "with"];
 /// Words that name a form of an object, and no other object.
@@ -104,10 +104,6 @@ impl Kind {
         let is_telling = |word: &String| !is_form(word) || word == "type" || word == "description";
         let has_telling = name[own..].iter().any(is_telling);
         name[own..].iter().filter(move |word| !has_telling || is_telling(word))
-    }
-
-    pub fn has_same_core(&self, one: &[String], other: &[String]) -> bool {
-        letters(self.core(one)).eq(letters(self.core(other)))
     }
 
     pub fn shared(&self, words: &[String]) -> usize {

@@ -12,10 +12,14 @@ use crate::cloud::derived::Call;
 use crate::cloud::derived::correction::Effect;
 use crate::cloud::model::{Shape, Type};
 use crate::cloud::records::Records;
-use crate::cloud::words::words;
+use crate::cloud::words::{Memo, words};
 
 pub(super) fn is_tags(name: &str) -> bool {
-    matches!(&subject(name).join(" ")[..], "tag" | "resource tag" | "add tag" | "tag to add")
+    thread_local!(static KNOWN: Memo<bool> = Memo::default());
+    let is_tags = |name: &str| {
+        matches!(&subject(name).join(" ")[..], "tag" | "resource tag" | "add tag" | "tag to add")
+    };
+    KNOWN.with(|known| known.get(name, is_tags))
 }
 
 fn ending<'a>(entry: &'a Value, word: &str) -> Option<&'a Value> {

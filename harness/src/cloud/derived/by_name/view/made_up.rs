@@ -1,5 +1,7 @@
 //! The fields of a reply that no client has written.
 
+use std::cell::LazyCell;
+
 use serde_json::{Value, json};
 
 use super::{At, MADE_UP_DEPTH, View};
@@ -99,13 +101,15 @@ impl View<'_> {
         }
         let is_status = status::is_status(name)
             || (status::is_status(&words(at.name)) && ["code", "name", "value"].contains(&&*name.concat()));
-        let is_own_status = at.is_whole
-            || !self.call.derived.plan().is_settable(self.kind(), &words(at.name))
-            || status::is_status(&words(at.name));
-        let is_set_apart = name.len() > 1
-            && !self.kind().includes(&name[..name.len() - 1])
-            && self.is_settable(at, field, name);
-        if is_status && is_text && ((is_own_status && !is_set_apart) || field.required) {
+        let is_own_status = || {
+            at.is_whole
+                || !self.call.derived.plan().is_settable(self.kind(), &words(at.name))
+                || status::is_status(&words(at.name))
+        };
+        let is_settable = LazyCell::new(|| self.is_settable(at, field, name));
+        let is_set_apart =
+            || name.len() > 1 && !self.kind().includes(&name[..name.len() - 1]) && *is_settable;
+        if is_status && is_text && ((is_own_status() && !is_set_apart()) || field.required) {
             return Some(self.status(at, field, name).into());
         }
         let naming =
@@ -119,7 +123,7 @@ impl View<'_> {
             Some((held, Naming::Id)) => return Some(held.record["id"].clone()),
             // A name that a client may leave out stays out.
             Some((held, Naming::Name))
-                if (field.required || !self.is_settable(at, field, name))
+                if (field.required || !*is_settable)
                     && !name.last().is_some_and(|last| ["policy", "schema"].contains(&last.as_str())) =>
             {
                 return Some(
@@ -168,17 +172,13 @@ impl View<'_> {
         let is_wanted = field.required
             || is_time
             || is_status && !is_text && at.is_whole
-            || (at.depth < MADE_UP_DEPTH && !self.is_settable(at, field, name));
+            || (at.depth < MADE_UP_DEPTH && !*is_settable);
         match inner.shape.shape() {
             _ if !is_wanted => None,
             Shape::Object(_) => Some(self.object(inner, &Facts::default())),
             Shape::List(_) => Some(json!([])),
             Shape::Map(_) => Some(json!({})),
-            Shape::Text(text)
-                if text.values.is_empty() && text.least == 0 && self.is_settable(at, field, name) =>
-            {
-                Some("".into())
-            }
+            Shape::Text(text) if text.values.is_empty() && text.least == 0 && *is_settable => Some("".into()),
             Shape::Text(_) if name.last().is_some_and(|last| last == "region") => {
                 Some(identity::region(self.call).into())
             }

@@ -17,6 +17,7 @@ use crate::cloud::words::{Words, words};
 /// How many objects deep fields are made up, and how deep those that the description requires.
 const MADE_UP_DEPTH: usize = 3;
 const DEEPEST: usize = 8;
+const NAMINGS: [&str; 3] = ["id", "name", "arn"];
 
 pub(super) struct View<'a> {
     call: Call<'a>,
@@ -184,13 +185,12 @@ impl<'a> View<'a> {
         let kind = if at.is_whole { self.kind().clone() } else { Kind::named(at.name) };
         let written = facts.find(name, &kind, is_taken).filter(|_| !is_overruled).or_else(|| {
             // `Subnets` has objects for what was sent as `SubnetIds`.
-            let by = |word: &str| {
-                Some([&subject(&field.name)[..], &[word.into()]].concat()).filter(|it| !is_taken(it))
-            };
-            ["id", "name", "arn"]
-                .into_iter()
-                .filter(|_| !is_status && !subject(&field.name).is_empty())
-                .find_map(|word| facts.exactly(&by(word)?))
+            let subject = Some(subject(&field.name)).filter(|it| !is_status && !it.is_empty())?;
+            let mut name = [&subject[..], &[String::new()]].concat();
+            NAMINGS.into_iter().find_map(|word| {
+                word.clone_into(&mut name[subject.len()]);
+                facts.exactly(&name).filter(|_| !is_taken(&name))
+            })
         });
         if written.is_none() && self.call.correction().omit.contains(&field.name) {
             return None;
