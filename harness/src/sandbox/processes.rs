@@ -43,6 +43,13 @@ pub(crate) fn signal(pid: u32, signal: Signal) {
     let _ = kill(Pid::from_raw(pid as i32), signal);
 }
 
+/// From now on this thread, and all that it starts, does not take the processor from another when it wakes. A provider and
+/// its caller then switch less often.
+pub(crate) fn run_as_batch() {
+    // SAFETY: the parameters are plain numbers, and outlive the call. If it fails, the work only costs more.
+    unsafe { libc::sched_setscheduler(0, libc::SCHED_BATCH, &std::mem::zeroed()) };
+}
+
 /// The CPU time of this process, or of the children that it has waited for.
 pub(crate) fn cpu_time(who: UsageWho) -> Duration {
     let micros =

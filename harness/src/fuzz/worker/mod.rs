@@ -25,7 +25,7 @@ use crate::base::error::Result;
 use crate::plugin::coverage::Service;
 use crate::run::Prepared;
 use crate::run::rig::Rig;
-use crate::sandbox::processes::{cpu_time, release_memory};
+use crate::sandbox::processes::{cpu_time, release_memory, run_as_batch};
 use crate::sandbox::{Inside, Sandbox, reply};
 use crate::scenario::Step;
 use crate::trace::StepTrace;
@@ -148,6 +148,7 @@ async fn from_provider(rig: Rig, covering: Covering, selection: &Selection) -> R
 /// The sandbox's side of a [`Worker`].
 pub(crate) async fn serve(mut inside: Inside) -> Result<()> {
     let (job, Brief { covering, whole }) = inside.request().await?;
+    run_as_batch();
     let rig = Rig::new(&inside, job)?;
     let (mut executor, mut healthy) = match whole {
         Some(selection) => from_provider(rig, covering, &selection).await?,
