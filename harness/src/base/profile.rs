@@ -21,6 +21,7 @@ pub(crate) struct Profile {
     pub authority_variables: &'static [&'static str],
     /// Each variable that takes an endpoint, and the path that follows the gateway's address in it.
     pub endpoint_variables: Variables,
+    pub replay: Replay,
     /// What makes it log bodies, beside `TF_LOG`.
     pub debug_variables: Variables,
     /// Whether provoke's own debug logs set those too.
@@ -52,6 +53,20 @@ pub(crate) enum KubernetesUse {
     Client,
 }
 
+/// How a bundle's program in Go leads a provider to its replies. Only on Linux does Go trust a certificate that the
+/// environment names. Each provider that has a way also obeys the proxy variables, which catch its other requests.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Replay {
+    /// It might reach the real service, so no program is written.
+    Unknown,
+    /// The proxy is enough: it takes an authority of its own, has its address from a kubeconfig, or makes no request.
+    Proxy,
+    /// By its endpoint variables.
+    Endpoints,
+    /// By a variable for each of its settings that has this ending, which is the setting's name after this prefix.
+    EndpointSettings { prefix: &'static str, ending: &'static str },
+}
+
 const ORDINARY: Profile = Profile {
     names: &[],
     namespace: None,
@@ -61,6 +76,7 @@ const ORDINARY: Profile = Profile {
     metadata_variables: &[],
     authority_variables: &[],
     endpoint_variables: &[],
+    replay: Replay::Unknown,
     debug_variables: &[],
     logs_bodies_in_bundles: false,
     kubernetes: KubernetesUse::None,
@@ -92,6 +108,7 @@ pub(crate) const PROFILES: &[Profile] = &[
         ],
         authority_variables: &["AWS_CA_BUNDLE"],
         endpoint_variables: &[("AWS_ENDPOINT_URL", "")],
+        replay: Replay::Proxy,
         descriptions: &[descriptions::AWS],
         uses_moto: true,
         token_programs: &["aws", "aws-iam-authenticator"],
@@ -142,6 +159,7 @@ pub(crate) const PROFILES: &[Profile] = &[
             ("GOOGLE_COMPUTE_CUSTOM_ENDPOINT", "/compute/v1/"),
             ("GOOGLE_COMPUTE_BETA_CUSTOM_ENDPOINT", "/compute/beta/"),
         ],
+        replay: Replay::EndpointSettings { prefix: "GOOGLE_", ending: "_custom_endpoint" },
         descriptions: &[descriptions::GOOGLE],
         token_programs: &["gke-gcloud-auth-plugin"],
         first_fault: Some(("gke.clusters.get", "$.networkConfig")),
@@ -160,6 +178,7 @@ pub(crate) const PROFILES: &[Profile] = &[
         settings: &[("s3_access_key", "provoke-fake-key"), ("s3_secret_key", "provoke-fake-secret")],
         credentials: &[("IONOS_TOKEN", "provoke-fake-token")],
         endpoint_variables: &[("IONOS_API_URL", "/cloudapi/v6")],
+        replay: Replay::Endpoints,
         debug_variables: &[("IONOS_DEBUG", "true"), ("IONOS_LOG_LEVEL", "trace")],
         logs_bodies_in_bundles: true,
         // Its object storage speaks S3.
@@ -172,13 +191,16 @@ pub(crate) const PROFILES: &[Profile] = &[
         namespace: Some("linode"),
         credentials: &[("LINODE_TOKEN", "provoke-fake-token")],
         endpoint_variables: &[("LINODE_URL", "")],
+        replay: Replay::Endpoints,
         debug_variables: &[("LINODE_DEBUG", "true")],
         kubernetes: KubernetesUse::WaitsForNodes,
         descriptions: &[descriptions::LINODE, descriptions::AWS],
         first_fault: Some(("lke.GetLKECluster", "$.control_plane")),
         ..ORDINARY
     },
-    Profile { names: &["kubernetes", "kubernetes-alpha", "kubectl", "kustomization"], ..KUBERNETES_CLIENT },
+    Profile { names: &["kubernetes"], replay: Replay::Proxy, ..KUBERNETES_CLIENT },
+    Profile { names: &["null", "random", "time"], replay: Replay::Proxy, ..ORDINARY },
+    Profile { names: &["kubernetes-alpha", "kubectl", "kustomization"], ..KUBERNETES_CLIENT },
     Profile { names: &["helm"], installs_charts: true, ..KUBERNETES_CLIENT },
     Profile {
         names: &["digitalocean"],
@@ -203,6 +225,11 @@ pub(crate) const PROFILES: &[Profile] = &[
 /// The profile of a provider, by its type.
 pub(crate) fn of(name: &str) -> &'static Profile {
     PROFILES.iter().find(|profile| profile.names.contains(&name)).unwrap_or(&ORDINARY)
+}
+
+/// The names of a provider and of its beta, which are built from one source. Empty for any other.
+pub(crate) fn twins(name: &str) -> &'static [&'static str] {
+    Some(of(name).names).filter(|names| names.iter().any(|it| it.ends_with("-beta"))).unwrap_or_default()
 }
 
 /// One column of the table, for every provider.

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use zip::write::SimpleFileOptions;
 
-use super::{Bundle, Form, SCENARIO};
+use super::family::{FAMILIES, SCENARIOS, TABLE};
+use super::{Bundle, Form, SCENARIO, repro};
 use crate::base::error::{Context, Error, Result};
 use crate::base::json::FORMAT;
 use crate::base::scratch::Scratch;
@@ -16,25 +17,39 @@ use crate::report::{text, timeline};
 use crate::scenario::files_under;
 use crate::trace::{Binary, har};
 
-const REPORT: &str = "report.md";
-const FACTS: &str = "bundle.json";
+pub(super) const REPORT: &str = "report.md";
+pub(super) const FACTS: &str = "bundle.json";
 const ZIP: &str = "bundle.zip";
 pub(super) const TIMELINE: &str = "timeline.html";
 pub(super) const HAR: &str = "exchanges.har";
 pub(super) const DEBUG_LOG: &str = "debug.log";
 pub(super) const PANIC: &str = "panic.txt";
-const ALL: [&str; 8] = [REPORT, FACTS, ZIP, TIMELINE, HAR, DEBUG_LOG, PANIC, SCENARIO];
+const ALL: [&str; 12] = [
+    REPORT,
+    FACTS,
+    ZIP,
+    TIMELINE,
+    HAR,
+    DEBUG_LOG,
+    PANIC,
+    SCENARIO,
+    repro::FOLDER,
+    TABLE,
+    SCENARIOS,
+    FAMILIES,
+];
 /// What GitHub takes as an attachment.
 const LARGEST_ZIP: usize = 25_000_000;
 
-struct File {
-    name: String,
-    contents: Vec<u8>,
+#[derive(Clone)]
+pub(super) struct File {
+    pub name: String,
+    pub contents: Vec<u8>,
     mode: u32,
 }
 
 impl File {
-    fn text(name: &str, text: String) -> Self {
+    pub fn text(name: &str, text: String) -> Self {
         Self { name: name.into(), contents: text.into(), mode: 0o644 }
     }
 }
@@ -60,6 +75,10 @@ impl Destination {
         }
     }
 
+    pub fn of_family(&self, name: &str) -> Self {
+        Self(self.0.join(FAMILIES).join(name))
+    }
+
     pub fn report(&self) -> PathBuf {
         self.0.join(REPORT)
     }
@@ -78,8 +97,21 @@ impl Destination {
         }
     }
 
+    /// Gives a warning if the zip had to leave something out, or is too large all the same.
+    pub(super) fn write_with_zip(&self, mut files: Vec<File>) -> Result<Option<String>> {
+        let (mut archive, mut warning) = (zip(&files.iter().collect::<Vec<_>>())?, None);
+        if archive.len() > LARGEST_ZIP {
+            archive =
+                zip(&files.iter().filter(|it| ![HAR, DEBUG_LOG].contains(&&*it.name)).collect::<Vec<_>>())?;
+            let still = if archive.len() > LARGEST_ZIP { ", and is too large even so" } else { "" };
+            warning = Some(format!("GitHub takes 25 MB, so the zip leaves out {HAR} and {DEBUG_LOG}{still}"));
+        }
+        files.push(File { name: ZIP.into(), contents: archive, mode: 0o644 });
+        self.write(&files).map(|()| warning)
+    }
+
     /// An earlier bundle stays until all of the new one is on the disk.
-    fn write(&self, files: &[File]) -> Result<()> {
+    pub(super) fn write(&self, files: &[File]) -> Result<()> {
         let write = || {
             fs::create_dir_all(&self.0)?;
             let staging = Scratch::within(&self.0)?;
@@ -105,6 +137,17 @@ fn remove(path: &Path) -> std::io::Result<()> {
     }
 }
 
+/// The files of `dir`, as those of a bundle's `folder`.
+pub(super) fn files_of(dir: &Path, folder: &str) -> Result<Vec<File>> {
+    let file = |name: PathBuf| {
+        let (path, name) = (dir.join(&name), format!("{folder}/{}", name.display()));
+        let read = || Ok::<_, std::io::Error>((fs::read(&path)?, path.metadata()?.permissions().mode()));
+        let (contents, mode) = read().or_machine(format_args!("cannot read {name}"))?;
+        Ok(File { name, contents, mode: if mode & 0o100 == 0 { 0o644 } else { 0o755 } })
+    };
+    files_under(dir)?.into_iter().map(file).collect()
+}
+
 fn zip(files: &[&File]) -> Result<Vec<u8>> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for file in files {
@@ -118,24 +161,15 @@ fn zip(files: &[&File]) -> Result<Vec<u8>> {
 impl Bundle {
     /// Gives a warning if the zip had to leave something out, or is too large all the same.
     pub fn write(&mut self, out: &Destination, form: Option<Form>) -> Result<Option<String>> {
-        let command = self.command();
-        let command = self.secrets.redactor.text(&command);
-        for probe in self.bisection.iter_mut().flat_map(|bisection| &mut bisection.runs) {
-            probe.reason = self.secrets.redactor.text(&probe.reason);
-        }
-        let mut files = self.files(form, &command)?;
-        let (mut archive, mut warning) = (zip(&files.iter().collect::<Vec<_>>())?, None);
-        if archive.len() > LARGEST_ZIP {
-            archive =
-                zip(&files.iter().filter(|it| ![HAR, DEBUG_LOG].contains(&&*it.name)).collect::<Vec<_>>())?;
-            let still = if archive.len() > LARGEST_ZIP { ", and is too large even so" } else { "" };
-            warning = Some(format!("GitHub takes 25 MB, so the zip leaves out {HAR} and {DEBUG_LOG}{still}"));
-        }
-        files.push(File { name: ZIP.into(), contents: archive, mode: 0o644 });
-        out.write(&files).map(|()| warning)
+        out.write_with_zip(self.files(form)?)
     }
 
-    fn files(&self, form: Option<Form>, command: &str) -> Result<Vec<File>> {
+    pub(super) fn files(&mut self, form: Option<Form>) -> Result<Vec<File>> {
+        let (command, redactor) = (self.command(), &mut self.reduced.secrets.redactor);
+        let command = redactor.text(&command);
+        for probe in self.bisection.iter_mut().flat_map(|bisection| &mut bisection.runs) {
+            probe.reason = redactor.text(&probe.reason);
+        }
         let pages = self.outcome.steps().map(|(step, trace, _)| har::Page {
             title: format!("{} ({})", step.name, step.command),
             exchanges: (&trace.traffic.exchanges).into(),
@@ -146,19 +180,14 @@ impl Bundle {
         });
         let mut files = vec![
             File::text(FACTS, format!("{:#}\n", self.facts())),
-            File::text(REPORT, self.issue(form, command)),
+            File::text(REPORT, self.issue(form, &command)),
             File::text(TIMELINE, timeline::page(&self.outcome, &self.finding)),
             File::text(HAR, har::write(&pages.collect::<Vec<_>>())),
             File::text(DEBUG_LOG, logs.collect()),
         ];
         files.extend(self.crash_text().map(|crash| File::text(PANIC, text::lines(crash) + "\n")));
-        let dir = &self.outcome.scenario.dir;
-        for name in files_under(dir)? {
-            let (path, name) = (dir.join(&name), format!("{SCENARIO}/{}", name.display()));
-            let read = || Ok::<_, std::io::Error>((fs::read(&path)?, path.metadata()?.permissions().mode()));
-            let (contents, mode) = read().or_machine(format_args!("cannot read {name}"))?;
-            files.push(File { name, contents, mode: if mode & 0o100 == 0 { 0o644 } else { 0o755 } });
-        }
+        files.extend(files_of(&self.outcome.scenario.dir, SCENARIO)?);
+        files.extend(self.repro.iter().flatten().map(|(name, text)| File::text(name, text.clone())));
         Ok(files)
     }
 
@@ -182,8 +211,10 @@ impl Bundle {
             "reproduced": self.reproduced,
             "reproduced_plain": self.plain_verdict().0,
             "binaries": Binary::in_results(&self.outcome.trace.binaries),
-            "shrinking": self.shrinking,
-            "redacted": self.secrets.redactor.replaced(),
+            "shrinking": self.reduced.shrinking,
+        "kept_literals": self.reduced.kept,
+        "go_repro": self.repro.is_ok(),
+            "redacted": self.reduced.secrets.redactor.replaced(),
             "bisect": self.bisection,
         })
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::files::{DEBUG_LOG, HAR, PANIC, TIMELINE};
 use super::form::Section;
-use super::{Bundle, Form, steps};
+use super::{Bundle, Form, opening, steps};
 use crate::oracle::show_time;
 use crate::report::markdown::{code, escape, fence};
 use crate::report::reply_diff;
@@ -27,7 +27,7 @@ pub(super) fn excerpt(language: &str, text: &str, most_lines: usize) -> String {
 }
 
 /// What should happen, and what does.
-fn behaviour(kind: Kind) -> (&'static str, &'static str) {
+pub(super) fn behaviour(kind: Kind) -> (&'static str, &'static str) {
     match kind {
         Kind::Panic => ("The provider handles this, or returns an error that says what is wrong.", "crashes"),
         Kind::Stall => {
@@ -51,6 +51,7 @@ fn behaviour(kind: Kind) -> (&'static str, &'static str) {
             "State records what exists in the cloud, and nothing else.",
             "leaves state and the cloud in disagreement",
         ),
+        Kind::Error => ("The command succeeds.", "fails with an error"),
     }
 }
 
@@ -65,27 +66,53 @@ impl Bundle {
         let (scenario, culprit) = (&self.outcome.scenario, self.outcome.culprit(&self.finding));
         let vendor = scenario.providers.iter().find(|provider| provider.source.name == culprit.name);
         let form = form.unwrap_or(vendor.map_or(Form::General, |it| Form::of(&it.source.namespace)));
-        let mut blocks = vec![
-            format!("# {}", escape(&scenario.title)),
-            format!("{} {}: {}.", self.subject(), behaviour(self.finding.kind).1, code(&self.finding.signature)),
-            format!(
-                "**The API was a mock, not the real service.** provoke, a test harness, ran the unmodified binaries \
-                 below against it. {} The finding {}, and came in {} of {} runs.",
-                self.nature_of_mock(),
-                self.grounds(),
-                self.reproduced,
-                self.runs
-            ),
-            "To see it, unzip the attached `bundle.zip` on Linux and run this. It needs no account, and exits with 0 \
-             when the bug shows."
-                .into(),
-            fence("sh", command),
-        ];
+        let mut blocks = opening::blocks(&self.outcome, &self.finding, &self.subject());
+        blocks.push(format!(
+            "**The API was a mock, not the real service.** provoke, a test harness, ran the unmodified binaries \
+             below against it. {} The finding {}, and came in {} of {} runs.",
+            self.nature_of_mock(),
+            self.grounds(),
+            self.reproduced,
+            self.runs
+        ));
+        blocks.extend(self.how_to_see(command));
         for (heading, sections) in form.headings() {
             blocks.push(format!("### {heading}"));
             blocks.extend(sections.iter().flat_map(|section| self.section(*section)));
         }
         blocks.join("\n\n") + "\n"
+    }
+
+    fn how_to_see(&self, command: &str) -> Vec<String> {
+        let mut blocks = match self.repro_obstacle() {
+            None => vec![
+                "To see it with only Go and the CLI, on Linux, macOS or Windows, unzip the attached `bundle.zip` and run \
+                 one of these in `repro/`. The program plays the API's replies on loopback, with fake credentials, and \
+                 exits with 0 when the bug shows."
+                    .into(),
+                fence(
+                    "sh",
+                    "go run .                         # this release\n\
+                     go run . -provider PATH          # your own build\n\
+                     go run . -provider PATH -debug   # the same, waiting for a debugger",
+                ),
+                "Or run this in the unzipped folder:".into(),
+            ],
+            Some(why) => vec![format!(
+                "This finding cannot be shown with Go alone, because {why}. To see it, unzip the attached `bundle.zip` \
+                 and run this. It needs no account, and exits with 0 when the bug shows."
+            )],
+        };
+        let source = Some(env!("CARGO_PKG_REPOSITORY")).filter(|it| !it.is_empty());
+        let source = source
+            .map_or("a copy of its source, which the reporter has".into(), |it| format!("a clone of {it}"));
+        blocks.extend([
+            fence("sh", command),
+            format!(
+                "provoke runs on Linux. To get it, run `cargo install --locked --path harness` in {source}."
+            ),
+        ]);
+        blocks
     }
 
     fn subject(&self) -> String {
@@ -242,12 +269,18 @@ impl Bundle {
                 escape(&self.plain_verdict().1)
             ),
         ];
-        facts.extend(self.shrinking.as_ref().map(|it| {
+        facts.extend(self.reduced.shrinking.as_ref().map(|it| {
             let end = if it.finished { "" } else { " Time ran out, so it may shrink further." };
-            format!("**Shrinking:** {} runs took {} out of the scenario.{end}", it.runs, it.list())
+            let flat = if it.flattened {
+                "The configuration was written anew from the values that the provider got. "
+            } else {
+                ""
+            };
+            format!("**Shrinking:** {flat}{} runs took {} out of the scenario.{end}", it.runs, it.list())
         }));
+        facts.push("**Literals:** those that make no difference are replaced by neutral ones of the same form, such as `xxxa`.".into());
         let replaced: Vec<String> =
-            self.secrets.redactor.replaced().iter().map(ToString::to_string).collect();
+            self.reduced.secrets.redactor.replaced().iter().map(ToString::to_string).collect();
         let list = replaced
             .iter()
             .take(40)

@@ -1,21 +1,32 @@
 //! Turns a run into a scenario that expects its finding, on the very binaries that ran.
 
+use super::neutral::words_in;
 use crate::oracle::Finding;
-use crate::oracle::bug::Bug;
 use crate::oracle::outcome::Outcome;
 use crate::run::Job;
-use crate::scenario::{Choice, Cli, CliName, Options, Provider, Scenario};
+use crate::scenario::{Choice, Cli, CliName, Expect, Kind, Options, Provider, Scenario};
 
-/// The steps up to the finding, each expecting what it did.
+/// The steps up to the finding, each expecting the kinds of things that it did. The user's title, patterns and names
+/// for steps go, and so does a link to anywhere but GitHub.
 pub(super) fn expectations(outcome: &Outcome, finding: &Finding) -> Scenario {
-    let mut scenario = Scenario { nightly: false, steps: Vec::new(), ..outcome.scenario.clone() };
+    let report = outcome.scenario.report.clone().filter(|link| link.starts_with("https://github.com/"));
+    let title = "A finding".into();
+    let mut scenario =
+        Scenario { title, report, nightly: false, steps: Vec::new(), ..outcome.scenario.clone() };
     for (step, trace, verdict) in outcome.steps() {
         let is_last = step.name == finding.step;
         let wanted = if is_last { std::slice::from_ref(finding) } else { &verdict.findings };
+        let expects_error = step.expects.iter().any(|it| it.kind.is_none()) && !is_last && !trace.succeeded;
+        let kinds = wanted.iter().map(|it| it.kind).chain(expects_error.then_some(Kind::Error));
         let mut step = step.clone();
-        step.expects.retain(|expect| expect.kind.is_none() && !is_last && !trace.succeeded);
-        step.expects.extend(wanted.iter().map(|it| Bug::of(it, &outcome.scenario).expect));
+        step.expects = kinds.map(|kind| Expect::of(kind, None)).collect();
         step.expects.dedup();
+        if !words_in(&step.name).is_empty() {
+            step.name = step.command.to_string();
+        }
+        while scenario.steps.iter().any(|earlier| earlier.name == step.name) {
+            step.name += " again";
+        }
         // What had no effect would fail the scenario.
         let used = std::mem::take(&mut step.faults).into_iter().zip(&trace.traffic.faults);
         for (mut fault, used) in used.filter(|(_, used)| used.fired > 0) {
@@ -26,9 +37,6 @@ pub(super) fn expectations(outcome: &Outcome, finding: &Finding) -> Scenario {
         if is_last {
             break;
         }
-    }
-    if !outcome.scenario.steps.iter().flat_map(|step| &step.expects).any(|it| it.is_finding(finding)) {
-        scenario.title = format!("{}: {}", finding.kind, finding.signature);
     }
     scenario
 }

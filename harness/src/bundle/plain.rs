@@ -35,8 +35,8 @@ impl Plain {
         let Some((step, trace, verdict)) = self.outcome.steps().last() else {
             return (false, "did not start".into());
         };
-        let mut findings =
-            verdict.findings.iter().chain(&verdict.notes).filter(|_| step.name == finding.step);
+        let all = self.outcome.reportable();
+        let mut findings = all.iter().chain(&verdict.notes).filter(|it| it.step == finding.step);
         let requests = trace.traffic.exchanges.len();
         if trace.stop.as_ref().is_some_and(|stop| stop.limit == Limit::RealTime(self.limit)) {
             let (limit, name) = (show_time(self.limit), &step.name);

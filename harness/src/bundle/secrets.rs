@@ -3,10 +3,11 @@
 use std::fs;
 use std::path::Path;
 
-use crate::base::error::{Context, Result};
+use crate::base::error::{Context, Error, Result};
 use crate::oracle::outcome::Outcome;
 use crate::plugin::SchemaCache;
 use crate::redact::{Files, Redactor, Sensitive, leave_out_archives};
+use crate::report::text::line;
 use crate::scenario::{Scenario, files_under};
 use crate::store::Store;
 use crate::trace::method::SCHEMA;
@@ -62,10 +63,28 @@ impl Secrets {
         }
     }
 
+    /// The error for a scenario that has lost its finding, perhaps with its secrets.
+    pub fn does_not_reproduce(&mut self, why: &str) -> Error {
+        let replaced: Vec<String> = self.redactor.replaced().into_iter().map(|it| it.what).collect();
+        let why = line(&self.redactor.text(why), 600);
+        let error = Error::input(format!(
+            "no bundle is written, because its scenario does not show the finding again: {why}"
+        ));
+        let chance = "a finding that comes and goes needs more --runs, or --shrink-time 0s";
+        match &replaced[..] {
+            [] => error.remedy(chance),
+            _ => error.remedy(format!(
+                "redaction replaced {}: if the finding needs one of these values, give it under a name that is not \
+                 sensitive; {chance}",
+                line(&replaced.join(", "), 600)
+            )),
+        }
+    }
+
     /// Rewrites a folder of provoke's own.
     pub fn scrub_folder(&mut self, dir: &Path) -> Result<()> {
         read_folder(dir)?.iter().try_for_each(|(file, bytes)| {
-            fs::write(dir.join(file), self.redactor.file(bytes))
+            fs::write(dir.join(file), self.redactor.file(file, bytes))
                 .or_machine(format!("cannot redact {}", file.display()))
         })
     }

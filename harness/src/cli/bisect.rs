@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::Exit;
 use super::console::{self, Console};
-use super::subject::{ERRORS_ARE_NO_FINDINGS, Subject, expects_an_error};
+use super::subject::Subject;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::json::FORMAT;
 use crate::bundle::bisect::{self, Bisection, Probe, Verdict};
@@ -116,11 +116,8 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
 fn judge_one(subject: &Subject, console: &Console, store: &Store) -> Result<Exit> {
     let (scenario, options) = subject.load(console)?;
     let bug = Bug::expected(&scenario).ok_or_else(|| {
-        Error::input("--git needs a scenario that expects a finding").remedy(if expects_an_error(&scenario) {
-            ERRORS_ARE_NO_FINDINGS
-        } else {
-            "add an `expect` block, or use the scenario that `provoke report` writes"
-        })
+        Error::input("--git needs a scenario that expects a finding or an error")
+            .remedy("add an `expect` block, or use the scenario that `provoke report` writes")
     })?;
     let (verdict, reason) = match drive(&scenario, &options, store, &()) {
         Ok(outcome) => bisect::judge(&outcome, &bug, true),

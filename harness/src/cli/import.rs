@@ -12,6 +12,7 @@ use crate::base::json::FORMAT;
 use crate::import::{self, Capture, Imported, Ingredients, known};
 use crate::oracle::crash::Crash;
 use crate::report::text::{line, shell_word};
+use crate::scenario::{Choice, Override};
 
 const WIDTH: usize = 1600;
 
@@ -41,6 +42,9 @@ pub(super) struct Arguments {
     /// A file of variables from outside the configuration's folder
     #[arg(long = "var-file", value_name = "FILE", requires = "config")]
     var_files: Vec<PathBuf>,
+    /// The release to run, if the file names none or another
+    #[arg(long = "provider", value_name = "NAME=VERSION", requires = "config", value_parser = release)]
+    providers: Vec<(String, String)>,
     /// The crash's stack trace, if FILE does not hold it
     #[arg(long, value_name = "FILE")]
     stack_trace: Option<PathBuf>,
@@ -51,6 +55,13 @@ pub(super) struct Arguments {
 
 fn assignment(text: &str) -> Result<(String, Value), &'static str> {
     import::assignment(text).ok_or("write NAME=VALUE, such as node_count=3")
+}
+
+fn release(text: &str) -> Result<(String, String), String> {
+    match text.parse()? {
+        Override { name, choice: Choice::Version(version) } => Ok((name, version)),
+        _ => Err("a scenario names a version; give a local build to `provoke run`".into()),
+    }
 }
 
 fn read(file: &Path) -> Result<Capture> {
@@ -66,7 +77,8 @@ fn read(file: &Path) -> Result<Capture> {
 }
 
 pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
-    let Arguments { file, config, out, state, variables, var_files, stack_trace, scenarios } = arguments;
+    let Arguments { file, config, out, state, variables, var_files, providers, stack_trace, scenarios } =
+        arguments;
     let mut capture = read(file)?;
     if let Some(trace) = stack_trace {
         let pasted = read(trace)?;
@@ -109,7 +121,8 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
                 hunt(&shell_word(&config.to_string_lossy())).filter(|_| capture.exchanges.is_empty()),
             );
             let variables = variables.iter().cloned().collect();
-            let given = Ingredients { file, config, state: state.as_deref(), variables, var_files };
+            let given =
+                Ingredients { file, config, state: state.as_deref(), variables, var_files, providers };
             let Imported { scenario, replaced, notes } = import::write(capture, &given, out)?;
             lines.extend(replaced.iter().map(|replaced| format!("replaced {replaced}")));
             lines.push(format!("wrote {}; read it before you share it", scenario.name));

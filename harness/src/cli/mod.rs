@@ -12,6 +12,7 @@ mod import;
 mod init;
 mod list;
 mod report;
+mod report_families;
 mod result_files;
 mod run;
 mod serve;

@@ -19,22 +19,15 @@ use crate::store::Store;
 /// How often a scenario is run for a finding that it expects, which may be a race.
 const ATTEMPTS: usize = 3;
 
-pub(super) const ERRORS_ARE_NO_FINDINGS: &str = "an ordinary error is no finding: check a build for it with `provoke run --fixed --provider NAME=VERSION|PATH`";
-
-/// Whether all that the scenario expects is ordinary errors.
-pub(super) fn expects_an_error(scenario: &Scenario) -> bool {
-    Bug::expected(scenario).is_none() && scenario.steps.iter().any(|step| !step.expects.is_empty())
-}
-
 #[derive(clap::Args)]
 pub(super) struct Subject {
     /// A scenario, or a plain Terraform folder
-    path: PathBuf,
+    pub path: PathBuf,
     /// Take the finding whose `kind: signature` matches, if there are several
     #[arg(long, value_name = "REGEX")]
-    finding: Option<Regex>,
+    pub finding: Option<Regex>,
     #[command(flatten)]
-    binaries: Binaries,
+    pub binaries: Binaries,
 }
 
 impl Subject {
@@ -67,17 +60,14 @@ impl Subject {
         let run = || drive(&scenario, &options, store, &());
         let mut outcome = run()?;
         for _ in 1..Bug::expected(&scenario).map_or(1, |_| ATTEMPTS) {
-            if outcome.findings().next().is_none() {
+            if outcome.main_finding(None).is_none() {
                 outcome = run()?;
             }
         }
-        let finding = outcome.main_finding(self.finding.as_ref()).cloned();
+        let finding = outcome.main_finding(self.finding.as_ref());
         status.suspend(|| {
             console.print(&terminal::render(&outcome, console.verbosity()));
-            if finding.is_none() && expects_an_error(&scenario) {
-                console
-                    .print(&format!("The scenario expects only an error, and {ERRORS_ARE_NO_FINDINGS}.\n"));
-            } else if finding.is_none() {
+            if finding.is_none() {
                 let such = if self.finding.is_some() { " that matches --finding" } else { "" };
                 console.print(&format!("The scenario found nothing{such}, so {otherwise}.\n"));
             }

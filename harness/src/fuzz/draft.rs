@@ -4,12 +4,12 @@ use std::path::Path;
 
 use super::case::{Case, Verb};
 use super::case_result::Symptom;
-use super::config::render::VARIABLE;
 use super::survey::{Subject, Survey, Target};
 use super::worker::{REAL_TIME, SLOW_FACTOR};
 use super::{sources, start_findings, trigger, whole};
 use crate::base::error::Result;
 use crate::oracle::Finding;
+use crate::plugin::render::VARIABLE;
 use crate::run::Job;
 use crate::scenario::{
     Cli, CliName, Command, Fault, Kind, Provider, Scenario, Step, Target as About, copy_folder,
@@ -93,7 +93,9 @@ impl Draft<'_> {
         if let (Kind::Stall, Some(last)) = (self.symptom.finding.kind, scenario.steps.last_mut()) {
             last.budget.stop_after_real_time = Some(2 * REAL_TIME);
         }
-        Ok(Some(Scenario { dir: dir.into(), name: dir.display().to_string(), ..scenario }))
+        let scenario = Scenario { dir: dir.into(), name: dir.display().to_string(), ..scenario };
+        scenario.remove_unread_files()?;
+        Ok(Some(scenario))
     }
 
     /// The scenario that was fuzzed, with the versions that ran.

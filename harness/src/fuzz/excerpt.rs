@@ -4,9 +4,9 @@
 use serde_json::Value;
 
 use super::case::Case;
-use super::config::render;
 use super::survey::Subject;
 use super::whole::LABEL;
+use crate::plugin::render;
 use crate::scenario::{Change, Fault};
 
 const HIDDEN: &str = "…";

@@ -58,6 +58,11 @@ impl Family {
         }
     }
 
+    /// As the summary spells it, such as `empty-block`.
+    pub fn name(self) -> String {
+        serde_json::json!(self).as_str().unwrap_or_default().into()
+    }
+
     fn of_fault(Fault { effect, .. }: &Fault) -> Self {
         match () {
             () if effect.body.is_some() && effect.status.is_none() => Self::ChangedReply,

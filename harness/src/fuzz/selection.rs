@@ -85,7 +85,10 @@ impl Selection {
     pub fn check(&self, all: &[&Subject]) -> Result<()> {
         match self.globs.iter().find(|pattern| !all.iter().any(|subject| Self::names(pattern, subject))) {
             Some(idle) => Err(Error::input(format!("--types {idle:?} matches no type of this provider"))
-                .remedy(suggestion(idle, all.iter().map(|subject| subject.resource_type.as_str())))),
+                .remedy(suggestion(
+                    idle,
+                    std::collections::BTreeSet::from_iter(all.iter().map(|it| &*it.resource_type)),
+                ))),
             None => Ok(()),
         }
     }

@@ -9,9 +9,9 @@ use hcl_edit::structure::{Block, Body, Structure};
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use super::config::render::{self, VARIABLE};
 use super::survey::Subject;
 use crate::base::error::{Context, Result};
+use crate::plugin::render;
 use crate::scenario::HclFile;
 
 struct File {
@@ -158,7 +158,7 @@ pub(super) fn configure(dir: &Path, subject: &Subject, before: &Value, after: &V
     let mut text =
         render::block(&format!("{}{labels}", block.ident.as_str()), [attributes, blocks].concat()).join("\n");
     if before != after {
-        text = format!("variable \"{VARIABLE}\" {{\n  type    = bool\n  default = false\n}}\n\n{text}");
+        text = format!("{}\n\n{text}", render::variable());
     }
     file.rewrite(vec![(block.span().unwrap_or_default(), text)]).map(|()| true)
 }

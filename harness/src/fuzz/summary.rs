@@ -33,6 +33,8 @@ pub(crate) struct Summary {
     pub binaries: Value,
     /// What `provoke run` needs to run a finding on the same binaries.
     pub flags: Vec<String>,
+    /// Whether a provider was fuzzed with no folder, so that provoke wrote every configuration itself.
+    pub whole_provider: bool,
     /// Whether a signal ended the search.
     pub interrupted: bool,
     /// Whether the run has not come to its end: it is still going, was killed or failed.
@@ -200,7 +202,12 @@ impl Summary {
         )
     }
 
-    pub(super) fn read(out: &Path) -> Result<Self> {
+    /// Whether a folder is the output of a campaign.
+    pub fn is_in(dir: &Path) -> bool {
+        dir.join(FILE).is_file() && dir.join(PAGE).is_file()
+    }
+
+    pub fn read(out: &Path) -> Result<Self> {
         let file = out.join(FILE);
         if !file.is_file() {
             return Err(Error::input(format!("{} has no {FILE}", out.display()))

@@ -58,6 +58,7 @@ impl<'a> Triage<'a> {
         let summary = Summary {
             partial: true,
             seed: settings.seed,
+            whole_provider: settings.whole.is_some(),
             flags: settings.options.flags(),
             ..Summary::default()
         };

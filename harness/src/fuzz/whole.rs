@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::Path;
 
-use super::config::render;
 use super::survey::Subject;
 use crate::base::error::{Context, Error, Result};
 use crate::base::profile::{self, KubernetesUse};
 use crate::base::scratch::Scratch;
+use crate::plugin::render;
 use crate::scenario::{Cluster, Options, Scenario, Source};
 
 const MAIN: &str = "main.tf";

@@ -63,7 +63,7 @@ pub(super) fn read(stream: Stream) -> Capture {
         }
     }
     let Reader { mut capture, kept, crash, provider_is_running, .. } = reader;
-    capture.crash = crash.and_then(|(_, text)| Crash::parse(&text));
+    capture.crash = crash.and_then(|(_, text)| Crash::parse(&text.replace(records::NO_BREAK, " ")));
     capture.dropped = kept.dropped;
     capture.exchanges = kept.into_exchanges();
     if provider_is_running || end.failure.is_some() {
@@ -163,7 +163,7 @@ impl Reader {
         match &mut self.crash {
             None if starts_crash(&record.text) => self.crash = Some((record.author.clone(), String::new())),
             // The CLI prints the trace a second time.
-            Some((_, text)) if starts_crash(&record.text) && text.contains("\ngoroutine ") => {
+            Some((_, text)) if starts_crash(&record.text) && text.contains(".go:") => {
                 self.crash_is_over = true
             }
             _ => {}

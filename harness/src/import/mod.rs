@@ -1,5 +1,6 @@
 //! From a debug log, a HAR file or a stack trace to a scenario that replays it.
 
+mod crashing_call;
 mod dumps;
 mod fields;
 mod input;

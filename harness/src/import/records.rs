@@ -12,6 +12,8 @@ use super::margin::{Margin, without_escapes};
 pub(super) const LONGEST: usize = 8 << 20;
 /// The CLI logs a provider's longer lines in pieces of this length.
 const PIECE: usize = 64 << 10;
+/// A web page has it for the spaces in a trace that is copied from it.
+pub(super) const NO_BREAK: char = '\u{a0}';
 pub(super) const PROVIDER: &str = "terraform-provider-";
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -143,20 +145,25 @@ pub(super) fn read(mut stream: Stream, mut take: impl FnMut(Record)) -> End {
         end.lines += 1;
         let text = String::from_utf8_lossy(&bytes);
         let text = without_escapes(text.trim_start_matches('\u{feff}'));
-        let line = margin.strip(text.trim_end_matches(['\r', '\n']));
-        // A terminal pads the lines that are copied from it. The spaces at the end of a piece are its own.
-        let line = if line.len() < PIECE { line.trim_ascii_end() } else { line };
-        let stands_alone = || {
-            line.starts_with("```")
-                || line.starts_with("~~~")
-                || line.starts_with("{\"@")
-                || starts_crash(line)
-        };
-        let next = Record::of_text(line).or_else(|| Record::of_json(line));
-        let is_loose = record.author == Author::Unknown || !record.fields.is_empty();
-        match next.or_else(|| (is_loose || stands_alone()).then(|| Record::new(Author::Unknown, line))) {
-            Some(next) => joiner.push(std::mem::replace(&mut record, next), &mut take),
-            None => record.append("\n", line),
+        for line in text.trim_end_matches(['\r', '\n']).split('\r') {
+            let line = margin.strip(line);
+            // A terminal pads the lines that are copied from it. The spaces at the end of a piece are its own.
+            let line = if line.len() < PIECE { line.trim_ascii_end() } else { line };
+            let stands_alone = || {
+                line.starts_with("```")
+                    || line.starts_with("~~~")
+                    || line.starts_with("{\"@")
+                    || starts_crash(&line.replacen(NO_BREAK, " ", 2))
+            };
+            let next = Record::of_text(line).or_else(|| Record::of_json(line));
+            let is_loose = record.author == Author::Unknown || !record.fields.is_empty();
+            match next.or_else(|| {
+                (is_loose || stands_alone())
+                    .then(|| Record::new(Author::Unknown, &line.replace(NO_BREAK, " ")))
+            }) {
+                Some(next) => joiner.push(std::mem::replace(&mut record, next), &mut take),
+                None => record.append("\n", line),
+            }
         }
     }
     joiner.push(record, &mut take);

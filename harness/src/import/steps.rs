@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::Capture;
-use crate::scenario::{Command, Expect, Kind, Scenario, Step};
+use crate::base::profile;
+use crate::scenario::{Command, Kind, Scenario, Step};
 use crate::trace::har::Page;
 
 /// The CLI's flags whose value may be the next word.
@@ -164,8 +165,14 @@ fn within(dir: &Path, file: &Path) -> Option<PathBuf> {
         .find(|tail| dir.join(tail).is_file())
 }
 
-pub(super) fn expect_crash(signature: &str) -> Expect {
-    Expect { kind: Some(Kind::Panic), matches: Some(regex::escape(signature)) }
+/// A provider and its twin, such as google and google-beta, have the same functions in packages of their own names.
+pub(super) fn crash_pattern(signature: &str) -> String {
+    let frame = |word: &str| match word.split_once('.').map(|(package, rest)| (profile::twins(package), rest))
+    {
+        Some((twins @ [_, ..], rest)) => format!(r"({})\.{}", twins.join("|"), regex::escape(rest)),
+        _ => regex::escape(word),
+    };
+    Vec::from_iter(signature.split(' ').map(frame)).join(" ")
 }
 
 #[cfg(test)]

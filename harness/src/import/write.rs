@@ -8,14 +8,17 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 use super::relocate::Relocation;
-use super::{Capture, steps};
+use super::{Capture, crashing_call, steps};
 use crate::base::error::{Context, Error, Result};
+use crate::base::profile;
 use crate::base::scratch::Scratch;
 use crate::cloud::pki;
 use crate::gateway::CLUSTER_HOST;
 use crate::oracle::crash::Crash;
 use crate::redact::{Files, Redactor, Replaced, Sensitive, leave_out_archives};
-use crate::scenario::{Cli, Cluster, Config, FILE_NAME, Provider, Scenario, read_text};
+use crate::scenario::{
+    Cli, Cluster, Config, Expect, FILE_NAME, Format, Kind, Provider, Scenario, Source, read_text, suggestion,
+};
 use crate::trace::har::{self, Page};
 
 const RECORDING: &str = "recording.har";
@@ -34,6 +37,8 @@ pub(crate) struct Ingredients<'a> {
     pub state: Option<&'a Path>,
     pub variables: BTreeMap<String, Value>,
     pub var_files: &'a [PathBuf],
+    /// The versions that `--provider` gives, by a provider's name or address.
+    pub providers: &'a [(String, String)],
 }
 
 pub(crate) struct Imported {
@@ -51,7 +56,7 @@ pub(crate) fn write(mut capture: Capture, given: &Ingredients, out: &Path) -> Re
     let base = Scenario::load(given.config)?;
     let config = Config::read(&base.dir, None)?;
     let mut notes = caveats(&capture, given, &config);
-    let mut scenario = describe(&capture, base, &config, &mut notes);
+    let mut scenario = describe(&capture, base, &config, given, &mut notes)?;
     let mut files = BTreeMap::new();
     add_inputs(&mut scenario, given, &config, &mut files)?;
     let relocation = Relocation::new(&capture.exchanges);
@@ -75,8 +80,13 @@ pub(crate) fn write(mut capture: Capture, given: &Ingredients, out: &Path) -> Re
     let own_file = given.file.canonicalize().ok();
     let mut copies =
         gather(&draft, own_file.as_ref().and_then(|file| file.strip_prefix(&scenario.dir).ok()), &mut notes)?;
-    scenario.recording = Some(RECORDING.into());
+    scenario.recording = Some(RECORDING.into()).filter(|_| !capture.exchanges.is_empty());
     files.insert(FILE_NAME.into(), scenario.to_hcl());
+    for name in files.keys().filter(|name| *name != Path::new(FILE_NAME)) {
+        fs::write(draft.join(name), &files[name]).or_machine(&failed)?;
+    }
+    let mut unread = Scenario { dir: draft.clone(), ..scenario.clone() }.unread_files()?;
+    unread.retain(|name| !files.contains_key(name));
     copies.extend(files.into_iter().map(|(name, text)| (name, text.into_bytes())));
 
     let mut redactor = Redactor::default();
@@ -88,11 +98,15 @@ pub(crate) fn write(mut capture: Capture, given: &Ingredients, out: &Path) -> Re
         relocation.exchange(exchange);
         redactor.exchange(exchange);
     }
-    for bytes in copies.values_mut() {
-        *bytes = redactor.file(&relocation.bytes(bytes));
+    // A file that is left out may still have named a secret that the exchanges hold.
+    copies.retain(|name, _| !unread.contains(name));
+    for (name, bytes) in &mut copies {
+        *bytes = redactor.file(name, &relocation.bytes(bytes));
     }
-    let page = Page { title: scenario.title.clone(), exchanges: (&capture.exchanges).into() };
-    copies.insert(RECORDING.into(), har::write(&[page]).into_bytes());
+    if let Some(file) = &scenario.recording {
+        let page = Page { title: scenario.title.clone(), exchanges: (&capture.exchanges).into() };
+        copies.insert(file.clone(), har::write(&[page]).into_bytes());
+    }
 
     let staging = Scratch::within(parent).or_machine(&failed)?;
     let staged = staging.path().join("scenario");
@@ -112,9 +126,13 @@ pub(crate) fn write(mut capture: Capture, given: &Ingredients, out: &Path) -> Re
 
 fn caveats(capture: &Capture, given: &Ingredients, config: &Config) -> Vec<String> {
     let mut notes = capture.notes();
-    // A provider may well crash before its first request.
-    if !capture.has_bodies() {
-        let remedy = capture.how_to_record(config.providers.keys().map(|source| source.name.as_str()));
+    let remedy = capture.how_to_record(config.providers.keys().map(|source| source.name.as_str()));
+    if capture.exchanges.is_empty() {
+        notes.push(format!(
+            "{} holds no HTTP reply with its body, so the scenario runs on the mock clouds. If the crash needs a reply that they do not give, {remedy}",
+            given.file.display()
+        ));
+    } else if !capture.has_bodies() {
         notes.push(format!(
             "{} holds no HTTP reply with its body, so the crash comes back only if it needs none. Otherwise {remedy}",
             given.file.display()
@@ -127,32 +145,62 @@ fn caveats(capture: &Capture, given: &Ingredients, config: &Config) -> Vec<Strin
     notes
 }
 
-fn describe(capture: &Capture, base: Scenario, config: &Config, notes: &mut Vec<String>) -> Scenario {
+fn describe(
+    capture: &Capture,
+    mut base: Scenario,
+    config: &Config,
+    given: &Ingredients,
+    notes: &mut Vec<String>,
+) -> Result<Scenario> {
     let mut steps = steps::of_capture(capture, &base, notes);
+    if let Some(crash) = capture.crash.as_ref().filter(|_| capture.exchanges.is_empty()) {
+        let has_state = given.state.is_some() || base.state.is_some();
+        steps = crashing_call::fit(steps, crash, !capture.commands.is_empty(), has_state, &base, notes)?;
+        // The mock clouds start empty.
+        if has_state && base.format == Format::Two {
+            base.presume = Some(true);
+        }
+    }
     let signature = capture.crash.as_ref().map(Crash::signature);
-    if let (Some(signature), Some(last)) = (&signature, steps.last_mut()) {
-        last.expects = vec![steps::expect_crash(signature)];
+    if let (Some(crash), Some(last)) = (&capture.crash, steps.last_mut()) {
+        // On another release, a crash may have other callers and another package.
+        let lasting = crash.lasting_pattern().filter(|_| !given.providers.is_empty());
+        last.expects =
+            vec![Expect::of(Kind::Panic, lasting.or_else(|| Some(steps::crash_pattern(&crash.signature()))))];
     }
     let mut providers = Vec::new();
     // The lock file also knows the providers of remote modules, and a scenario those of its other folders.
     let others = config.locked.keys().chain(base.providers.iter().map(|provider| &provider.source));
-    for source in config.providers.keys().chain(others).collect::<BTreeSet<_>>() {
+    let sources = config.providers.keys().chain(others).collect::<BTreeSet<_>>();
+    let names =
+        |name: &str, source: &Source| source.name == name || Source::parse(name).as_ref() == Some(source);
+    if let Some((name, _)) =
+        given.providers.iter().find(|(name, _)| !sources.iter().any(|it| names(name, it)))
+    {
+        return Err(Error::input(format!("--provider names {name:?}, which the configuration does not use"))
+            .remedy(suggestion(name, sources.iter().map(|it| it.name.as_str()))));
+    }
+    for source in sources {
         let stated = base.providers.iter().find(|provider| provider.source == *source);
-        let logged =
-            capture.providers.get(&source.name).filter(|version| semver::Version::parse(version).is_ok());
-        match logged.or(stated.map(|stated| &stated.version)).or(config.locked.get(source)) {
+        let chosen =
+            given.providers.iter().rfind(|(name, _)| names(name, source)).map(|(_, version)| version);
+        let mut twins = [&*source.name].into_iter().chain(profile::twins(&source.name).iter().copied());
+        let logged = twins.find_map(|name| capture.providers.get(name));
+        let logged = logged.filter(|version| semver::Version::parse(version).is_ok());
+        match chosen.or(logged).or(stated.map(|stated| &stated.version)).or(config.locked.get(source)) {
             Some(version) => providers.push(Provider {
                 source: source.clone(),
                 version: version.clone(),
                 fixed_in: stated.and_then(|stated| stated.fixed_in.clone()).filter(|fix| fix != version),
             }),
             None => notes.push(format!(
-                "nothing gives the version of {source}; add a `provider` block to scenario.hcl"
+                "nothing gives the version of {source}; name it with --provider {}=VERSION",
+                source.name
             )),
         }
     }
     let logged_cli = capture.cli.clone().filter(|(_, version)| semver::Version::parse(version).is_ok());
-    Scenario {
+    Ok(Scenario {
         title: match signature {
             Some(signature) => format!("A recorded crash: {signature}"),
             None if base.is_plain() => "A recorded run".into(),
@@ -167,7 +215,7 @@ fn describe(capture: &Capture, base: Scenario, config: &Config, notes: &mut Vec<
         providers,
         steps,
         ..base
-    }
+    })
 }
 
 /// Adds the state and the variables that the user gave beside the configuration.

@@ -21,37 +21,46 @@ impl Bug {
         let stated =
             step.flat_map(|step| &step.expects).find(|it| it.matches.is_some() && it.is_finding(finding));
         let whole = || format!("^{}$", regex::escape(&finding.signature));
-        let derived = || Expect {
-            kind: Some(finding.kind),
-            matches: Some(finding.lasting_pattern.clone().unwrap_or_else(whole)),
-        };
+        let derived =
+            || Expect::of(finding.kind, Some(finding.lasting_pattern.clone().unwrap_or_else(whole)));
         Self { step: finding.step.clone(), expect: stated.cloned().unwrap_or_else(derived) }
     }
 
-    /// The last finding that the scenario expects. Earlier ones lead up to it.
+    /// The last finding that the scenario expects, or with none the last error. Earlier ones lead up to it.
     pub fn expected(scenario: &Scenario) -> Option<Self> {
-        scenario.steps.iter().rev().find_map(|step| {
-            let expect = step.expects.iter().find(|expect| expect.kind.is_some())?.clone();
-            Some(Self { step: step.name.clone(), expect })
-        })
+        let all = scenario.steps.iter().rev().flat_map(|step| step.expects.iter().map(move |it| (step, it)));
+        let (step, expect) = all.min_by_key(|(_, expect)| expect.kind.is_none())?;
+        Some(Self { step: step.name.clone(), expect: expect.clone() })
     }
 }
 
 impl Outcome {
-    /// The first finding whose `kind: signature` matches. Without a pattern, an expected one comes first, and
-    /// then a crash.
-    pub(crate) fn main_finding(&self, wanted: Option<&Regex>) -> Option<&Finding> {
+    /// The first finding or error whose `kind: signature` matches. Without a pattern, an expected finding comes first,
+    /// and then a crash. An error comes last, and only if it is expected or a provider has given it.
+    pub(crate) fn main_finding(&self, wanted: Option<&Regex>) -> Option<Finding> {
+        let mut all = self.reportable();
         if let Some(wanted) = wanted {
-            let mut all = self.findings().chain(self.notes());
-            return all.find(|it| wanted.is_match(&format!("{}: {}", it.kind, it.signature)));
+            all.extend(self.notes().cloned());
+            all.sort_by_key(|it| it.kind == Kind::Error);
+            return all.into_iter().find(|it| wanted.is_match(&format!("{}: {}", it.kind, it.signature)));
         }
-        let expects = || self.scenario.steps.iter().flat_map(|step| &step.expects);
-        self.findings()
-            .min_by_key(|it| (!expects().any(|expect| expect.is_finding(it)), it.kind != Kind::Panic))
+        let is_expected = |it: &Finding| {
+            let steps = self.scenario.steps.iter().filter(|step| step.name == it.step);
+            steps.flat_map(|step| &step.expects).any(|expect| expect.is_finding(it))
+        };
+        // Where another bug is expected, an error is only a sign that it has not come.
+        let bug = Bug::expected(&self.scenario);
+        let is_the_error = |it: &Finding| match &bug {
+            Some(bug) => bug.step == it.step && bug.expect.is_finding(it),
+            None => it.call.is_some() && it.excuse.is_none(),
+        };
+        all.retain(|it| it.kind != Kind::Error || is_the_error(it));
+        all.into_iter().min_by_key(|it| (!is_expected(it), it.kind == Kind::Error, it.kind != Kind::Panic))
     }
 
-    pub(crate) fn finding_of(&self, bug: &Bug) -> Option<&Finding> {
-        self.findings().chain(self.notes()).find(|it| it.step == bug.step && bug.expect.is_finding(it))
+    pub(crate) fn finding_of(&self, bug: &Bug) -> Option<Finding> {
+        let mut all = self.reportable().into_iter().chain(self.notes().cloned());
+        all.find(|it| it.step == bug.step && bug.expect.is_finding(it))
     }
 
     /// The binary that most likely has the bug.

@@ -99,14 +99,21 @@ impl Crash {
             None if message.starts_with("panic: ") => "explicit panic",
             None => message.split(':').next().unwrap_or_default(),
         };
+        let is_heading = |line: &str| line.starts_with("goroutine ") && line.ends_with("]:");
+        let has_heading = text.lines().map(str::trim).any(is_heading);
         let mut goroutines: Vec<Vec<Frame>> = Vec::new();
-        let mut lines = text.lines().map(str::trim).peekable();
+        let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty()).peekable();
         while let Some(line) = lines.next() {
-            if line.starts_with("goroutine ") && line.ends_with("]:") {
+            if is_heading(line) {
                 goroutines.push(Vec::new());
-            } else if let (Some(frames), Some(function)) = (goroutines.last_mut(), function_of(line))
+            } else if let Some(function) = function_of(line)
                 && let Some(place) = lines.peek().and_then(|line| place_of(line))
             {
+                // A pasted trace may have lost its `goroutine` line. The runtime's own stack comes before that line.
+                if goroutines.is_empty() && !has_heading {
+                    goroutines.push(Vec::new());
+                }
+                let Some(frames) = goroutines.last_mut() else { continue };
                 // What lies above the last `panic` is deferred code that passed it on.
                 if function == "panic" {
                     frames.clear();
@@ -142,9 +149,13 @@ impl Crash {
     /// The innermost of its own frames that is no shared helper's, with its file and line. A stack may run out
     /// on any line, so an overflow has none.
     pub fn site(&self) -> Option<String> {
-        let frames = self.own_frames();
-        let frame = frames.iter().find(|frame| !frame.is_shared_helper()).or(frames.first())?;
+        let frame = self.site_frame()?;
         (self.class != "stack overflow").then(|| format!("{} ({})", frame.name(), frame.place))
+    }
+
+    pub fn site_frame(&self) -> Option<&Frame> {
+        let frames = self.own_frames();
+        frames.iter().find(|frame| !frame.is_shared_helper()).or(frames.first()).copied()
     }
 
     /// A crash's callers and package change from release to release, and the function that crashes seldom does.

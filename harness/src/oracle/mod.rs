@@ -8,6 +8,7 @@ pub(crate) mod crash;
 pub(crate) mod hints;
 mod inconsistent;
 mod misdirected;
+mod ordinary;
 pub(crate) mod outcome;
 pub(crate) mod output;
 mod panic;

@@ -35,7 +35,10 @@ impl Expect {
     }
 
     pub(crate) fn is_finding(&self, finding: &Finding) -> bool {
-        self.kind == Some(finding.kind) && self.accepts(&finding.signature)
+        match self.kind {
+            Some(kind) => kind == finding.kind && self.accepts(&finding.signature),
+            None => finding.kind == Kind::Error && finding.evidence.iter().any(|error| self.accepts(error)),
+        }
     }
 
     fn is_met(&self, verdict: &StepVerdict) -> bool {

@@ -8,6 +8,7 @@ pub(crate) mod oddities;
 pub(crate) mod plan;
 pub(crate) mod process;
 pub(crate) mod protocol;
+pub(crate) mod render;
 pub(crate) mod schema;
 mod schema_cache;
 mod stderr;

@@ -9,7 +9,23 @@ use crate::trace::value::{has_unknown, later, untyped};
 /// The variable that is false for the first apply and true for the second.
 pub(crate) const VARIABLE: &str = "changed";
 
+/// An object with only this key stands for the expression under it.
+const EXPRESSION: &str = "$expression";
+
+/// The block that declares [`VARIABLE`].
+pub(crate) fn variable() -> String {
+    format!("variable \"{VARIABLE}\" {{\n  type    = bool\n  default = false\n}}")
+}
+
+/// A value that is written as this text, such as a reference.
+pub(crate) fn expression_of(text: String) -> Value {
+    serde_json::json!({EXPRESSION: text})
+}
+
 fn expression(value: &Value) -> String {
+    if let Some(text) = value[EXPRESSION].as_str() {
+        return text.into();
+    }
     match (untyped(value), later(value)) {
         // `timestamp()` is unknown until apply, and `element` wraps around.
         (_, Some(later)) => format!("element([{}], length(timestamp()))", expression(later)),

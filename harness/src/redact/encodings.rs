@@ -80,6 +80,7 @@ pub(super) fn spellings(secret: &str) -> Vec<String> {
         secret.into(),
         once.replace("${", "$${").replace("%{", "%%{"),
         once.replace('/', r"\/"),
+        secret.replace('\'', "''"),
         utf8_percent_encode(secret, UNRESERVED).to_string(),
         form_urlencoded::byte_serialize(secret.as_bytes()).collect(),
         xml.replace('"', "&quot;").replace('\'', "&apos;"),

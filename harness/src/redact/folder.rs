@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::encodings::gunzip;
 use super::{Redactor, Sensitive};
-use crate::scenario::{Scenario, cluster_template, decode, is_configuration};
+use crate::scenario::{
+    Code, Literal, NamedPaths, Role, Scenario, cluster_template, decode, is_configuration,
+};
 
 /// The contents of a folder, by their paths within it.
 pub(crate) type Files = BTreeMap<PathBuf, Vec<u8>>;
@@ -42,11 +41,11 @@ impl Redactor {
         for source in scenario.providers.iter().map(|provider| &provider.source) {
             self.structure.extend([source.namespace.clone(), source.name.clone()]);
         }
-        static KEYWORD: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r#"(?m)^\s*([a-z_]+) +[={"]"#).expect("valid"));
-        for (_, text) in texts.iter().filter(|(file, _)| is_configuration(file)) {
-            self.structure.extend(KEYWORD.captures_iter(text).map(|found| found[1].into()));
-        }
+        let configurations = texts.iter().filter(|(file, _)| is_configuration(file));
+        let codes = Vec::from_iter(configurations.filter_map(|(_, text)| Code::parse(text)));
+        self.structure.extend(codes.into_iter().flat_map(|code| code.names));
+        self.structure
+            .extend(files.keys().flat_map(|file| file.iter()).map(|it| it.to_string_lossy().into()));
         let is_read_by_cli = |file: &Path| {
             let mut named = scenario.steps.iter().flat_map(|step| &step.var_files).chain(&scenario.state);
             is_configuration(file)
@@ -74,21 +73,46 @@ impl Redactor {
                 sensitive.learn_variable(name, &value.as_str().into(), self);
             }
         }
+        for (what, path) in &sensitive.files {
+            let named = NamedPaths::in_code(format!("file({path})"));
+            for (_, text) in texts.iter().filter(|(file, _)| named.has_like(file) && !is_configuration(file))
+            {
+                self.learn_value(what, &text.as_str().into());
+            }
+        }
         for (file, text) in &texts {
-            let is_code = is_read_by_cli(file) || file.extension().is_some_and(|ending| ending == "hcl");
-            if !is_code {
-                self.learn_settings(text);
+            match Code::parse(text).filter(|_| is_code(file)) {
+                Some(code) => {
+                    for literal in code.literals.iter().filter(|it| it.text.contains([':', '='])) {
+                        self.learn_settings(&literal.text, sensitive);
+                    }
+                }
+                None if is_read_by_cli(file) => {}
+                None => self.learn_settings(text, sensitive),
             }
             self.learn_text(text);
         }
     }
 
-    /// A file without its secrets. One that had some in UTF-16 comes back as UTF-8.
-    pub fn file(&mut self, bytes: &[u8]) -> Vec<u8> {
-        let recoded = decode(bytes).filter(|text| text.as_bytes() != bytes);
+    /// A file without its secrets. One that had some in UTF-16 comes back as UTF-8. HCL loses its comments, and keeps
+    /// all its names.
+    pub fn file(&mut self, name: &Path, bytes: &[u8]) -> Vec<u8> {
+        let text = decode(bytes);
+        if let Some(code) = text.as_deref().filter(|_| is_code(name)).and_then(Code::parse) {
+            let clean = |literal: &Literal| match literal.role {
+                Role::Key | Role::Structure => literal.text.clone(),
+                _ => self.text(&literal.text),
+            };
+            return code.rewritten(clean).into_bytes();
+        }
+        let recoded = text.filter(|text| text.as_bytes() != bytes);
         let cleaned = recoded.and_then(|text| Some(self.text(&text)).filter(|clean| *clean != text));
         cleaned.map_or_else(|| self.bytes(bytes), String::into_bytes)
     }
+}
+
+fn is_code(file: &Path) -> bool {
+    file.extension().is_some_and(|ending| ["tf", "tofu", "tfvars", "hcl"].iter().any(|it| ending == *it))
 }
 
 #[cfg(test)]
@@ -113,7 +137,7 @@ mod tests {
         ]);
         let mut redactor = Redactor::default();
         redactor.learn_folder(&Scenario::default(), &files, &mut Sensitive::default());
-        let all: String = files.values().map(|bytes| text_of(&redactor.file(bytes))).collect();
+        let all: String = files.iter().map(|(name, bytes)| text_of(&redactor.file(name, bytes))).collect();
         for secret in ["w1de", "h1dden", "ss(1)", "Tr0ub", "horse", "first-line"] {
             assert!(!all.contains(secret), "{secret} is in {all}");
         }

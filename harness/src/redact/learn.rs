@@ -25,7 +25,7 @@ static FIELDS: LazyLock<[(Syntax, Regex); 6]> = LazyLock::new(|| {
     ]
     .map(|(syntax, text)| (syntax, pattern(text)))
 });
-static SHAPES: LazyLock<[(&str, Regex); 7]> = LazyLock::new(|| {
+static SHAPES: LazyLock<[(&str, Regex); 9]> = LazyLock::new(|| {
     [
         ("authorisation header", r#"(?i)authorization\W{1,6}(?:bearer|basic|token) +([\w.~+/=@:-]+)"#),
         ("bearer token", r"\bBearer ([\w.~+/=-]{16,})"),
@@ -33,7 +33,9 @@ static SHAPES: LazyLock<[(&str, Regex); 7]> = LazyLock::new(|| {
         ("AWS signature", r"Signature=([0-9a-f]{64})"),
         ("JSON web token", r"\b(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*)"),
         ("token", r"\b(ya29\.[\w.-]{20,}|gh[pousr]_\w{30,}|github_pat_\w{30,}|k8s-aws-v1\.[\w-]{20,})"),
-        ("password in a URL", r#"://[^\s/:@"]*:([^\s/@"$]+)@"#),
+        ("password in a URL", r#"://[^\s/:@"]*:([^\s/@"{]+)@"#),
+        ("password of a command", r#"--(?:password|token|api-key|client-secret) +['"]?([^\s'"$-][^\s'"]*)"#),
+        ("password of a machine", r"\b(?:machine|login)\s+\S+\s+password\s+(\S+)"),
     ]
     .map(|(what, text)| (what, pattern(text)))
 });
@@ -86,27 +88,6 @@ impl Redactor {
         self.scan(text, 0);
     }
 
-    /// Looks through a file of settings, in which a value needs no quotes and takes the rest of its line, or the
-    /// lines below it.
-    pub(super) fn learn_settings(&mut self, text: &str) {
-        static SETTING: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(
-                r#"^[ \t-]*(?:export )?([\w.-]+)(?:[ \t]*=[ \t]*|:[ \t]+)([^\s"'{\[].*?)(?:[ \t]+#.*)?[ \t]*$"#,
-            )
-        });
-        let indent = |line: &str| line.len() - line.trim_start().len();
-        let mut lines = text.lines();
-        while let Some(line) = lines.next() {
-            let Some(found) = SETTING.captures(line.as_bytes()) else { continue };
-            let (name, mut value) = (group(&found, 1), group(&found, 2));
-            if value.starts_with(['|', '>']) && is_secret_name(&name) {
-                let block = lines.clone().take_while(|next| indent(next) > indent(line));
-                value = block.map(str::trim).collect::<Vec<_>>().join("\n");
-            }
-            self.field(&name, &value, 0);
-        }
-    }
-
     pub fn learn_json(&mut self, value: &Value) {
         self.walk(value, 0);
     }
@@ -129,9 +110,17 @@ impl Redactor {
     }
 
     fn field(&mut self, name: &str, value: &str, depth: usize) {
-        if !is_secret_name(name) || is_reference(value) {
-            return;
+        if is_secret_name(name) && !is_reference(value) {
+            self.named(name, value, depth);
         }
+    }
+
+    /// `value` is secret, whatever `name` is.
+    pub(super) fn learn_named(&mut self, name: &str, value: &str) {
+        self.named(name, value, 0);
+    }
+
+    fn named(&mut self, name: &str, value: &str, depth: usize) {
         let (what, lower) = (format!("`{name}`"), name.to_lowercase());
         if lower.ends_with("cookie") {
             let cookies = value.split(';').take(if lower.contains("set") { 1 } else { usize::MAX });

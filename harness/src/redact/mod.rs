@@ -4,10 +4,14 @@
 //! named in one place and stand bare in another.
 
 mod encodings;
+mod expressions;
 mod folder;
 mod learn;
 mod names;
+#[cfg(test)]
+mod places;
 mod sensitive;
+mod settings;
 #[cfg(test)]
 mod tests;
 
@@ -74,7 +78,7 @@ struct Finder {
 pub(crate) struct Redactor {
     secrets: BTreeMap<String, Secret>,
     stand_ins: BTreeSet<String>,
-    /// The words that a configuration is built from. One of them as a value hides nothing, and must stay.
+    /// The names in a configuration, and those of its files. One of them as a value hides nothing, and must stay.
     structure: BTreeSet<String>,
     /// Grows whenever a secret is seen, be it new or not.
     sightings: usize,

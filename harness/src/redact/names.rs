@@ -39,6 +39,11 @@ const SECRET: [&str; 32] = [
     "token",
     "xamzsignature",
 ];
+/// These count only as a word of their own.
+const SHORT: [&str; 3] = ["pass", "pw", "pwd"];
+/// What may follow the name of a secret, from the last to the first.
+const QUALIFIERS: [&str; 12] =
+    ["base", "b", "plaintext", "plain", "value", "hash", "prod", "dev", "old", "new", "map", "s"];
 /// Tokens that grant nothing.
 const HARMLESS: [&str; 7] = [
     "clienttoken",
@@ -69,8 +74,18 @@ const FILE_ENDS: [&str; 5] = [".json", ".key", ".pem", ".yaml", ".yml"];
 /// Whether a header, field, variable or attribute of this name holds a secret.
 pub(crate) fn is_secret_name(name: &str) -> bool {
     let letters = name.replace(|it: char| !it.is_ascii_alphanumeric(), "").to_lowercase();
-    let ends = |endings: &[&str]| endings.iter().any(|ending| letters.ends_with(ending));
-    ends(&SECRET) && !ends(&HARMLESS)
+    let mut stem = letters.trim_end_matches(|it: char| it.is_ascii_digit());
+    for qualifier in QUALIFIERS {
+        stem = stem.strip_suffix(qualifier).unwrap_or(stem);
+    }
+    let ends = |endings: &[&str]| endings.iter().any(|it| letters.ends_with(it) || stem.ends_with(it));
+    let last_word = name.rsplit(['_', '-', '.']).next().unwrap_or(name).to_lowercase();
+    (ends(&SECRET) || SHORT.contains(&&*last_word)) && !ends(&HARMLESS)
+}
+
+/// Whether a field holds the name of a secret that is kept elsewhere, as in a pod's volume.
+pub(super) fn names_another_object(name: &str) -> bool {
+    ["secretName", "secret_name"].contains(&name)
 }
 
 /// Whether replacing `value` everywhere would hide nothing, and break the text around it.
@@ -89,7 +104,11 @@ pub(super) fn is_reference(value: &str) -> bool {
     static TEMPLATE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"\$\{\s*([a-z_0-9]+[.(]|\w+\s*\})|%\{~?\s*(if|for)\b|\{\{.*\}\}").expect("valid")
     });
+    static TRAVERSAL: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^(var|local|data|module|each|[a-z]+_[a-z_]+)(\.[a-z_][\w-]*)+$").expect("valid")
+    });
     TEMPLATE.is_match(value)
+        || TRAVERSAL.is_match(value)
         || FILE_STARTS.iter().any(|start| value.starts_with(start))
-        || FILE_ENDS.iter().any(|end| value.ends_with(end))
+        || (value.contains('/') && FILE_ENDS.iter().any(|end| value.ends_with(end)))
 }

@@ -5,10 +5,12 @@ use std::collections::BTreeSet;
 use bytes::Bytes;
 use hcl_edit::expr::Expression;
 use hcl_edit::structure::{Block, Body};
+use hcl_edit::visit::Visit;
 use serde_json::Value;
 
 use super::Redactor;
-use super::names::is_secret_name;
+use super::expressions::{Makings, Marked};
+use super::names::{is_reference, is_secret_name};
 use crate::plugin::protocol::messages::{SchemaResponse, read};
 use crate::plugin::schema::Node;
 use crate::scenario::{HclFile, constant};
@@ -19,6 +21,8 @@ pub(crate) struct Sensitive {
     attributes: BTreeSet<String>,
     /// The names of variables and locals.
     pub(super) variables: BTreeSet<String>,
+    /// For each file that gives a secret: what the secret is, and the expression for the file's path.
+    pub(super) files: BTreeSet<(String, String)>,
 }
 
 impl Sensitive {
@@ -40,8 +44,8 @@ impl Sensitive {
         }
     }
 
-    fn is_variable(&self, name: &str) -> bool {
-        self.variables.contains(name) || is_secret_name(name)
+    pub(super) fn is_marked(&self, variable: &str) -> bool {
+        self.variables.contains(variable)
     }
 
     /// `value` is that of a variable, from a step or a file.
@@ -49,7 +53,7 @@ impl Sensitive {
         if self.variables.contains(name) {
             redactor.learn_value(&format!("variable `{name}`"), value);
         } else {
-            redactor.learn_json(&serde_json::json!({name: value}));
+            redactor.learn_document(&serde_json::json!({name: value}));
         }
     }
 
@@ -81,10 +85,16 @@ impl Sensitive {
     }
 
     fn learn_json(&mut self, document: &Value, redactor: &mut Redactor) {
+        redactor.learn_json(document);
         let members = |value: &Value| value.as_object().cloned().unwrap_or_default();
         for (name, variable) in members(&document["variable"]) {
-            self.variables.extend(Some(name.clone()).filter(|_| variable["sensitive"] == true));
+            if MARKS.iter().any(|mark| is_true(&variable[mark])) {
+                self.variables.insert(name.clone());
+            }
             self.learn_variable(&name, &variable["default"], redactor);
+        }
+        for (name, value) in &members(&document["locals"]) {
+            self.learn_variable(name, value, redactor);
         }
         for (name, value) in &members(document) {
             self.learn_variable(name, value, redactor);
@@ -108,29 +118,38 @@ impl Sensitive {
     fn learn_block(&mut self, block: &Block, redactor: &mut Redactor) {
         let name = block.labels.first().map_or("", |label| label.as_str());
         let get = |key| block.body.get_attribute(key).map(|attribute| &attribute.value);
-        let is_marked = get("sensitive").and_then(Expression::as_bool) == Some(true);
+        let is_marked = MARKS.iter().filter_map(|mark| constant(get(mark)?).ok()).any(|it| is_true(&it));
         match block.ident.as_str() {
-            "variable" if is_marked || self.is_variable(name) => {
-                self.variables.extend(Some(name.into()).filter(|_| is_marked));
-                let default = get("default").and_then(|value| constant(value).ok());
-                self.learn_variable(name, &default.unwrap_or_default(), redactor);
+            "variable" => {
+                if is_marked {
+                    self.variables.insert(name.into());
+                }
+                if let Some(default) = get("default") {
+                    self.learn_assignment(name, default, redactor);
+                }
             }
+            "output" => match get("value") {
+                Some(value) if is_marked => self.learn_secret("sensitive output", value, redactor),
+                Some(value) => self.learn_setting(name, value, redactor),
+                None => {}
+            },
             "locals" | "module" => self.learn_assignments(&block.body, redactor),
-            "resource" | "data" | "provider" => self.learn_body(name, &block.body, redactor),
-            _ => {}
+            _ => self.learn_body(name, &block.body, redactor),
         }
     }
 
     fn learn_assignments(&mut self, body: &Body, redactor: &mut Redactor) {
         for attribute in body.attributes() {
-            let name = attribute.key.as_str();
-            let is_wrapped =
-                attribute.value.as_func_call().is_some_and(|it| it.name.name.as_str() == "sensitive");
-            if self.variables.contains(name) || is_wrapped {
-                self.learn_expression(&format!("variable `{name}`"), &attribute.value, redactor);
-            } else if let Ok(value) = constant(&attribute.value) {
-                self.learn_variable(name, &value, redactor);
-            }
+            self.learn_assignment(attribute.key.as_str(), &attribute.value, redactor);
+        }
+    }
+
+    /// `value` is that of a variable or a local.
+    fn learn_assignment(&mut self, name: &str, value: &Expression, redactor: &mut Redactor) {
+        if self.is_marked(name) {
+            self.learn_secret(&format!("variable `{name}`"), value, redactor);
+        } else {
+            self.learn_setting(name, value, redactor);
         }
     }
 
@@ -139,39 +158,60 @@ impl Sensitive {
             let (name, value) = (attribute.key.as_str(), &attribute.value);
             let path = format!("{path}.{name}");
             if self.attributes.contains(&path) {
-                self.learn_expression(&format!("attribute `{path}`"), value, redactor);
-            } else if let Ok(value) = constant(value) {
-                self.learn_attributes(&path, &value, redactor);
-                redactor.learn_json(&serde_json::json!({name: value}));
+                self.learn_secret(&format!("attribute `{path}`"), value, redactor);
+                continue;
             }
+            self.learn_attributes(&path, &constant(value).unwrap_or_default(), redactor);
+            // A block may give a name and a value, as those for environment variables do.
+            let named = body.get_attribute("name").filter(|_| name == "value");
+            self.learn_setting(named.and_then(|it| it.value.as_str()).unwrap_or(name), value, redactor);
         }
         for block in body.blocks() {
-            self.learn_body(&format!("{path}.{}", block.ident.as_str()), &block.body, redactor);
+            let inner = match (block.ident.as_str(), block.labels.first()) {
+                ("dynamic", Some(label)) => format!("{path}.{}", label.as_str()),
+                ("content", _) => path.into(),
+                (name, _) => format!("{path}.{name}"),
+            };
+            self.learn_body(&inner, &block.body, redactor);
         }
     }
 
-    /// The constants that make up a sensitive value, and the variables that are copied into it.
-    fn learn_expression(&mut self, what: &str, expression: &Expression, redactor: &mut Redactor) {
-        let parts: Vec<&Expression> = match expression {
-            Expression::Array(items) => items.iter().collect(),
-            Expression::Object(items) => items.iter().map(|(_, value)| value.expr()).collect(),
-            Expression::FuncCall(call) if PASS_ON.contains(&call.name.name.as_str()) => {
-                call.args.iter().collect()
-            }
-            _ => Vec::new(),
-        };
-        for part in parts {
-            self.learn_expression(what, part, redactor);
+    /// A value that nothing marks may have a telling name, or a part that is marked or has one.
+    fn learn_setting(&mut self, name: &str, value: &Expression, redactor: &mut Redactor) {
+        if let Ok(value) = constant(value) {
+            redactor.learn_document(&serde_json::json!({name: value}));
         }
-        redactor.learn_value(what, &constant(expression).unwrap_or_default());
-        let text = expression.to_string();
-        let named = ["var.", "local."].iter().find_map(|prefix| text.trim().strip_prefix(prefix));
-        self.variables.extend(named.map(String::from));
+        let mut marked = Marked::default();
+        if is_secret_name(name) {
+            marked.0.push((format!("`{name}`"), value.clone()));
+        }
+        marked.visit_expr(value);
+        for (what, part) in marked.0 {
+            let mut makings = Makings::of(&part);
+            makings.texts.retain(|text| !is_reference(text));
+            self.learn_makings(&what, makings, redactor);
+        }
+    }
+
+    fn learn_secret(&mut self, what: &str, value: &Expression, redactor: &mut Redactor) {
+        redactor.learn_value(what, &constant(value).unwrap_or_default());
+        self.learn_makings(what, Makings::of(value), redactor);
+    }
+
+    fn learn_makings(&mut self, what: &str, makings: Makings, redactor: &mut Redactor) {
+        redactor.learn_value(what, &makings.texts.into());
+        self.variables.extend(makings.variables);
+        self.files.extend(makings.paths.into_iter().map(|path| (what.into(), path)));
     }
 }
 
-/// The functions whose result gives their argument away.
-const PASS_ON: [&str; 5] = ["base64encode", "jsonencode", "sensitive", "trimspace", "yamlencode"];
+/// The settings that mark a variable or an output.
+const MARKS: [&str; 2] = ["sensitive", "ephemeral"];
+
+/// The CLIs take a string for a boolean.
+fn is_true(value: &Value) -> bool {
+    *value == true || *value == "true"
+}
 
 #[cfg(test)]
 mod tests {

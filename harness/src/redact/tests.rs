@@ -35,7 +35,7 @@ fn references_paths_and_page_tokens_are_left_alone() {
     let text = r#"
         token       = data.aws_eks_cluster_auth.main.token
         password    = "${var.prefix}-x"
-        credentials = "account.json"
+        credentials = "keys/account.json"
         secret      = string
         nextToken   = "abcdef123456"
         error getting token: connection refused

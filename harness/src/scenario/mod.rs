@@ -1,6 +1,7 @@
 //! `scenario.hcl` and the `.tf` files beside it: read, check, write.
 
 mod above;
+mod code;
 mod config;
 mod connection;
 mod constant;
@@ -13,6 +14,7 @@ mod load;
 mod model;
 mod names;
 mod options;
+mod reading;
 mod remote_state;
 mod repeated_keys;
 mod save;
@@ -27,6 +29,7 @@ mod variable_files;
 mod write;
 
 pub(crate) use above::files_above;
+pub(crate) use code::{Code, Literal, Role};
 pub(crate) use config::Config;
 pub(crate) use connection::{KUBECONFIG_VARIABLE, cluster_template};
 pub(crate) use constant::constant;
@@ -40,6 +43,7 @@ pub use model::Kind;
 pub(crate) use model::*;
 pub(crate) use names::suggestion;
 pub(crate) use options::{Choice, Options, Override};
+pub(crate) use reading::NamedPaths;
 pub(crate) use remote_state::{RemoteState, outputs_in};
 pub(crate) use shared::{Given, automatic_variables};
 pub(crate) use syntax::File as HclFile;
@@ -49,4 +53,4 @@ pub(crate) use write::hcl_value;
 
 /// The file that makes a folder a scenario.
 pub(crate) const FILE_NAME: &str = "scenario.hcl";
-const LOCK_FILE: &str = ".terraform.lock.hcl";
+pub(crate) const LOCK_FILE: &str = ".terraform.lock.hcl";

@@ -247,6 +247,8 @@ pub enum Kind {
     Inconsistent,
     /// State and the cloud disagree on whether an object exists.
     StateMismatch,
+    /// An ordinary error. No run has it as a finding, but a report or a bisection can be about one.
+    Error,
 }
 
 impl Kind {
@@ -263,7 +265,7 @@ impl Kind {
 
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(Kind::NAMES[*self as usize].0)
+        f.write_str(Kind::NAMES.get(*self as usize).map_or("error", |(name, _)| name))
     }
 }
 
@@ -273,6 +275,12 @@ pub(crate) struct Expect {
     pub kind: Option<Kind>,
     /// A regex over the finding's signature, or over the diagnostic's text.
     pub matches: Option<String>,
+}
+
+impl Expect {
+    pub fn of(kind: Kind, matches: Option<String>) -> Self {
+        Self { kind: Some(kind).filter(|kind| *kind != Kind::Error), matches }
+    }
 }
 
 impl Scenario {

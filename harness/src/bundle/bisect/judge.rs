@@ -10,7 +10,7 @@ use crate::trace::method::is_validation;
 /// not know it yet.
 pub(crate) fn judge(outcome: &Outcome, bug: &Bug, is_newer: bool) -> (Verdict, String) {
     if let Some(finding) = outcome.finding_of(bug) {
-        return (Verdict::Bad, finding.signature.clone());
+        return (Verdict::Bad, finding.signature);
     }
     let reached = outcome.steps().find(|(step, ..)| step.name == bug.step);
     let Some((step, trace, verdict)) = reached.or_else(|| outcome.steps().last()) else {
@@ -30,6 +30,8 @@ pub(crate) fn judge(outcome: &Outcome, bug: &Bug, is_newer: bool) -> (Verdict, S
         skip(format!("needs {gap}, which provoke does not serve"))
     } else if step.name != bug.step || (!trace.succeeded && (!refused || is_idle)) {
         skip(format!("fails: {error}"))
+    } else if !trace.succeeded && bug.expect.kind.is_none() {
+        skip(format!("has another error: {error}"))
     } else if !trace.succeeded {
         (Verdict::Good, format!("it gives an ordinary error: {error}"))
     } else if is_idle {

@@ -1,11 +1,12 @@
 //! What can be taken out of a scenario, and the scenario without it.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::parts::{Address, Files, Parts};
 use crate::base::error::{Context, Result};
-use crate::scenario::{FILE_NAME, Scenario, files_under, is_configuration, read_text};
+use crate::scenario::{FILE_NAME, Scenario, files_under, is_configuration, is_variable_file, read_text};
 
 /// Positions are those in the original.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,6 +42,7 @@ impl Cut {
             Self::Variable(..) => "variable",
             Self::Stub(_) => "stub",
             Self::File(_) => "file",
+            Self::Part(address) if address.iter().any(|part| part.starts_with('[')) => "element",
             Self::Part(address) if address.len() > 1 => "attribute",
             Self::Part(address) if address[0].starts_with("resource.") => "resource",
             Self::Part(_) => "other block",
@@ -71,7 +73,7 @@ pub(super) struct Original {
 impl Original {
     pub fn new(scenario: Scenario) -> Result<Self> {
         let files = files_under(&scenario.dir)?;
-        let texts = files.iter().filter(|file| is_configuration(file));
+        let texts = files.iter().filter(|file| is_configuration(file) || is_variable_file(file));
         let texts = texts.filter_map(|file| Some((file.clone(), read_text(&scenario.dir.join(file)).ok()?)));
         Ok(Self { parts: Parts::of(texts.collect()), scenario, files })
     }
@@ -97,6 +99,32 @@ impl Original {
         cuts
     }
 
+    /// The variables, locals and outputs that nothing uses, once those are gone too.
+    pub fn unused(&self) -> Vec<Cut> {
+        let mut gone: Vec<&Address> = Vec::new();
+        loop {
+            let texts = self.parts.without(&gone);
+            let is_unused = |address: &&Address| {
+                let (kind, name) = address[0].split_once('.').unwrap_or((&address[0], ""));
+                let is_passed =
+                    |it: &Address| it[0].starts_with("module.") && it.get(1).is_some_and(|it| it == name);
+                match (kind, address.len()) {
+                    ("locals", 2) => !is_needed(address, &texts),
+                    ("variable", 1) => !is_needed(address, &texts) && !self.parts.addresses().any(is_passed),
+                    ("output", 1) => !texts.values().any(|text| text.contains(&format!(".{name}"))),
+                    _ => false,
+                }
+            };
+            let more =
+                Vec::from_iter(self.parts.addresses().filter(|it| !gone.contains(it)).filter(is_unused));
+            if more.is_empty() {
+                let cuts = BTreeSet::from_iter(gone.into_iter().map(|address| Cut::Part(address.clone())));
+                return cuts.into_iter().collect();
+            }
+            gone.extend(more);
+        }
+    }
+
     /// Writes the scenario without `cuts` to the new folder `to`. `None` if that plainly cannot run.
     pub fn write_without(&self, cuts: &[Cut], to: &Path) -> Result<Option<Scenario>> {
         let gone: Vec<&Address> = cuts
@@ -117,11 +145,14 @@ impl Original {
         let write = || {
             for file in self.files.iter().filter(|file| stays(file)) {
                 let has_sibling = |(other, text): (&PathBuf, &String)| {
-                    other.parent() == file.parent() && !text.trim().is_empty()
+                    other.parent() == file.parent() && is_configuration(other) && !text.trim().is_empty()
                 };
                 fs::create_dir_all(to.join(file).parent().unwrap_or(to))?;
                 match texts.get(file) {
-                    Some(text) if text.trim().is_empty() && texts.iter().any(has_sibling) => {}
+                    Some(text)
+                        if text.trim().is_empty()
+                            && is_configuration(file)
+                            && texts.iter().any(has_sibling) => {}
                     Some(text) => fs::write(to.join(file), text)?,
                     None => drop(fs::copy(self.scenario.dir.join(file), to.join(file))?),
                 }

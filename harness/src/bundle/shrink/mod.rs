@@ -21,6 +21,8 @@ const WORTH_GROUPING: usize = 4;
 pub(crate) struct Shrinking {
     /// How many steps, faults, resources and so on have gone.
     pub dropped: BTreeMap<&'static str, usize>,
+    /// Whether the configuration was first written anew, as one file.
+    pub flattened: bool,
     pub runs: usize,
     /// Whether every cut was tried before the time ran out.
     pub finished: bool,
@@ -38,7 +40,7 @@ impl Shrinking {
 }
 
 /// Writes to the new folder `to` the least of `scenario` for which `holds`. The finding is in the last step.
-/// No run begins after `time`.
+/// Only the run without what nothing uses may begin after `time`.
 pub(crate) fn shrink(
     scenario: &Scenario,
     to: &Path,
@@ -52,6 +54,11 @@ pub(crate) fn shrink(
     let (made, refuted) = Default::default();
     let mut search =
         Search { original: &original, holds, started: Instant::now(), time, made, refuted, result };
+    // One run does this, however short the time.
+    let unused = original.unused();
+    if !unused.is_empty() {
+        search.run(&unused)?;
+    }
     let mut ranks: BTreeMap<usize, Vec<Cut>> = BTreeMap::new();
     for cut in original.cuts() {
         ranks.entry(cut.rank()).or_default().push(cut);
@@ -103,6 +110,10 @@ impl Search<'_> {
             self.result.finished = false;
             return Ok(false);
         }
+        self.run(cuts)
+    }
+
+    fn run(&mut self, cuts: &[Cut]) -> Result<bool> {
         let (all, folder) = ([&self.made, cuts].concat(), Scratch::new()?);
         let Some(candidate) = self.original.write_without(&all, folder.path())? else { return Ok(false) };
         self.result.runs += 1;

@@ -5,10 +5,11 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use hcl_edit::Span;
+use hcl_edit::expr::Expression;
 use hcl_edit::structure::{Body, Structure};
 use serde_json::Value;
 
-use crate::scenario::HclFile;
+use crate::scenario::{HclFile, is_variable_file};
 
 /// The way to a block or an attribute, such as `resource.aws_eks_cluster.main`, `vpc_config`, `subnet_ids`.
 /// It names no file, so that a part leaves the configuration before a change and after it together.
@@ -42,6 +43,10 @@ impl Parts {
             {
                 hcl_parts(&body, &[], &mut found);
             }
+            // A value leaves together with its variable.
+            if is_variable_file(path) {
+                found = values(text, found);
+            }
             places.extend(found.into_iter().map(|(address, place)| (address, path.clone(), place)));
         }
         Self { files, places }
@@ -61,6 +66,39 @@ impl Parts {
     }
 }
 
+/// The parts of a file of variables.
+fn values(text: &str, found: Vec<(Address, Position)>) -> Vec<(Address, Position)> {
+    let address = |name: &str| vec![format!("variable.{name}")];
+    match serde_json::from_str(text) {
+        Ok(Value::Object(all)) => {
+            all.keys().map(|name| (address(name), Position::Keys(vec![name.clone()]))).collect()
+        }
+        _ => found
+            .into_iter()
+            .filter(|it| it.0.len() == 1)
+            .map(|(name, place)| (address(&name[0]), place))
+            .collect(),
+    }
+}
+
+/// The elements of a list or an object, at any depth.
+fn elements(value: &Expression, parent: &[String], found: &mut Vec<(Address, Position)>) {
+    let all: Vec<(Option<Range<usize>>, &Expression)> = match value {
+        Expression::Array(items) => items.iter().map(|item| (item.span(), item)).collect(),
+        Expression::Object(items) => items.iter().map(|(key, item)| (key.span(), item.expr())).collect(),
+        _ => Vec::new(),
+    };
+    for (position, (start, item)) in all.into_iter().enumerate() {
+        let address = [parent, &[format!("[{position}]")]].concat();
+        found.extend(
+            start
+                .zip(item.span())
+                .map(|(start, end)| (address.clone(), Position::Span(start.start..end.end))),
+        );
+        elements(item, &address, found);
+    }
+}
+
 fn hcl_parts(body: &Body, parent: &[String], found: &mut Vec<(Address, Position)>) {
     let mut seen: BTreeMap<String, usize> = BTreeMap::new();
     for structure in body {
@@ -74,8 +112,9 @@ fn hcl_parts(body: &Body, parent: &[String], found: &mut Vec<(Address, Position)
         let count = *seen.entry(name.clone()).and_modify(|count| *count += 1).or_default();
         let address = [parent, &[if count == 0 { name } else { format!("{name}#{count}") }]].concat();
         found.extend(structure.span().map(|span| (address.clone(), Position::Span(span))));
-        if let Structure::Block(block) = structure {
-            hcl_parts(&block.body, &address, found);
+        match structure {
+            Structure::Block(block) => hcl_parts(&block.body, &address, found),
+            Structure::Attribute(attribute) => elements(&attribute.value, &address, found),
         }
     }
 }
@@ -103,7 +142,9 @@ fn remove(text: &str, places: Vec<&Position>) -> String {
             Position::Span(span) if span.start < from => {}
             Position::Span(span) => {
                 kept += &text[from..span.start];
-                from = text.len() - close_gap(&mut kept, &text[span.end..]).len();
+                let after = &text[span.end..];
+                let after = after.trim_start_matches(' ').strip_prefix(',').unwrap_or(after);
+                from = text.len() - close_gap(&mut kept, after).len();
             }
             Position::Keys(keys) => {
                 remove_key(
@@ -122,7 +163,12 @@ fn close_gap<'a>(before: &mut String, after: &'a str) -> &'a str {
     let last_line = |text: &str| text.rfind('\n').map_or(0, |at| at + 1);
     let (rest_of_line, after_line) = after.split_once('\n').unwrap_or((after, ""));
     if !before[last_line(before)..].trim().is_empty() {
-        return after.trim_start_matches(' ');
+        let after = after.trim_start_matches(' ');
+        if after.starts_with([']', '}']) && before.ends_with(", ") {
+            before.truncate(before.len() - 2);
+            before.push_str(if after.starts_with('}') { " " } else { "" });
+        }
+        return after;
     } else if !rest_of_line.trim().is_empty() && !is_comment(rest_of_line) {
         return after;
     }

@@ -8,7 +8,6 @@ pub(crate) mod explorer;
 mod formats;
 pub(super) mod guesses;
 pub(super) mod mend;
-pub(crate) mod render;
 mod repair;
 mod start;
 pub(crate) mod tree;

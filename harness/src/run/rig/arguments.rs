@@ -7,7 +7,7 @@ use crate::base::error::{Error, Result};
 use crate::scenario::{Command, Step};
 use crate::trace::{Instance, Object};
 
-pub(super) fn of(
+pub(crate) fn of(
     step: &Step,
     variable_flags: Vec<String>,
     plan: &Path,

@@ -1,7 +1,7 @@
 //! The inside of a sandbox: the gateway, the clock and the CLI's folder, and the steps that run on them.
 
 mod accounts;
-mod arguments;
+pub(crate) mod arguments;
 mod environment;
 mod outside;
 mod plan;
@@ -28,6 +28,7 @@ use crate::scenario::{Format, Step};
 use crate::trace::Isolation;
 pub(crate) use plan::planned_changes;
 pub(crate) use step::{REPEATS, VIRTUAL_TIME};
+pub(crate) use workspace::DEFAULT_REGISTRIES;
 pub(super) use workspace::STAGED_MODULES;
 use workspace::{DEFAULT_WORKSPACE, Workspace};
 

@@ -22,7 +22,7 @@ const OTHER_STATES: &str = "terraform.tfstate.d";
 /// Override files apply in the order of their names.
 const LOCAL_BACKEND: (&str, &str) = ("zzz_provoke_override.tf", "terraform {\n  backend \"local\" {}\n}\n");
 /// Each CLI looks providers up under the name of its own registry.
-const DEFAULT_REGISTRIES: [&str; 2] = ["registry.opentofu.org", "registry.terraform.io"];
+pub(crate) const DEFAULT_REGISTRIES: [&str; 2] = ["registry.opentofu.org", "registry.terraform.io"];
 
 pub(super) struct Workspace {
     /// The sandbox's.

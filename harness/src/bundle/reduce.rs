@@ -1,0 +1,136 @@
+//! From a run to the least scenario that shows its finding, with nothing of the user's that the finding can do without.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::most::{Attempt, most};
+use super::neutral::neutralise;
+use super::secrets::Secrets;
+use super::shrink::{Shrinking, shrink};
+use super::trial::Trial;
+use super::{Destination, SCENARIO, flat, pin};
+use crate::base::error::{Context, Result};
+use crate::base::scratch::Scratch;
+use crate::oracle::Finding;
+use crate::oracle::bug::Bug;
+use crate::oracle::outcome::Outcome;
+use crate::run::Prepared;
+use crate::scenario::{FILE_NAME, LOCK_FILE, Options, Scenario, copy_entry, decode, files_under};
+use crate::store::Store;
+
+/// A change that makes a step hang gets this long, or five times the whole first run.
+const LEAST_PATIENCE: Duration = Duration::from_secs(60);
+
+pub(crate) struct Reduced {
+    /// Holds the scenario.
+    _folder: Scratch,
+    /// It expects the finding in its last step.
+    pub scenario: Scenario,
+    pub finding: Finding,
+    pub options: Options,
+    pub(super) secrets: Secrets,
+    pub shrinking: Option<Shrinking>,
+    /// The user's literals that had to stay, as they now stand.
+    pub kept: Vec<String>,
+}
+
+/// `finding` is one of `first`. A `shrink_time` of zero keeps every block. `out` is left out of the scenario.
+pub(crate) fn reduce(
+    first: &Outcome,
+    finding: &Finding,
+    shrink_time: Duration,
+    out: &Destination,
+    store: &Store,
+    tell: &dyn Fn(&str),
+) -> Result<Reduced> {
+    let (folder, options) = (Scratch::new()?, pin::local_builds(&first.options));
+    let job = Prepared::new(&first.scenario, &first.options, store)?.job;
+    let mut scenario = pin::expectations(first, finding);
+    pin::versions(&mut scenario, &job);
+    let whole = folder.path().join("whole");
+    scenario.save(&whole)?;
+    out.remove_copy(&scenario.dir, &whole)?;
+    let mut scenario = Scenario::load(&whole)?;
+    let mut secrets = Secrets::of(&scenario, first, store)?;
+
+    let step = scenario.steps.last().map(|last| last.name.clone()).unwrap_or_default();
+    let (wanted, patience) = (Finding { step, ..finding.clone() }, LEAST_PATIENCE.max(first.wall_time * 5));
+    let mut trial =
+        Trial { shown: wanted.clone(), wanted, patience, options: &options, store, tell, runs: 0 };
+    let mut shrinking = None;
+    if !shrink_time.is_zero() {
+        let flat = flat::flatten(first, finding, &scenario, &job, store, folder.path(), &mut trial)?;
+        let mut holds = |candidate: &Scenario| trial.holds("shrinking", candidate);
+        let from = flat.as_ref().unwrap_or(&scenario);
+        let (shrunk, result) = shrink(from, &folder.path().join("shrunk"), shrink_time, &mut holds)?;
+        (scenario, shrinking) =
+            (shrunk, Some(Shrinking { flattened: flat.is_some(), runs: trial.runs, ..result }));
+    }
+    let mut scenario = without_needless_files(&scenario, &folder.path().join("needed"), &mut trial)?;
+    let job = Prepared::new(&scenario, &options, store)?.job;
+    pin::versions(&mut scenario, &job);
+    save_steps(&scenario)?;
+
+    secrets.scrub_folder(&scenario.dir)?;
+    trial.wanted.site = secrets.redactor.text(&trial.wanted.site);
+    let scenario =
+        Scenario::load(&scenario.dir).map_err(|error| secrets.does_not_reproduce(&error.to_string()))?;
+    let (to, mut complaint) = (folder.path().join(SCENARIO), String::new());
+    let kept = neutralise(&scenario, &to, &mut |candidate, original| {
+        let attempt = trial.run("replacing literals", candidate, original)?;
+        if let Attempt::Fails(why) = &attempt {
+            complaint.clone_from(why);
+        }
+        Ok(attempt)
+    })?;
+    let kept = kept.ok_or_else(|| secrets.does_not_reproduce(&complaint))?;
+
+    let (mut scenario, shown) = (Scenario { name: SCENARIO.into(), ..Scenario::load(&to)? }, trial.shown);
+    scenario.title = format!("{}: {}", shown.kind, shown.signature);
+    if let Some(last) = scenario.steps.last_mut() {
+        last.expects =
+            vec![Bug::of(&Finding { step: finding.step.clone(), ..shown.clone() }, &first.scenario).expect];
+    }
+    save_steps(&scenario)?;
+    let mut options = options.clone();
+    options.providers.retain(|given| job.providers.iter().any(|used| given.names(&used.source)));
+    Ok(Reduced { _folder: folder, scenario, finding: shown, options, secrets, shrinking, kept })
+}
+
+fn save_steps(scenario: &Scenario) -> Result<()> {
+    fs::write(scenario.dir.join(FILE_NAME), scenario.to_hcl()).or_machine("cannot write a scenario")
+}
+
+/// Leaves out the files that nothing names, and the lock files, whose versions the scenario has. A file that is no text
+/// cannot be made neutral, so it is emptied.
+fn without_needless_files(scenario: &Scenario, to: &Path, trial: &mut Trial) -> Result<Scenario> {
+    let (files, unread) = (files_under(&scenario.dir)?, scenario.unread_files()?);
+    let is_needless = |file: &PathBuf| unread.contains(file) || file.ends_with(LOCK_FILE);
+    let is_opaque = |file: &PathBuf| {
+        fs::read(scenario.dir.join(file)).ok().and_then(|it| decode(&it)).is_none_or(|it| it.contains('\0'))
+    };
+    let write = |gone: &BTreeSet<PathBuf>, to: &Path| {
+        for file in files.iter().filter(|file| !(gone.contains(*file) && is_needless(file))) {
+            copy_entry(&scenario.dir.join(file), &to.join(file))?;
+            if gone.contains(file) {
+                fs::write(to.join(file), "").or_machine("cannot write a scenario")?;
+            }
+        }
+        Ok(Scenario { dir: to.into(), ..scenario.clone() })
+    };
+    let changes = Vec::from_iter(files.iter().filter(|file| is_needless(file) || is_opaque(file)).cloned());
+    if changes.is_empty() {
+        return write(&BTreeSet::new(), to);
+    }
+    let mut attempt = |gone: &BTreeSet<PathBuf>| {
+        let folder = Scratch::new()?;
+        trial.run("leaving out files", &write(gone, folder.path())?, &str::to_string)
+    };
+    let is_named = |file: &PathBuf, complaint: &str| complaint.contains(&*file.to_string_lossy());
+    // If it comes and goes, the later runs say so.
+    let gone =
+        most(changes.clone(), &mut attempt, &is_named)?.unwrap_or_else(|| changes.into_iter().collect());
+    write(&gone, to)
+}

@@ -1,0 +1,125 @@
+//! What a secret value is made of, whatever expression gives it.
+
+use hcl_edit::Spanned;
+use hcl_edit::expr::{
+    Conditional, Expression, ForCond, FuncCall, Object, ObjectKey, Traversal, TraversalOperator,
+};
+use hcl_edit::template::IfTemplateExpr;
+use hcl_edit::visit::{Visit, visit_expr, visit_func_call, visit_object};
+
+use super::names::{is_secret_name, names_another_object};
+
+/// The functions whose first argument is the path of a file that they read.
+const READERS: [&str; 3] = ["file", "filebase64", "templatefile"];
+
+/// What flows into an expression's value. A condition, an index or a key only chooses, and is no part of it.
+#[derive(Default)]
+pub(super) struct Makings {
+    pub texts: Vec<String>,
+    /// The names of variables and locals.
+    pub variables: Vec<String>,
+    /// The expressions for the paths of files.
+    pub paths: Vec<String>,
+}
+
+impl Makings {
+    pub fn of(expression: &Expression) -> Self {
+        let mut makings = Self::default();
+        makings.visit_expr(expression);
+        makings
+    }
+}
+
+impl Visit for Makings {
+    fn visit_expr(&mut self, expression: &Expression) {
+        match expression {
+            Expression::String(text) => self.texts.push(text.as_str().into()),
+            Expression::Number(number) if number.as_u64().is_some_and(|it| it > 99_999) => {
+                self.texts.push(number.value().to_string());
+            }
+            _ => visit_expr(self, expression),
+        }
+    }
+
+    fn visit_literal(&mut self, text: &Spanned<String>) {
+        // What stands between interpolations is mostly the frame of a URL or of a document, which has secrets of its own.
+        if !text.contains(['\n', '/', '"'])
+            || text.trim().split_whitespace().count() == 1 && !text.contains(':')
+        {
+            self.texts.push(text.as_str().into());
+        }
+    }
+
+    fn visit_conditional(&mut self, conditional: &Conditional) {
+        self.visit_expr(&conditional.true_expr);
+        self.visit_expr(&conditional.false_expr);
+    }
+
+    fn visit_if_template_expr(&mut self, branch: &IfTemplateExpr) {
+        self.visit_template(&branch.template);
+    }
+
+    fn visit_for_cond(&mut self, _: &ForCond) {}
+
+    fn visit_object(&mut self, object: &Object) {
+        for (_, value) in object.iter().filter(|(key, _)| !names_another_object(name_of(key))) {
+            self.visit_expr(value.expr());
+        }
+    }
+
+    fn visit_traversal(&mut self, traversal: &Traversal) {
+        let root = traversal.expr.as_variable().map(|name| name.as_str());
+        match (root, traversal.operators.first().map(|first| first.value())) {
+            (Some("var" | "local"), Some(TraversalOperator::GetAttr(name))) => {
+                // One member of an object does not make the others secret.
+                let second = traversal.operators.get(1).map(|second| second.value());
+                if !matches!(second, Some(TraversalOperator::GetAttr(member)) if is_secret_name(member)) {
+                    self.variables.push(name.as_str().into());
+                }
+            }
+            _ => self.visit_expr(&traversal.expr),
+        }
+    }
+
+    fn visit_func_call(&mut self, call: &FuncCall) {
+        let name = call.name.name.as_str();
+        for (position, argument) in call.args.iter().enumerate() {
+            match position {
+                0 if READERS.contains(&name) => self.paths.push(argument.to_string()),
+                1 if name == "lookup" => {}
+                _ => self.visit_expr(argument),
+            }
+        }
+    }
+}
+
+fn name_of(key: &ObjectKey) -> &str {
+    match key {
+        ObjectKey::Ident(name) => name.as_str(),
+        ObjectKey::Expression(expression) => expression.as_str().unwrap_or_default(),
+    }
+}
+
+/// The parts of an expression that `sensitive(…)` marks or that have a telling key, each after its description.
+#[derive(Default)]
+pub(super) struct Marked(pub Vec<(String, Expression)>);
+
+impl Visit for Marked {
+    fn visit_func_call(&mut self, call: &FuncCall) {
+        if call.name.name.as_str() == "sensitive" {
+            self.0.extend(call.args.iter().map(|argument| ("`sensitive(…)`".into(), argument.clone())));
+        }
+        visit_func_call(self, call);
+    }
+
+    fn visit_object(&mut self, object: &Object) {
+        let entry = object.iter().find(|(key, _)| name_of(key) == "name").and_then(|it| it.1.expr().as_str());
+        for (key, value) in object {
+            let name = entry.filter(|_| name_of(key) == "value").unwrap_or(name_of(key));
+            if is_secret_name(name) {
+                self.0.push((format!("`{name}`"), value.expr().clone()));
+            }
+        }
+        visit_object(self, object);
+    }
+}
