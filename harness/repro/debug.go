@@ -31,12 +31,7 @@ func startForDebugger(provider provider, dir string, env []string) (string, func
 		// A provider that has crashed has ended already.
 		_ = process.Process.Kill()
 		_ = process.Wait()
-		_, crash, found := strings.Cut("\n"+printed.String(), "\npanic: ")
-		if !found {
-			return ""
-		}
-		fmt.Println("panic:", crash)
-		return "panic: " + crash
+		return "\n" + printed.String()
 	}
 	for lines := bufio.NewScanner(output); lines.Scan(); {
 		line := lines.Text()

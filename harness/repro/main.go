@@ -79,6 +79,7 @@ func run() (bool, error) {
 	}
 	name := flag.String("cli", "", "the `program` to run, in place of tofu or terraform")
 	debug := flag.Bool("debug", false, "start your build for the last step, and wait for a debugger to attach to it")
+	log := flag.String("log", "", "keep the CLI's debug log in this `file`")
 	flag.Func("provider", "your own build, as `PATH` or NAME=PATH", plan.useBuild)
 	flag.Parse()
 	if *debug && (len(plan.Providers) == 0 || plan.Providers[0].build == "") {
@@ -98,6 +99,11 @@ func run() (bool, error) {
 		return false, err
 	}
 	space := workspace{plan: plan, root: root, cli: cli, server: server}
+	if space.log = space.path("debug.log"); *log != "" {
+		if space.log, err = filepath.Abs(*log); err != nil {
+			return false, err
+		}
+	}
 	if err := space.create(); err != nil {
 		return false, err
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 )
@@ -20,6 +21,7 @@ type workspace struct {
 	root   string
 	cli    string
 	server *server
+	log    string
 }
 
 func (w *workspace) path(parts ...string) string {
@@ -145,10 +147,8 @@ func (w *workspace) install(step step) error {
 // and its proxy is the server of the replies, which connects to nothing. Of two settings of a name, the last counts.
 func (w *workspace) sealed(step step) []string {
 	var env []string
-	for _, name := range []string{"SystemRoot", "TF_LOG"} {
-		if value, isSet := os.LookupEnv(name); isSet {
-			env = append(env, name+"="+value)
-		}
+	if value, isSet := os.LookupEnv("SystemRoot"); isSet {
+		env = append(env, "SystemRoot="+value)
 	}
 	fill := strings.NewReplacer("{server}", w.server.address, "{authority}", w.path("authority.pem"))
 	for _, settings := range []map[string]string{w.plan.Env, step.Env} {
@@ -168,10 +168,12 @@ func (w *workspace) sealed(step step) []string {
 	set(w.path("sealed.tfrc"), "TF_CLI_CONFIG_FILE")
 	set("1", "CHECKPOINT_DISABLE", "TF_IN_AUTOMATION")
 	set("repro", "USER")
+	set("DEBUG", "TF_LOG")
+	set(w.log, "TF_LOG_PATH")
 	return env
 }
 
-// run gives all that the CLI printed, and with debug what the provider printed too.
+// run gives all that the CLI printed, and the trace of any crash.
 func (w *workspace) run(step step, debug bool) (string, error) {
 	w.server.begin(step.Exchanges)
 	if err := write(w.path("step.tfvars.json"), string(step.Variables)); err != nil {
@@ -196,6 +198,7 @@ func (w *workspace) run(step step, debug bool) (string, error) {
 		env = append(env, attach)
 	}
 	var output bytes.Buffer
+	before, _ := os.ReadFile(w.log)
 	var failure error
 	for _, words := range step.Commands {
 		command := exec.Command(w.cli)
@@ -212,5 +215,25 @@ func (w *workspace) run(step step, debug bool) (string, error) {
 			break
 		}
 	}
-	return output.String() + stop(), failure
+	after, _ := os.ReadFile(w.log)
+	crash := crashIn(string(after[min(len(before), len(after)):]) + stop())
+	if !crashStart.MatchString(output.String()) {
+		fmt.Print(crash)
+	}
+	return output.String() + crash, failure
+}
+
+var (
+	crashStart = regexp.MustCompile(`(?m)^(panic|fatal error): `)
+	relayed    = regexp.MustCompile(`(?m)^\S+ \[[A-Z]+\] +(provider|plugin)\.terraform-provider-\S+: ?`)
+	ownLine    = regexp.MustCompile(`(?m)^\d{4}[-/]\d\d[-/]\d\d[T ].*\n`)
+)
+
+// crashIn gives the stack trace in a log. Some releases of the CLIs print it nowhere else.
+func crashIn(log string) string {
+	text := ownLine.ReplaceAllString(relayed.ReplaceAllString(log, ""), "")
+	if start := crashStart.FindStringIndex(text); start != nil {
+		return text[start[0]:]
+	}
+	return ""
 }

@@ -71,9 +71,10 @@ pub(super) fn trigger_lines(outcome: &Outcome, finding: &Finding) -> Option<Stri
 pub(super) fn blocks(outcome: &Outcome, finding: &Finding, subject: &str) -> Vec<String> {
     let about = finding.resource_type.as_ref().map_or(String::new(), |it| format!("{it}: "));
     let in_type = finding.resource_type.as_ref().map_or(String::new(), |it| format!(" in {}", code(it)));
+    let title = outcome.scenario.title.split(" < ").next().unwrap_or_default();
     let does = behaviour(finding.kind).1;
     let mut blocks = vec![
-        format!("# {}", escape(&format!("{about}{}", outcome.scenario.title))),
+        format!("# {}", escape(&format!("{about}{title}"))),
         format!("{subject} {does}{in_type}. The trigger is {}.", code(&finding.trigger)),
     ];
     blocks.extend(trigger_lines(outcome, finding));

@@ -186,6 +186,14 @@ mod tests {
     }
 
     #[test]
+    fn a_crash_in_the_beta_provider_is_known_in_its_twin() {
+        let pattern = regex::Regex::new(&crash_pattern("nil dereference in google-beta.read < a.b")).unwrap();
+        let found = ["google", "google-beta", "aws"]
+            .map(|it| pattern.is_match(&format!("nil dereference in {it}.read < a.b")));
+        assert_eq!(found, [true, true, false]);
+    }
+
+    #[test]
     fn a_saved_plan_is_applied_as_it_was_made() {
         let commands =
             ["plan -destroy -var n=3 -out=p", "apply p"].map(|it| it.split(' ').map(String::from).collect());

@@ -41,9 +41,10 @@ impl Redactor {
         for source in scenario.providers.iter().map(|provider| &provider.source) {
             self.structure.extend([source.namespace.clone(), source.name.clone()]);
         }
-        let configurations = texts.iter().filter(|(file, _)| is_configuration(file));
-        let codes = Vec::from_iter(configurations.filter_map(|(_, text)| Code::parse(text)));
-        self.structure.extend(codes.into_iter().flat_map(|code| code.names));
+        for code in texts.iter().filter(|(file, _)| is_code(file)).filter_map(|(_, text)| Code::parse(text)) {
+            let keys = code.literals.into_iter().filter(|it| it.role == Role::Key).map(|it| it.text);
+            self.structure.extend(code.names.into_iter().chain(keys));
+        }
         self.structure
             .extend(files.keys().flat_map(|file| file.iter()).map(|it| it.to_string_lossy().into()));
         let is_read_by_cli = |file: &Path| {

@@ -72,7 +72,8 @@ impl Redactor {
                 _ => {}
             }
             let is_data = is_kubernetes_secret && ["data", "stringData"].contains(&key);
-            if !(is_data || is_secret_name(name) || sensitive.is_marked(name)) {
+            let is_marked = key.strip_prefix("TF_VAR_").is_some_and(|it| sensitive.is_marked(it));
+            if !(is_data || is_secret_name(name) || is_marked) {
                 continue;
             }
             for value in readings(rest).into_iter().chain(continuation(line, rest, &lines[at + 1..])) {

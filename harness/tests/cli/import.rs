@@ -39,3 +39,29 @@ fn a_stack_trace_names_its_signature_and_the_scenario_that_has_it() {
         .says("cluster-without-created-at")
         .says("--hunt 'nil dereference in eks.resourceClusterFlatten < eks.resourceClusterRead'");
 }
+
+#[test]
+fn a_pasted_trace_of_the_beta_provider_gives_a_scenario_that_shows_it_on_the_mock_clouds() {
+    let package = "github.com/hashicorp/terraform-provider-google-beta/google-beta/services/container";
+    let trace = format!(
+        "Stack trace from the terraform-provider-google-beta_v7.33.0_x5 plugin:\n\n\
+         panic: interface conversion: interface {{}} is nil, not map[string]interface {{}}\n\n\
+         {package}.expandIdentityServiceConfig({{0x1, 0x2}})\n    {package}/cluster.go:6419 +0x1d\n\
+         {package}.resourceContainerClusterCreate(0xc0)\n    {package}/cluster.go:2900 +0x2e\n"
+    );
+    let main = "# Zq1\nresource \"google_container_cluster\" \"a\" {\n  name = \"a\"\n  location = \"us-central1\"\n  identity_service_config {}\n}\n";
+    let pasted = trace.replace('\n', "\r").replace(' ', "\u{a0}");
+    let folder = Folder::with(&[("trace.txt", &pasted), ("a/main.tf", main), ("a/.env", "A=Zq2")]);
+    let import = |flags: &[&str]| {
+        folder.provoke(&[&["import", "trace.txt", "--config", "a", "--out"], flags].concat())
+    };
+    import(&["b"])
+        .exits(0)
+        .says("failed type assertion in container.expandIdentityServiceConfig < container.resource");
+    folder.provoke(&["run", "b"]).exits(0).says("google 7.33.0");
+    assert!(!folder.read("b/main.tf").contains("Zq") && !folder.path().join("b/.env").exists());
+
+    import(&["c", "--provider", "gogle=6.10.0"]).exits(2).says("did you mean `google`");
+    import(&["c", "--provider", "google=6.10.0"]).exits(0);
+    assert!(folder.read("c/scenario.hcl").contains("version = \"6.10.0\""));
+}

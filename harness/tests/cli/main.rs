@@ -24,6 +24,7 @@ mod plain_folder;
 mod project;
 mod real_folders;
 mod report;
+mod repro;
 mod saved_files;
 mod serve;
 mod step_options;

@@ -120,6 +120,107 @@ fn a_plain_folder_is_shrunk_to_its_finding_and_an_earlier_bundle_is_replaced_onl
     assert_eq!(folder.read("out/mine.txt"), "kept");
 }
 
+/// The bug is within a module. No name of the planted values tells that they are secret.
+const WITH_A_MODULE: [(&str, &str); 6] = [
+    (
+        "main.tf",
+        "# Zq01\nmodule \"zq\" {\n  source = \"./Zq02\"\n  word = var.word\n}\nvariable \"word\" {}\noutput \"o\" { value = \"Zq03\" }\n",
+    ),
+    ("terraform.tfvars", "word = \"Zq04\"\n"),
+    (
+        "Zq02/main.tf",
+        "variable \"word\" {}\nresource \"random_id\" \"a\" { byte_length = 4 }\nresource \"random_pet\" \"b\" {\n  \
+                      prefix = \"\"\n  keepers = { Zq05 = var.word, b = random_id.a.id, c = file(\"${path.module}/read.txt\") }\n}\n",
+    ),
+    ("Zq02/read.txt", "Zq06"),
+    ("unread.txt", "Zq07"),
+    (
+        "scenario.hcl",
+        "title = \"Zq08\"\nprovider \"hashicorp/random\" { version = \"VERSION\" }\nstep \"Zq09\" { command = \"apply\" }\n",
+    ),
+];
+
+fn with_a_module() -> Folder {
+    let folder = Folder::with(&WITH_A_MODULE);
+    folder
+        .write("scenario.hcl", WITH_A_MODULE[5].1.replace("VERSION", ON_RANDOM.rsplit('"').nth(1).unwrap()));
+    folder
+}
+
+fn assert_nothing_planted(bundle: &Folder) {
+    for (name, bytes) in bundle.contents() {
+        let text = format!("{} {}", name.display(), String::from_utf8_lossy(&bytes.unwrap_or_default()));
+        assert!(!with_base64_decoded(&text).contains("Zq0"), "{text}");
+    }
+}
+
+#[test]
+fn a_module_becomes_one_flat_file_and_with_no_shrinking_every_block_stays_and_no_literal() {
+    let folder = with_a_module();
+    let report = |flags: &[&str]| {
+        folder.provoke(&[&["report", ".", "--out", "out", "--runs", "1", "--force"], flags].concat())
+    };
+    report(&[]).exits(0).says("wrote one flat file").says("None of your literals had to stay");
+    assert_eq!(
+        folder.read("out/scenario/main.tf"),
+        "resource \"random_pet\" \"main\" {\n  prefix = \"\"\n}\n"
+    );
+    let opening = Vec::from_iter(folder.read("out/report.md").lines().take(10).map(String::from)).join("\n");
+    assert!(opening.contains("The trigger is `prefix") && opening.contains("  prefix = \"\""), "{opening}");
+    assert_nothing_planted(&unzip(&folder));
+
+    report(&["--shrink-time", "0s"]).exits(0);
+    let whole = unzip(&folder);
+    assert!(
+        whole.read("scenario/main.tf").contains("output \"o\"")
+            && !whole.path().join("scenario/unread.txt").exists()
+    );
+    assert_nothing_planted(&whole);
+    reproduce(&whole);
+}
+
+#[test]
+fn the_findings_of_a_family_are_one_report_with_a_table_and_hold_only_the_files_that_are_read() {
+    let folder = with_a_module();
+    folder.write("Zq02/main.tf", WITH_A_MODULE[2].1.replace("prefix = \"\"", ""));
+    let fuzz =
+        ["fuzz", ".", "--only", "configs", "--sweep-only", "--time", "20s", "--out", "found", "--json"];
+    let summary = folder.provoke(&fuzz).exits(1).json();
+    let findings = summary["findings"].as_array().unwrap();
+    let first = folder.path().join(findings[0]["scenario"].as_str().unwrap());
+    assert!(first.join("terraform.tfvars").exists() && !first.join("unread.txt").exists());
+
+    let family = findings[0]["family"].as_str().unwrap();
+    let report = ["report", "found", "--out", "out", "--runs", "1", "--family"];
+    folder.provoke(&[&report[..], &["none"]].concat()).exits(2).says(family);
+    folder.provoke(&[&report[..], &[family]].concat()).exits(0);
+    let bundle = unzip(&folder);
+    let rows = bundle.read("report.md").lines().filter(|line| line.starts_with("| `random_")).count();
+    assert_eq!(rows, findings.iter().filter(|it| it["family"] == family && it["confirmed"] == true).count());
+    bundle.provoke(&["run", "scenarios"]).exits(0);
+    assert_nothing_planted(&bundle);
+}
+
+#[test]
+fn an_ordinary_error_is_reported_and_judged_for_a_bisection() {
+    let main = "resource \"random_uuid\" \"a\" {}\nresource \"random_integer\" \"b\" {\n  min = 54321\n  max = 12\n  seed = \"Zq01\"\n}\n";
+    let folder = Folder::scenario(main, &[ON_RANDOM]);
+    let facts = folder.provoke(&["report", ".", "--out", "out", "--runs", "1", "--json"]).exits(0).json();
+    assert_eq!(
+        (&facts["finding"]["kind"], &facts["finding"]["resource_type"]),
+        (&"error".into(), &"random_integer".into())
+    );
+    let bundle = unzip(&folder);
+    assert_eq!(
+        bundle.read("scenario/main.tf"),
+        "resource \"random_integer\" \"b\" {\n  min = 10001\n  max = 12\n}\n"
+    );
+    reproduce(&bundle);
+    bundle.provoke(&["bisect", "scenario", "--git"]).exits(1).says("bad: ");
+    bundle.write("scenario/main.tf", bundle.read("scenario/main.tf").replace("10001", "1"));
+    bundle.provoke(&["bisect", "scenario", "--git"]).exits(0).says("good: ");
+}
+
 #[test]
 fn a_scenario_that_finds_nothing_gives_no_bundle() {
     let folder = Folder::scenario(NULL, &[ON_NULL, CREATE]);

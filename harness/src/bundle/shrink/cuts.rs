@@ -105,10 +105,16 @@ impl Original {
         loop {
             let texts = self.parts.without(&gone);
             let is_unused = |address: &&Address| {
-                let (kind, name) = address[0].split_once('.').unwrap_or((&address[0], ""));
+                let head = address[0].split('#').next().unwrap_or_default();
+                let (kind, name) = head.split_once('.').unwrap_or((head, ""));
                 let is_passed =
                     |it: &Address| it[0].starts_with("module.") && it.get(1).is_some_and(|it| it == name);
                 match (kind, address.len()) {
+                    ("locals", 1) => {
+                        let mut inner =
+                            self.parts.addresses().filter(|it| it.len() == 2 && it[0] == address[0]);
+                        inner.all(|it| gone.contains(&it))
+                    }
                     ("locals", 2) => !is_needed(address, &texts),
                     ("variable", 1) => !is_needed(address, &texts) && !self.parts.addresses().any(is_passed),
                     ("output", 1) => !texts.values().any(|text| text.contains(&format!(".{name}"))),

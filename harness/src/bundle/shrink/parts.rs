@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use hcl_edit::Span;
 use hcl_edit::expr::Expression;
 use hcl_edit::structure::{Body, Structure};
+use regex::Regex;
 use serde_json::Value;
 
 use crate::scenario::{HclFile, is_variable_file};
@@ -136,7 +138,7 @@ fn json_parts(value: &Value, keys: &[String], found: &mut Vec<(Address, Position
 
 /// `places` are in the order of the file.
 fn remove(text: &str, places: Vec<&Position>) -> String {
-    let (mut kept, mut from, mut document) = (String::new(), 0, None);
+    let (mut kept, mut from, mut document) = (String::new(), 0, None::<Value>);
     for place in places {
         match place {
             Position::Span(span) if span.start < from => {}
@@ -154,7 +156,31 @@ fn remove(text: &str, places: Vec<&Position>) -> String {
             }
         }
     }
-    document.map_or_else(|| kept + &text[from..], |document: Value| format!("{document:#}\n"))
+    match document {
+        Some(document) => format!("{document:#}\n"),
+        None if from == 0 => text.into(),
+        None => realigned(&(kept + &text[from..])),
+    }
+}
+
+/// Lines up the equals signs again, once a long name has gone. The lines of a heredoc may look the same, and must stay.
+fn realigned(text: &str) -> String {
+    static ASSIGNMENT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^( *)([\w-]+) +(= .*[^{\[(\n]\n)$").expect("valid"));
+    if text.contains("<<") {
+        return text.into();
+    }
+    let parts = |line| ASSIGNMENT.captures(line).map(|found| found.extract::<3>().1);
+    let lines = Vec::from_iter(text.split_inclusive('\n').map(|line| (line, parts(line))));
+    let mut aligned = String::new();
+    for run in lines.chunk_by(|above, below| above.1.zip(below.1).is_some_and(|(a, b)| a[0] == b[0])) {
+        let width = run.iter().filter_map(|(_, parts)| Some((*parts)?[1].len())).max().unwrap_or(0);
+        for (line, parts) in run {
+            aligned += &parts
+                .map_or(line.to_string(), |[indent, name, rest]| format!("{indent}{name:width$} {rest}"));
+        }
+    }
+    aligned
 }
 
 /// Takes with a part its own lines, the comments on it and a blank line. Returns what is left of `after`.

@@ -73,6 +73,21 @@ fn steps_faults_resources_attributes_and_files_go_while_the_finding_stays() {
 }
 
 #[test]
+fn lists_and_objects_lose_their_elements_and_the_rest_is_lined_up() {
+    let text = "variable \"size\" {}\nresource \"a_b\" \"c\" {\n  a_long_name = 1\n  ids         = [\"x\", \"kept\", \"y\"]\n  \
+                tags        = { k = [1], wanted = 2, l = 3 }\n}\n";
+    let (main, ..) = shrunk("main.tf", text, &["kept", "wanted"], Duration::MAX);
+    assert_eq!(main, "resource \"a_b\" \"c\" {\n  ids  = [\"kept\"]\n  tags = { wanted = 2 }\n}\n");
+}
+
+#[test]
+fn however_short_the_time_what_nothing_uses_goes_in_one_run() {
+    let unused = "variable \"a\" {}\nlocals {\n  b = var.a\n}\noutput \"c\" { value = local.b }\n";
+    let (main, _, result) = shrunk("main.tf", &format!("{MAIN}{unused}"), &[], Duration::ZERO);
+    assert_eq!((main.strip_prefix(MAIN), result.runs), (Some(""), 1));
+}
+
+#[test]
 fn a_configuration_in_json_shrinks_too() {
     let text =
         r#"{"variable": {"size": {}}, "resource": {"a_b": {"c": {"needed": 1, "x": 2}}, "a_d": {"e": {}}}}"#;
