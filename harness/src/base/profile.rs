@@ -61,8 +61,8 @@ pub(crate) enum Replay {
     Unknown,
     /// The proxy is enough: it takes an authority of its own, has its address from a kubeconfig, or makes no request.
     Proxy,
-    /// By its endpoint variables.
-    Endpoints,
+    /// By these variables, in which `{endpoint}` stands for the start of every URL.
+    Variables(Variables),
     /// By a variable for each of its settings that has this ending, which is the setting's name after this prefix.
     EndpointSettings { prefix: &'static str, ending: &'static str },
 }
@@ -178,7 +178,8 @@ pub(crate) const PROFILES: &[Profile] = &[
         settings: &[("s3_access_key", "provoke-fake-key"), ("s3_secret_key", "provoke-fake-secret")],
         credentials: &[("IONOS_TOKEN", "provoke-fake-token")],
         endpoint_variables: &[("IONOS_API_URL", "/cloudapi/v6")],
-        replay: Replay::Endpoints,
+        // Its regional products take no endpoint from the first.
+        replay: Replay::Variables(&[("IONOS_API_URL", "{endpoint}"), ("IONOS_ALLOW_INSECURE", "true")]),
         debug_variables: &[("IONOS_DEBUG", "true"), ("IONOS_LOG_LEVEL", "trace")],
         logs_bodies_in_bundles: true,
         // Its object storage speaks S3.
@@ -191,7 +192,7 @@ pub(crate) const PROFILES: &[Profile] = &[
         namespace: Some("linode"),
         credentials: &[("LINODE_TOKEN", "provoke-fake-token")],
         endpoint_variables: &[("LINODE_URL", "")],
-        replay: Replay::Endpoints,
+        replay: Replay::Variables(&[("LINODE_URL", "{endpoint}")]),
         debug_variables: &[("LINODE_DEBUG", "true")],
         kubernetes: KubernetesUse::WaitsForNodes,
         descriptions: &[descriptions::LINODE, descriptions::AWS],

@@ -186,9 +186,9 @@ fn environment(job: &Job, store: &Store) -> BTreeMap<String, String> {
             set(name, "{server}".into());
         }
         match profile.replay {
-            Replay::Endpoints => {
-                for (name, path) in profile.endpoint_variables {
-                    set(name, format!("{ENDPOINT}{path}"));
+            Replay::Variables(variables) => {
+                for (name, value) in variables {
+                    set(name, value.replace("{endpoint}", ENDPOINT));
                 }
             }
             Replay::EndpointSettings { prefix, ending } => {

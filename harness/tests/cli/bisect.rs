@@ -18,9 +18,9 @@ fn for_git_a_build_is_bad_good_or_unable_to_run_the_configuration() {
 }
 
 #[test]
-fn a_scenario_that_expects_only_an_error_is_pointed_to_fixed() {
+fn a_scenario_that_expects_only_an_error_is_bisected_for_that_error() {
     let create = "step \"create\" {\ncommand = \"apply\"\nexpect \"error\" {}\n}";
     let folder = Folder::scenario("resource \"null_resource\" \"a\" { unknown = 1 }", &[ON_NULL, create]);
-    folder.provoke(&["bisect", "."]).exits(1).says("provoke run --fixed");
-    folder.provoke(&["bisect", ".", "--git"]).exits(2).says("provoke run --fixed");
+    folder.provoke(&["bisect", ".", "--releases", "3.2.3"]).exits(0).says("First bad: null 3.2.3");
+    folder.provoke(&["bisect", ".", "--git"]).exits(1).says("bad: Unsupported argument");
 }

@@ -1,23 +1,15 @@
 //! The program in a bundle's `repro/`. It needs Go, and it runs real providers outside provoke's sandbox, so each run
 //! gets a network namespace of its own.
 
-use std::path::PathBuf;
 use std::process::Command;
 
 use crate::support::{Folder, Ran, in_repository};
 
-/// The file in provoke's cache whose name starts so.
-fn cached(binary: &serde_json::Value, start: &str) -> PathBuf {
-    let place = Folder::with(&[]).provoke(&["cache", "--json"]).exits(0).json();
-    let package = if start == "tofu" { "opentofu" } else { start };
-    let dir = PathBuf::from_iter([
-        place["dir"].as_str().unwrap(),
-        "bin",
-        package,
-        binary["version"].as_str().unwrap(),
-    ]);
-    let mut files = dir.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    files.find(|file| file.file_name().unwrap().to_string_lossy().starts_with(start)).unwrap()
+/// Where provoke's cache has a binary of a run.
+fn cached(binary: &serde_json::Value) -> String {
+    let cache = Folder::with(&[]).provoke(&["cache", "list", "--json"]).exits(0).json();
+    let same = cache["binaries"].as_array().unwrap().iter().find(|it| it["sha256"] == binary["sha256"]);
+    same.unwrap()["path"].as_str().unwrap().into()
 }
 
 /// Writes the bundle of a scenario, and runs its program with these flags.
@@ -26,10 +18,9 @@ fn go_run(folder: &Folder, scenario: &str, flags: &[&str]) -> Ran {
         folder.provoke(&["report", scenario, "--out", "out", "--runs", "1", "--json"]).exits(0).json();
     assert_eq!(facts["go_repro"], true, "{}", folder.read("out/report.md"));
     let [cli, provider] = [0, 1].map(|position| &facts["binaries"][position]);
-    let name = format!("terraform-provider-{}", provider["name"].as_str().unwrap());
     let mut go = Command::new("unshare");
     go.args(["-Urn", "sh", "-c", "ip link set lo up && exec go run . \"$@\"", "sh"]).args(flags);
-    go.arg("-cli").arg(cached(cli, "tofu")).arg("-provider").arg(cached(provider, &name));
+    go.arg("-cli").arg(cached(cli)).arg("-provider").arg(cached(provider));
     // Neither may come through to the provider.
     go.env("AWS_PROFILE", "real").env("GOOGLE_CREDENTIALS", "real");
     Ran::of(go.current_dir(folder.path().join("out/repro")))
