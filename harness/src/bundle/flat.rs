@@ -48,8 +48,7 @@ pub(super) fn flatten(
     trial: &mut Trial,
 ) -> Result<Option<Scenario>> {
     // Without its own settings, a provider dials localhost for another reason.
-    if finding.kind == Kind::Misdirected || whole.state.is_some() || whole.scale.is_some() || is_flat(whole)?
-    {
+    if finding.kind == Kind::Misdirected || whole.scale.is_some() || is_flat(whole)? {
         return Ok(None);
     }
     let traces = first.trace.steps.iter().take(whole.steps.len()).enumerate();
@@ -140,7 +139,7 @@ impl<'a> Flat<'a> {
         let address = self.add(before, later)?;
         let changes = self.blocks.iter().any(|block| block.contains(&format!("var.{VARIABLE}")));
 
-        let mut scenario = self.whole.clone();
+        let mut scenario = Scenario { state: None, ..self.whole.clone() };
         let steps = scenario.steps.drain(..).enumerate().skip(before.step).map(|(index, step)| Step {
             variables: BTreeMap::from_iter(
                 (changes && index > before.step).then(|| (VARIABLE.into(), true.into())),

@@ -123,8 +123,12 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
             let variables = variables.iter().cloned().collect();
             let given =
                 Ingredients { file, config, state: state.as_deref(), variables, var_files, providers };
-            let Imported { scenario, replaced, notes } = import::write(capture, &given, out)?;
+            let Imported { scenario, replaced, left_out, notes } = import::write(capture, &given, out)?;
             lines.extend(replaced.iter().map(|replaced| format!("replaced {replaced}")));
+            if !left_out.is_empty() {
+                lines.push(format!("left out what the configuration does not name: {}", left_out.join(", ")));
+            }
+            object["left_out"] = left_out.into();
             lines.push(format!("wrote {}; read it before you share it", scenario.name));
             lines.push(format!("run it: provoke run {}", shell_word(&scenario.name)));
             (object["scenario"], object["replaced"]) = (json!(scenario.name), json!(replaced));

@@ -128,7 +128,7 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
 pub(super) fn list_kept(kept: &[String], console: &Console) {
     console.print(match kept {
         [] => "None of your literals had to stay. The names of blocks and variables do.\n",
-        _ => "The names of blocks and variables stay, and so must these literals of yours:\n",
+        _ => "The names of blocks and variables stay, and so must words of yours in these literals:\n",
     });
     for literal in kept {
         console.print(&format!("  {}\n", text::line(literal, 200)));

@@ -41,6 +41,8 @@ impl Draft<'_> {
     pub fn write(&self, style: Style, dir: &Path) -> Result<Option<Scenario>> {
         let mut scenario = self.pinned();
         scenario.save(dir)?;
+        // A module that nothing calls may have a resource of the subject's name.
+        Scenario { dir: dir.into(), ..scenario.clone() }.remove_unread_files()?;
         let subject = self.survey.subject(&self.case.aim);
         if let Some(subject) = subject.filter(|subject| !subject.is_written) {
             whole::write(dir, &self.job.providers[0].source, &self.survey.provider_settings, subject)?;

@@ -68,8 +68,14 @@ pub(super) fn fit(
         last.name = last.command.to_string();
     }
     let needs_an_object = is_update || ![Command::Apply, Command::Plan].contains(&needed);
-    let create =
-        Step { name: "create".into(), command: Command::Apply, address: None, id: None, ..last.clone() };
+    let create = Step {
+        name: "create".into(),
+        command: Command::Apply,
+        address: None,
+        id: None,
+        faults: Vec::new(),
+        ..last.clone()
+    };
     if needs_an_object
         && !has_state
         && !steps[..steps.len() - 1].iter().any(|step| step.command == Command::Apply)

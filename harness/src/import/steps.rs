@@ -139,6 +139,10 @@ pub(super) fn of_capture(capture: &Capture, base: &Scenario, notes: &mut Vec<Str
         if let Some(model) = model {
             step.variables = model.variables.clone().into_iter().chain(step.variables.clone()).collect();
             (step.env, step.config) = (model.env.clone(), model.config.clone());
+            // With nothing to replay, the mock clouds answer, and so need the faults again.
+            if capture.exchanges.is_empty() {
+                step.faults.clone_from(&model.faults);
+            }
             step.var_files.splice(..0, model.var_files.clone());
         }
         let named = std::mem::take(&mut step.var_files);

@@ -44,6 +44,8 @@ pub(crate) struct Ingredients<'a> {
 pub(crate) struct Imported {
     pub scenario: Scenario,
     pub replaced: Vec<Replaced>,
+    /// The files that the configuration does not name.
+    pub left_out: Vec<String>,
     pub notes: Vec<String>,
 }
 
@@ -100,6 +102,7 @@ pub(crate) fn write(mut capture: Capture, given: &Ingredients, out: &Path) -> Re
     }
     // A file that is left out may still have named a secret that the exchanges hold.
     copies.retain(|name, _| !unread.contains(name));
+    let left_out = Vec::from_iter(unread.iter().map(|name| name.display().to_string()));
     for (name, bytes) in &mut copies {
         *bytes = redactor.file(name, &relocation.bytes(bytes));
     }
@@ -121,7 +124,7 @@ pub(crate) fn write(mut capture: Capture, given: &Ingredients, out: &Path) -> Re
     }
     Scenario::load(&staged)?;
     fs::rename(&staged, out).or_machine(&failed)?;
-    Ok(Imported { scenario: Scenario::load(out)?, replaced: redactor.replaced(), notes })
+    Ok(Imported { scenario: Scenario::load(out)?, replaced: redactor.replaced(), left_out, notes })
 }
 
 fn caveats(capture: &Capture, given: &Ingredients, config: &Config) -> Vec<String> {

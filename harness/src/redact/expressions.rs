@@ -1,5 +1,7 @@
 //! What a secret value is made of, whatever expression gives it.
 
+use std::collections::BTreeSet;
+
 use hcl_edit::Spanned;
 use hcl_edit::expr::{
     Conditional, Expression, ForCond, FuncCall, Object, ObjectKey, Traversal, TraversalOperator,
@@ -16,10 +18,10 @@ const READERS: [&str; 3] = ["file", "filebase64", "templatefile"];
 #[derive(Default)]
 pub(super) struct Makings {
     pub texts: Vec<String>,
-    /// The names of variables and locals.
+    /// The names of variables, locals and outputs.
     pub variables: Vec<String>,
     /// The expressions for the paths of files.
-    pub paths: Vec<String>,
+    pub paths: Vec<Expression>,
 }
 
 impl Makings {
@@ -42,12 +44,13 @@ impl Visit for Makings {
     }
 
     fn visit_literal(&mut self, text: &Spanned<String>) {
-        // What stands between interpolations is mostly the frame of a URL or of a document, which has secrets of its own.
-        if !text.contains(['\n', '/', '"'])
-            || text.trim().split_whitespace().count() == 1 && !text.contains(':')
-        {
+        // Between interpolations stands the frame of a URL or of a document too, whose plain words must stay.
+        if text.contains('\n') || !text.contains([':', '/', '"']) {
             self.texts.push(text.as_str().into());
         }
+        let words = text.split(|it: char| !it.is_alphanumeric() && !"_-+".contains(it));
+        let is_odd = |word: &&str| word.len() > 7 && word.contains(|it: char| it.is_ascii_digit());
+        self.texts.extend(words.filter(is_odd).map(String::from));
     }
 
     fn visit_conditional(&mut self, conditional: &Conditional) {
@@ -77,6 +80,13 @@ impl Visit for Makings {
                     self.variables.push(name.as_str().into());
                 }
             }
+            (Some("module"), _) => {
+                if let Some(TraversalOperator::GetAttr(output)) =
+                    traversal.operators.last().map(|it| it.value())
+                {
+                    self.variables.push(output.as_str().into());
+                }
+            }
             _ => self.visit_expr(&traversal.expr),
         }
     }
@@ -85,7 +95,7 @@ impl Visit for Makings {
         let name = call.name.name.as_str();
         for (position, argument) in call.args.iter().enumerate() {
             match position {
-                0 if READERS.contains(&name) => self.paths.push(argument.to_string()),
+                0 if READERS.contains(&name) => self.paths.push(argument.clone()),
                 1 if name == "lookup" => {}
                 _ => self.visit_expr(argument),
             }
@@ -101,13 +111,26 @@ fn name_of(key: &ObjectKey) -> &str {
 }
 
 /// The parts of an expression that `sensitive(…)` marks or that have a telling key, each after its description.
-#[derive(Default)]
-pub(super) struct Marked(pub Vec<(String, Expression)>);
+pub(super) struct Marked<'a> {
+    /// The variables that some template puts under a telling name.
+    pub of_templates: &'a BTreeSet<String>,
+    pub parts: Vec<(String, Expression)>,
+}
 
-impl Visit for Marked {
+impl Visit for Marked<'_> {
     fn visit_func_call(&mut self, call: &FuncCall) {
         if call.name.name.as_str() == "sensitive" {
-            self.0.extend(call.args.iter().map(|argument| ("`sensitive(…)`".into(), argument.clone())));
+            self.parts.extend(call.args.iter().map(|argument| ("`sensitive(…)`".into(), argument.clone())));
+        }
+        let given = call
+            .args
+            .get(1)
+            .and_then(Expression::as_object)
+            .filter(|_| call.name.name.as_str() == "templatefile");
+        for (key, value) in
+            given.into_iter().flatten().filter(|(key, _)| self.of_templates.contains(name_of(key)))
+        {
+            self.parts.push((format!("`{}`", name_of(key)), value.expr().clone()));
         }
         visit_func_call(self, call);
     }
@@ -117,7 +140,7 @@ impl Visit for Marked {
         for (key, value) in object {
             let name = entry.filter(|_| name_of(key) == "value").unwrap_or(name_of(key));
             if is_secret_name(name) {
-                self.0.push((format!("`{name}`"), value.expr().clone()));
+                self.parts.push((format!("`{name}`"), value.expr().clone()));
             }
         }
         visit_object(self, object);

@@ -1,12 +1,17 @@
 //! The secrets in a scenario's files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use hcl_edit::Span;
+use serde_json::Value;
+
 use super::encodings::gunzip;
+use super::names::is_secret_name;
+use super::settings::secret_variables;
 use super::{Redactor, Sensitive};
 use crate::scenario::{
-    Code, Literal, NamedPaths, Role, Scenario, cluster_template, decode, is_configuration,
+    Code, HclFile, Literal, NamedPaths, Role, Scenario, cluster_template, decode, is_configuration,
 };
 
 /// The contents of a folder, by their paths within it.
@@ -53,13 +58,18 @@ impl Redactor {
                 || file.to_string_lossy().contains(".tfvars")
                 || named.any(|it| it.ends_with(file))
         };
+        for (_, text) in texts.iter().filter(|(file, _)| is_configuration(file)) {
+            add_keys(&serde_json::from_str(text).unwrap_or_default(), &mut self.structure);
+        }
+        let templates = texts.iter().filter(|(file, _)| !is_read_by_cli(file));
+        sensitive.of_templates.extend(templates.flat_map(|(_, text)| secret_variables(text)));
         loop {
-            let known = sensitive.variables.len();
+            let known = sensitive.variables.len() + sensitive.paths.len();
             let read = texts.iter().filter(|(file, _)| is_read_by_cli(file));
             for (_, text) in read {
                 sensitive.learn_file(text, self);
             }
-            if sensitive.variables.len() == known {
+            if sensitive.variables.len() + sensitive.paths.len() == known {
                 break;
             }
         }
@@ -74,6 +84,7 @@ impl Redactor {
                 sensitive.learn_variable(name, &value.as_str().into(), self);
             }
         }
+        self.marked.clone_from(&sensitive.variables);
         for (what, path) in &sensitive.files {
             let named = NamedPaths::in_code(format!("file({path})"));
             for (_, text) in texts.iter().filter(|(file, _)| named.has_like(file) && !is_configuration(file))
@@ -99,7 +110,13 @@ impl Redactor {
     /// all its names.
     pub fn file(&mut self, name: &Path, bytes: &[u8]) -> Vec<u8> {
         let text = decode(bytes);
-        if let Some(code) = text.as_deref().filter(|_| is_code(name)).and_then(Code::parse) {
+        let mut json =
+            text.as_deref().filter(|_| is_configuration(name)).and_then(|it| serde_json::from_str(it).ok());
+        if json.as_mut().is_some_and(remove_comments) {
+            return self.bytes(format!("{:#}\n", json.unwrap_or_default()).as_bytes());
+        }
+        let unchecked = text.as_deref().filter(|_| is_code(name)).map(|text| self.without_checks(text));
+        if let Some(code) = unchecked.as_deref().and_then(Code::parse) {
             let clean = |literal: &Literal| match literal.role {
                 Role::Key | Role::Structure => literal.text.clone(),
                 _ => self.text(&literal.text),
@@ -110,6 +127,43 @@ impl Redactor {
         let cleaned = recoded.and_then(|text| Some(self.text(&text)).filter(|clean| *clean != text));
         cleaned.map_or_else(|| self.bytes(bytes), String::into_bytes)
     }
+
+    /// A stand-in would fail what a variable's `validation` asks of the real secret.
+    fn without_checks(&self, text: &str) -> String {
+        let body =
+            HclFile { name: String::new(), text: text.into() }.parse_configuration().unwrap_or_default();
+        let is_secret = |name: &str| self.marked.contains(name) || is_secret_name(name);
+        let secrets = body.get_blocks("variable").filter(|it| it.labels.iter().any(|name| is_secret(name)));
+        let checks =
+            Vec::from_iter(secrets.flat_map(|it| it.body.get_blocks("validation")).filter_map(Span::span));
+        let mut text = text.to_string();
+        for check in checks.into_iter().rev() {
+            // As a comment, it leaves with its line.
+            text.replace_range(check, "/**/");
+        }
+        text
+    }
+}
+
+fn add_keys(value: &Value, keys: &mut BTreeSet<String>) {
+    for (key, member) in value.as_object().into_iter().flatten() {
+        keys.insert(key.clone());
+        add_keys(member, keys);
+    }
+}
+
+/// Says whether a configuration in JSON had any.
+fn remove_comments(value: &mut Value) -> bool {
+    let mut had_any = value.as_object_mut().is_some_and(|members| members.shift_remove("//").is_some());
+    let inner: Vec<&mut Value> = match value {
+        Value::Array(items) => items.iter_mut().collect(),
+        Value::Object(members) => members.values_mut().collect(),
+        _ => Vec::new(),
+    };
+    for member in inner {
+        had_any |= remove_comments(member);
+    }
+    had_any
 }
 
 fn is_code(file: &Path) -> bool {

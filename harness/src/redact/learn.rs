@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::encodings::{BASE64, decoded_text, gunzip, pattern};
 use super::names::{is_no_secret, is_reference, is_secret_name};
+use super::settings::values_in;
 use super::{DEEPEST, PRIVATE_KEY, Redactor, STAND_IN_KEY};
 use crate::base::http::{Headers, Reply, Request};
 
@@ -166,7 +167,7 @@ impl Redactor {
             ["clusters", "server:", "client_email", "PRIVATE KEY"].iter().any(|mark| value.contains(mark));
         let keeps_the_rest = is_needed && self.sightings > before;
         if !keeps_the_rest && !value.contains("redacted-") {
-            let parts = document.as_ref().map_or_else(|| value.lines().map(String::from).collect(), leaves);
+            let parts = document.as_ref().map_or_else(|| values_in(value), leaves);
             for part in &parts {
                 self.secret(what, part, depth + 1);
             }

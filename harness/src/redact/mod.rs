@@ -80,6 +80,8 @@ pub(crate) struct Redactor {
     stand_ins: BTreeSet<String>,
     /// The names in a configuration, and those of its files. One of them as a value hides nothing, and must stay.
     structure: BTreeSet<String>,
+    /// The variables that hold secrets.
+    marked: BTreeSet<String>,
     /// Grows whenever a secret is seen, be it new or not.
     sightings: usize,
     /// For the secrets' spellings, and for their traces in base64.

@@ -73,6 +73,11 @@ const FILE_ENDS: [&str; 5] = [".json", ".key", ".pem", ".yaml", ".yml"];
 
 /// Whether a header, field, variable or attribute of this name holds a secret.
 pub(crate) fn is_secret_name(name: &str) -> bool {
+    // Such as `passwords_by_stage`.
+    let name = ["_by_", "_per_", "_for_"].iter().fold(name, |name, word| match name.split_once(word) {
+        Some((start, _)) if is_secret_name(start) => start,
+        _ => name,
+    });
     let letters = name.replace(|it: char| !it.is_ascii_alphanumeric(), "").to_lowercase();
     let mut stem = letters.trim_end_matches(|it: char| it.is_ascii_digit());
     for qualifier in QUALIFIERS {
@@ -107,8 +112,10 @@ pub(super) fn is_reference(value: &str) -> bool {
     static TRAVERSAL: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"^(var|local|data|module|each|[a-z]+_[a-z_]+)(\.[a-z_][\w-]*)+$").expect("valid")
     });
-    TEMPLATE.is_match(value)
-        || TRAVERSAL.is_match(value)
-        || FILE_STARTS.iter().any(|start| value.starts_with(start))
+    TEMPLATE.is_match(value) || TRAVERSAL.is_match(value) || is_path(value)
+}
+
+pub(super) fn is_path(value: &str) -> bool {
+    FILE_STARTS.iter().any(|start| value.starts_with(start))
         || (value.contains('/') && FILE_ENDS.iter().any(|end| value.ends_with(end)))
 }

@@ -9,7 +9,7 @@ use super::{Files, Redactor, Sensitive};
 use crate::scenario::{Code, Scenario};
 
 /// Expressions, with `@` for the secret and `§` for a number that keeps names apart, and what each needs in another file.
-const EXPRESSIONS: [(&str, &str, &str); 13] = [
+const EXPRESSIONS: [(&str, &str, &str); 18] = [
     (r#""@""#, "", ""),
     (r#"{ prod = "@", dev = ["@2"] }"#, "", ""),
     (r#"var.stage == "prod" ? "@" : null"#, "", ""),
@@ -20,6 +20,11 @@ const EXPRESSIONS: [(&str, &str, &str); 13] = [
     (r#""@.key""#, "", ""),
     (r#"file("${path.module}/f§.txt")"#, "f§.txt", "@\n"),
     (r#"jsondecode(file("f§.json")).a"#, "f§.json", r#"{"a": "@"}"#),
+    (r#"yamldecode(file("f§.yaml")).a.b"#, "f§.yaml", "a:\n  b: @\n  c: [@2]"),
+    (r#""https://a.test/hooks/@/${var.stage}""#, "", ""),
+    (r#""@$${b}""#, "", ""),
+    ("module.m.o§", "o§.tf", r#"output "o§" { value = "@" }"#),
+    (r#"object({ a = optional(string, "@") })"#, "", ""),
     ("local.l§", "l§.tf", r#"locals { l§ = trimspace("@") }"#),
     ("var.v§[var.stage]", "v§.auto.tfvars", "v§ = { prod = \"@\" }\n# v§ = \"@old\""),
     ("var.v§", "v§.env", "TF_VAR_v§=@"),
@@ -27,7 +32,7 @@ const EXPRESSIONS: [(&str, &str, &str); 13] = [
 /// What marks or names the expression at `#`.
 const HOLDERS: [&str; 10] = [
     "locals {\n n§_password = #\n}",
-    "locals {\n n§_passwords = #\n}",
+    "locals {\n n§_passwords_by_stage = #\n}",
     "locals {\n n§ = { a = [sensitive(#)] }\n}",
     "variable \"n§\" {\n sensitive = \"true\"\n default = #\n}",
     "variable \"n§\" {\n ephemeral = true\n default = #\n}",
@@ -38,7 +43,7 @@ const HOLDERS: [&str; 10] = [
     "module \"n§\" {\n db_password = #\n}",
 ];
 /// Settings, as a file of their own or in a heredoc.
-const SETTINGS: [&str; 17] = [
+const SETTINGS: [&str; 20] = [
     "password: @",
     "a:\n  rootPassword: @ # rotate",
     "token: 'it''s @'",
@@ -49,6 +54,9 @@ const SETTINGS: [&str; 17] = [
     "user: {token: @, name: x}",
     "a: &it @\npassword: *it",
     "password: !!str @",
+    "a: {{ not yaml }}: }\nb: {token: @}",
+    "a: {{ not yaml }}: }\nenv:\n- value: @\n  name: API_TOKEN",
+    "password = \"\"\"\n@\"\"\"",
     "env:\n- value: @\n  name: DB_PASSWORD",
     "a: {{ not yaml }}\nenv:\n- name: DB_PASSWORD\n  value: @",
     "a: 1\n---\nkind: Secret\nstringData:\n  dsn: @",
@@ -115,4 +123,43 @@ fn a_reference_in_a_readme_is_no_secret_and_a_secret_within_a_name_leaves_the_na
     let quoted = "\"hunter2hunter2\"";
     assert_eq!(String::from_utf8(clean).unwrap(), main.replace(quoted, &redactor.text(quoted)));
     assert!(redactor.text(quoted).starts_with("\"redacted-"));
+}
+
+#[test]
+fn files_that_give_a_secret_keep_their_frames_and_the_check_of_a_secret_goes() {
+    let main = r#"variable "api_token" {
+  validation { condition = startswith(var.api_token, "a") }
+}
+locals {
+  path     = "pw.txt"
+  password = [file(local.path), yamldecode(file("a.yaml")).db, templatefile("b.tpl", {})]
+  plain    = templatefile("c.tpl", { v = "Zq01given" })
+}
+"#;
+    let json = r#"{"//": "Zq02note", "locals": {"postgres": 1, "db_password": "postgres"}}"#;
+    let (yaml, template) = ("db:\n  magic: Zq04magic\n", "%{ for h in hosts }\n${h} Zq05text\n%{ endfor }\n");
+    let texts = [
+        ("main.tf", main),
+        ("j.tf.json", json),
+        ("pw.txt", "Zq03file"),
+        ("a.yaml", yaml),
+        ("b.tpl", template),
+        ("c.tpl", "password: ${v}"),
+    ];
+    let (files, mut redactor) =
+        (Files::from(texts.map(|(name, text)| (name.into(), text.into()))), Redactor::default());
+    redactor.learn_folder(&Scenario::default(), &files, &mut Sensitive::default());
+    let all = String::from_iter(
+        files.iter().map(|(name, bytes)| String::from_utf8(redactor.file(name, bytes)).unwrap()),
+    );
+    assert!(!all.contains("Zq"), "{all}");
+    for frame in [
+        "db:\n  magic: redacted",
+        "%{ for h in hosts }\n${h} redacted",
+        "\"postgres\": 1",
+        "\"api_token\" {\n}",
+        "pw.txt",
+    ] {
+        assert!(all.contains(frame), "{frame} is not in {all}");
+    }
 }

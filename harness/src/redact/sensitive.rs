@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::Redactor;
 use super::expressions::{Makings, Marked};
-use super::names::{is_reference, is_secret_name};
+use super::names::{is_path, is_secret_name};
 use crate::plugin::protocol::messages::{SchemaResponse, read};
 use crate::plugin::schema::Node;
 use crate::scenario::{HclFile, constant};
@@ -23,6 +23,10 @@ pub(crate) struct Sensitive {
     pub(super) variables: BTreeSet<String>,
     /// For each file that gives a secret: what the secret is, and the expression for the file's path.
     pub(super) files: BTreeSet<(String, String)>,
+    /// The variables and locals that give such a path.
+    pub(super) paths: BTreeSet<String>,
+    /// The variables that some template puts under a telling name.
+    pub(super) of_templates: BTreeSet<String>,
 }
 
 impl Sensitive {
@@ -124,12 +128,15 @@ impl Sensitive {
                 if is_marked {
                     self.variables.insert(name.into());
                 }
-                if let Some(default) = get("default") {
-                    self.learn_assignment(name, default, redactor);
+                // A type may hold defaults too.
+                for value in [get("default"), get("type")].into_iter().flatten() {
+                    self.learn_assignment(name, value, redactor);
                 }
             }
             "output" => match get("value") {
-                Some(value) if is_marked => self.learn_secret("sensitive output", value, redactor),
+                Some(value) if is_marked || self.is_marked(name) => {
+                    self.learn_secret("sensitive output", value, redactor)
+                }
                 Some(value) => self.learn_setting(name, value, redactor),
                 None => {}
             },
@@ -146,6 +153,9 @@ impl Sensitive {
 
     /// `value` is that of a variable or a local.
     fn learn_assignment(&mut self, name: &str, value: &Expression, redactor: &mut Redactor) {
+        if self.paths.contains(name) {
+            self.learn_path(&format!("the file in `{name}`"), value);
+        }
         if self.is_marked(name) {
             self.learn_secret(&format!("variable `{name}`"), value, redactor);
         } else {
@@ -181,14 +191,14 @@ impl Sensitive {
         if let Ok(value) = constant(value) {
             redactor.learn_document(&serde_json::json!({name: value}));
         }
-        let mut marked = Marked::default();
+        let mut marked = Marked { of_templates: &self.of_templates, parts: Vec::new() };
         if is_secret_name(name) {
-            marked.0.push((format!("`{name}`"), value.clone()));
+            marked.parts.push((format!("`{name}`"), value.clone()));
         }
         marked.visit_expr(value);
-        for (what, part) in marked.0 {
+        for (what, part) in marked.parts {
             let mut makings = Makings::of(&part);
-            makings.texts.retain(|text| !is_reference(text));
+            makings.texts.retain(|text| !is_path(text));
             self.learn_makings(&what, makings, redactor);
         }
     }
@@ -201,7 +211,20 @@ impl Sensitive {
     fn learn_makings(&mut self, what: &str, makings: Makings, redactor: &mut Redactor) {
         redactor.learn_value(what, &makings.texts.into());
         self.variables.extend(makings.variables);
-        self.files.extend(makings.paths.into_iter().map(|path| (what.into(), path)));
+        for path in &makings.paths {
+            self.learn_path(what, path);
+        }
+    }
+
+    fn learn_path(&mut self, what: &str, path: &Expression) {
+        self.files.insert((what.into(), path.to_string()));
+        // A variable within a longer path only chooses among the files that fit.
+        let is_named = path
+            .as_string_template()
+            .is_some_and(|it| it.iter().last().is_some_and(|last| last.is_literal()));
+        if !is_named {
+            self.paths.extend(Makings::of(path).variables);
+        }
     }
 }
 

@@ -34,7 +34,12 @@ fn indent(line: &str) -> usize {
 
 /// The values on the lines that belong to a setting: those that are indented further, those of its list, and those up to
 /// the quote that it leaves open.
-fn continuation<'a>(line: &str, rest: &str, below: &[&'a str]) -> Vec<&'a str> {
+fn continuation<'a>(line: &str, rest: &'a str, below: &[&'a str]) -> Vec<&'a str> {
+    if let Some(inner) = ["\"\"\"", "'''"].iter().find_map(|quotes| rest.strip_prefix(quotes)) {
+        let lines = Vec::from_iter([inner].into_iter().chain(below.iter().copied()));
+        let end = lines.iter().position(|line| line.contains(&rest[..3])).map_or(0, |at| at + 1);
+        return lines[..end].iter().filter_map(|line| line.split(&rest[..3]).next()).collect();
+    }
     let quote = rest.chars().next().filter(|it| "\"'".contains(*it) && rest.matches(*it).count() == 1);
     if let Some(quote) = quote {
         let end = below.iter().position(|next| next.contains(quote)).map_or(0, |at| at + 1);
@@ -50,6 +55,34 @@ fn continuation<'a>(line: &str, rest: &str, below: &[&'a str]) -> Vec<&'a str> {
     lines.flat_map(values).collect()
 }
 
+/// The values in a text of several lines. Its keys stay, and so does what makes it a template.
+pub(super) fn values_in(text: &str) -> Vec<String> {
+    static ACTION: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"[$%]\{[^}]*\}|\{\{.*?\}\}").expect("valid"));
+    let of_line = |line| match SETTING.captures(line).map(|found| found.extract()) {
+        // Base64 may end in equals signs.
+        Some((_, [_, rest])) if line.contains(':') || rest.contains(char::is_alphanumeric) => {
+            if rest.starts_with(['{', '[']) { flow_values(rest) } else { readings(rest) }
+        }
+        _ => vec![line.trim_start().trim_start_matches("- ")],
+    };
+    text.lines().flat_map(of_line).flat_map(|value| ACTION.split(value)).map(String::from).collect()
+}
+
+/// Those of a map or a list on one line.
+fn flow_values(text: &str) -> Vec<&str> {
+    let entries = text.split([',', '{', '}', '[', ']']);
+    entries.flat_map(|entry| readings(entry.split_once(": ").map_or(entry, |(_, value)| value))).collect()
+}
+
+/// The variables that a template puts under a telling name.
+pub(super) fn secret_variables(template: &str) -> impl Iterator<Item = String> {
+    static VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\{\s*(\w+)\s*\}").expect("valid"));
+    let settings = template.lines().filter_map(|line| Some(SETTING.captures(line)?.extract::<2>().1));
+    let telling = settings.filter(|[name, _]| is_secret_name(name));
+    telling.flat_map(|[_, rest]| VARIABLE.captures_iter(rest).map(|found| found[1].to_string()))
+}
+
 impl Redactor {
     /// Reads the text both as YAML and line by line. A template is no YAML, and YAML may fold or escape a value, so
     /// that it is spelt in one way here and in another way in a request.
@@ -59,12 +92,23 @@ impl Redactor {
                 self.learn_document(&document);
             }
         }
+        static IN_FLOW: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"[{,] *([\w.-]+): +([^,{}\n]+)").expect("valid"));
+        for (_, [name, rest]) in IN_FLOW.captures_iter(text).map(|found| found.extract()) {
+            for value in readings(rest).into_iter().filter(|it| is_secret_name(name) && !it.ends_with('$')) {
+                self.learn_named(name, value);
+            }
+        }
         let lines = Vec::from_iter(text.lines());
         let (mut entry, mut is_kubernetes_secret) = ("", false);
         for (at, line) in lines.iter().enumerate() {
             let Some((_, [key, rest])) = SETTING.captures(line).map(|found| found.extract()) else {
                 continue;
             };
+            if key == "value" && line.trim_start().starts_with('-') {
+                entry =
+                    lines.get(at + 1).and_then(|next| next.trim().strip_prefix("name:")).unwrap_or_default();
+            }
             let name = if key == "value" { entry } else { key.strip_prefix("TF_VAR_").unwrap_or(key) };
             match key {
                 "name" => entry = readings(rest).first().copied().unwrap_or_default(),

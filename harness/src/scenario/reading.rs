@@ -33,6 +33,7 @@ impl NamedPaths {
         static ABOUT_FILES: LazyLock<Regex> =
             LazyLock::new(|| pattern("(?i)file|path|dir|folder|chart|source|config|template|script"));
         let (mut named, mut heading) = (BTreeSet::new(), "");
+        let mut opened = "";
         for line in code.lines() {
             if line.starts_with("variable") {
                 heading = line;
@@ -40,6 +41,8 @@ impl NamedPaths {
             let is_default = line.trim_start().starts_with("default");
             // A plain word is more often a name, which a file or a folder may happen to share.
             let takes_words = ABOUT_FILES.is_match(line) || (is_default && ABOUT_FILES.is_match(heading));
+            let takes_words = takes_words || ABOUT_FILES.is_match(opened);
+            opened = if line.trim_end().ends_with('(') { line } else { "" };
             let line = INTERPOLATION.replace_all(line, "\0").replace("\\\"", "\"").replace('\\', "/");
             for (position, part) in line.split('"').enumerate() {
                 let is_string = position % 2 == 1;
@@ -50,7 +53,7 @@ impl NamedPaths {
         }
         let names_a_file = |text: &&String| text.len() < 300 && text.contains(char::is_alphanumeric);
         let patterns = named.iter().filter(names_a_file).filter_map(|text| Self::pattern_of(text));
-        Self { patterns: patterns.collect(), code }
+        Self { patterns: patterns.collect(), code: code.to_lowercase() }
     }
 
     fn pattern_of(text: &str) -> Option<Regex> {
@@ -65,17 +68,29 @@ impl NamedPaths {
         self.patterns.iter().any(|pattern| pattern.is_match(&file.to_string_lossy()))
     }
 
-    /// An interpolated part of the path must stand in the code too. Other files that fit are likely to be for another
-    /// environment.
-    pub fn has(&self, file: &Path) -> bool {
+    /// Those of `files` that it names. If some have an interpolated part that stands in the code too, the others that fit
+    /// are likely to be for another environment.
+    fn among<'a>(&self, files: &'a [PathBuf]) -> BTreeSet<&'a PathBuf> {
         let is_given = |part: &str| {
+            let spellings = [format!("\"{part}\""), format!(" {part} ")].map(|it| it.to_lowercase());
             part.bytes().all(|byte| byte.is_ascii_digit())
-                || ["default", "apply"].contains(&part)
-                || [format!("\"{part}\""), format!(" {part} ")].iter().any(|it| self.code.contains(it))
+                || spellings.iter().any(|it| self.code.contains(it))
         };
-        let file = file.to_string_lossy();
-        let mut found = self.patterns.iter().filter_map(|pattern| pattern.captures(&file));
-        found.any(|found| found.iter().skip(1).flatten().all(|part| is_given(part.as_str())))
+        let mut named = BTreeSet::new();
+        for pattern in &self.patterns {
+            let fit = |file: &'a PathBuf| {
+                let found = pattern.captures(file.to_str()?)?;
+                Some((file, found.iter().skip(1).flatten().all(|part| is_given(part.as_str()))))
+            };
+            let fitting = Vec::from_iter(files.iter().filter_map(fit));
+            // With no folder and no stem, too much would fit.
+            let takes_all =
+                !fitting.iter().any(|(_, is_given)| *is_given) && pattern.as_str().contains("/([^/]*)");
+            named.extend(
+                fitting.into_iter().filter(|(_, is_given)| *is_given || takes_all).map(|(file, _)| file),
+            );
+        }
+        named
     }
 }
 
@@ -103,7 +118,10 @@ impl Scenario {
     /// The files of a saved scenario that no run of it reads.
     pub(crate) fn unread_files(&self) -> Result<Vec<PathBuf>> {
         static MODULE_SOURCE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\bsource"?\s*[=:]\s*"\.[^"]*""#));
-        let code_files = self.code_files()?;
+        let (code_files, files) = (self.code_files()?, files_under(&self.dir)?);
+        if files.iter().all(|file| code_files.contains(file) || file.as_os_str() == FILE_NAME) {
+            return Ok(Vec::new());
+        }
         let mut code = String::new();
         for file in &code_files {
             let text = read_text(&self.dir.join(file))?;
@@ -121,7 +139,20 @@ impl Scenario {
         });
         let given =
             self.steps.iter().map(|step| format!("{:#}\n", serde_json::json!([step.variables, step.env])));
-        let named = NamedPaths::in_code(code.into_owned() + &String::from_iter(given));
+        let mut code = code.into_owned() + &String::from_iter(given);
+        let mut named = NamedPaths::in_code(code.clone()).among(&files);
+        // A file of settings may name further files.
+        if code.contains("decode(") {
+            let is_settings = |file: &&&PathBuf| {
+                file.extension().is_some_and(|it| it == "json" || it == "yaml" || it == "yml")
+            };
+            for text in
+                named.iter().filter(is_settings).filter_map(|file| read_text(&self.dir.join(file)).ok())
+            {
+                code.extend(text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with('#')));
+            }
+            named = NamedPaths::in_code(code).among(&files);
+        }
         let own = [&self.state, &self.recording, &self.openapi, &self.corrections];
         let own = Vec::from_iter(own.into_iter().flatten().map(|file| Path::new(".").join(place(file))));
         let is_read = |file: &PathBuf| {
@@ -131,9 +162,9 @@ impl Scenario {
                 || is_lock
                 || code_files.contains(file)
                 || own.contains(&Path::new(".").join(file))
-                || named.has(file)
+                || named.contains(file)
         };
-        Ok(files_under(&self.dir)?.into_iter().filter(|file| !is_read(file)).collect())
+        Ok(files.iter().filter(|file| !is_read(file)).cloned().collect())
     }
 
     /// Removes from a saved scenario the files that no run of it reads, and gives their names.
@@ -170,6 +201,9 @@ locals {
   env   = "dev"
   name  = "credentials"
   files = [file("${path.module}/env/${local.env}.json"), fileset(path.module, "policies/*.yaml"), "${file("a b.txt")}"]
+  more  = [yamldecode(file("stage/${substr(local.env, 0, 1)}x.yaml")), file(
+    "motd"
+  )]
   chart = "${path.root}/charts/app"
   run   = format("bash %s/scripts/go.sh now", path.module)
 }"#;
@@ -180,7 +214,10 @@ locals {
             "key",
             "modules/m/init.tpl",
             "modules/m/main.tf",
+            "motd",
+            "named-within.txt",
             "policies/a.yaml",
+            "stage/dx.yaml",
             "scripts/go.sh",
             "terraform.tfvars",
         ];
@@ -204,6 +241,7 @@ locals {
         fs::write(dir.path().join("main.tf"), main).unwrap();
         fs::write(dir.path().join("modules/m/main.tf"), "locals { a = file(\"${path.module}/init.tpl\") }")
             .unwrap();
+        fs::write(dir.path().join("stage/dx.yaml"), "# .env\nbanner: named-within.txt\n").unwrap();
         let removed = Scenario::load(dir.path()).unwrap().remove_unread_files().unwrap();
         assert_eq!(removed, unread.map(PathBuf::from));
         assert_eq!(files_under(dir.path()).unwrap().len(), read.len() + 1);

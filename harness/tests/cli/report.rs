@@ -183,10 +183,12 @@ fn a_module_becomes_one_flat_file_and_with_no_shrinking_every_block_stays_and_no
 fn the_findings_of_a_family_are_one_report_with_a_table_and_hold_only_the_files_that_are_read() {
     let folder = with_a_module();
     folder.write("Zq02/main.tf", WITH_A_MODULE[2].1.replace("prefix = \"\"", ""));
+    folder.write("A-sibling/main.tf", "resource \"random_pet\" \"b\" {}");
     let fuzz =
         ["fuzz", ".", "--only", "configs", "--sweep-only", "--time", "20s", "--out", "found", "--json"];
     let summary = folder.provoke(&fuzz).exits(1).json();
     let findings = summary["findings"].as_array().unwrap();
+    assert!(findings.iter().all(|it| it["confirmed"] == true), "{summary:#}");
     let first = folder.path().join(findings[0]["scenario"].as_str().unwrap());
     assert!(first.join("terraform.tfvars").exists() && !first.join("unread.txt").exists());
 

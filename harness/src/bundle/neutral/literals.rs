@@ -97,9 +97,14 @@ impl Contents {
         for value in step.variables.values_mut() {
             *value = json(value, &|key| self.names.contains(key), rewrite);
         }
-        for text in step.env.values_mut().chain(&mut step.id) {
-            *text = rewrite(text, Origin::User);
-        }
+        let setting = |(name, value): (&String, &String)| {
+            (
+                if name.starts_with("TF_VAR_") { name.clone() } else { rewrite(name, Origin::User) },
+                rewrite(value, Origin::User),
+            )
+        };
+        step.env = step.env.iter().map(setting).collect();
+        step.id = step.id.as_ref().map(|id| rewrite(id, Origin::User));
         for address in step.targets.iter_mut().chain(&mut step.replace).chain(&mut step.address) {
             *address = quoted_parts(address, Origin::User, rewrite);
         }
@@ -162,7 +167,11 @@ impl Contents {
         match (value, keys) {
             (_, ["terraform", "required_providers" | "required_version"])
             | (_, ["provider", _, "alias" | "version"] | ["module", _, "version" | "providers"])
-            | (_, ["variable", _, "type"] | [_, _, _, "provider" | "depends_on"]) => value.clone(),
+            | (
+                _,
+                ["variable", _, "type"]
+                | ["resource" | "data" | "ephemeral", _, _, "provider" | "depends_on"],
+            ) => value.clone(),
             (Value::String(source), ["module", _, "source"]) => module_source(source, rewrite).into(),
             (Value::String(text), _) => {
                 let (start, end) = ("a = <<PROVOKE\n", "\nPROVOKE\n");
@@ -181,8 +190,9 @@ impl Contents {
                     _ => 2,
                 };
                 let member = |(key, member): (&String, &Value)| {
-                    let is_name =
-                        keys.len() < labels || (headings == 0 && is_field(key)) || self.names.contains(key);
+                    let is_name = keys.len() < labels
+                        || (headings == 0 && is_argument(keys, key))
+                        || self.names.contains(key);
                     let name = if is_name { key.clone() } else { rewrite(key, Origin::User) };
                     let keys = if headings == 0 { [keys, &[key]].concat() } else { vec![""] };
                     (name, self.json_code(member, headings, &keys, rewrite))
@@ -194,7 +204,7 @@ impl Contents {
     }
 
     fn state(&self, state: &mut Value, rewrite: &mut Rewrite) {
-        let is_name = |key: &str| is_field(key) || self.names.contains(key);
+        let is_name = |key: &str| is_attribute(key) || self.names.contains(key);
         let mut values = |holder: &mut Value, keys: &[&str]| {
             for (_, value) in
                 holder.as_object_mut().into_iter().flatten().filter(|it| keys.contains(&&**it.0))
@@ -204,7 +214,7 @@ impl Contents {
         };
         values(state, &["lineage", "check_results"]);
         for output in state.get_mut("outputs").and_then(Value::as_object_mut).into_iter().flatten() {
-            values(output.1, &["value"]);
+            values(output.1, &["value", "type"]);
         }
         let mut resources =
             Vec::from_iter(state.get_mut("resources").and_then(Value::as_array_mut).into_iter().flatten());
@@ -212,6 +222,10 @@ impl Contents {
             resources.iter_mut().filter_map(|it| it.get_mut("instances")?.as_array_mut()).flatten()
         {
             values(instance, &["attributes", "attributes_flat", "identity", "index_key", "private"]);
+            // The CLI works these out again.
+            if let Some(members) = instance.as_object_mut() {
+                members.retain(|key, _| !["dependencies", "sensitive_attributes"].contains(&&**key));
+            }
         }
         for module in resources.iter_mut().filter_map(|it| it.get_mut("module")) {
             *module = quoted_parts(module.as_str().unwrap_or_default(), Origin::User, rewrite).into();
@@ -247,6 +261,45 @@ fn is_field(key: &str) -> bool {
     FIELD.is_match(key)
 }
 
+/// The same, for the names of a provider's schema.
+fn is_attribute(key: &str) -> bool {
+    is_field(key) && !key.contains(char::is_uppercase)
+}
+
+/// The same, for a key that follows `keys` in a configuration in JSON.
+fn is_argument(keys: &[&str], key: &str) -> bool {
+    match keys {
+        ["locals", ..] | ["variable" | "output" | "module", _, _, ..]
+            if keys.get(2) != Some(&"validation") =>
+        {
+            false
+        }
+        _ => is_attribute(key) && !keys.last().is_some_and(|last| is_map(last)),
+    }
+}
+
+/// Whether a field of this name usually holds a map, whose keys are the user's.
+fn is_map(name: &str) -> bool {
+    let endings = [
+        "tags",
+        "tags_all",
+        "labels",
+        "annotations",
+        "variables",
+        "triggers",
+        "keepers",
+        "selector",
+        "input",
+        "output",
+    ];
+    endings.iter().any(|ending| name.to_lowercase().ends_with(ending))
+}
+
+/// A state wraps a dynamic value in these.
+fn is_typed(key: &str) -> bool {
+    ["value", "type"].contains(&key)
+}
+
 fn json(value: &Value, is_name: &dyn Fn(&str) -> bool, rewrite: &mut Rewrite) -> Value {
     match value {
         Value::String(text) => rewrite(text, Origin::User).into(),
@@ -256,7 +309,11 @@ fn json(value: &Value, is_name: &dyn Fn(&str) -> bool, rewrite: &mut Rewrite) ->
             let member = |(key, member): (&String, &Value)| {
                 (
                     if is_name(key) { key.clone() } else { rewrite(key, Origin::User) },
-                    json(member, is_name, rewrite),
+                    json(
+                        member,
+                        if is_map(key) && member.is_object() { &is_typed } else { is_name },
+                        rewrite,
+                    ),
                 )
             };
             members.iter().map(member).collect()

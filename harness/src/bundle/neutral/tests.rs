@@ -7,7 +7,7 @@ use super::*;
 use crate::scenario::files_under;
 
 /// A file, and a text for it with `@` where a secret goes and `§` for a number that keeps names apart.
-const PLACES: [(&str, &str); 34] = [
+const PLACES: [(&str, &str); 37] = [
     ("main.tf", "# @\n"),
     ("main.tf", "/* @ */\nlocals { a§ = 1 } // @\n"),
     ("main.tf", "locals { a§ = \"@\" }\n"),
@@ -25,6 +25,9 @@ const PLACES: [(&str, &str); 34] = [
     ("terraform.tfvars", "u§ = { k = \"@\" } # @\n"),
     ("a§.auto.tfvars.json", "{\"given\": {\"@\": [\"@\"]}}"),
     ("j§.tf.json", "{\"//\": \"@\", \"locals\": {\"j§\": \"${lower(\\\"@\\\")} @\"}}"),
+    ("j§.tf.json", "{\"locals\": {\"j§\": {\"@\": {\"provider\": \"@\"}}}}"),
+    ("state", "{\"dependencies\": [\"module.@\"], \"sensitive_attributes\": [[{\"value\": \"@\"}]]}"),
+    ("scenario.hcl", "step \"s§\" {\n command = \"plan\"\n env = { \"@\" = \"a\" }\n}\n"),
     ("read§.txt", "@"),
     ("read§.yaml", "# @\n@: |\n  @\n"),
     ("read§.json", "{\"@\": \"@\"}"),
@@ -131,7 +134,7 @@ proptest! {
 
     #[test]
     fn no_planted_secret_stays_in_any_place_or_encoding(
-        plants in prop::collection::vec((0..PLACES.len(), "Zq[0-9]{2}[a-zA-Z0-9]{6,20}", 0..4usize), 1..16),
+        plants in prop::collection::vec((0..PLACES.len(), "Zq[0-9]{0,2}[a-zA-Z0-9]{8,20}", 0..4usize), 1..16),
     ) {
         let planted = Vec::from_iter(plants.iter().map(|(place, secret, way)| (*place, spellings(secret)[*way].clone())));
         let (all, kept) = neutral(folder(&planted).path(), &[]);

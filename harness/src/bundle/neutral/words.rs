@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::LazyLock;
 
+use base64::prelude::*;
 use regex::{Captures, Regex};
 
 /// The words that formats, the CLIs and provoke bring with them. They say nothing of the user.
@@ -84,6 +85,11 @@ fn like(word: &str, number: usize) -> String {
         let end = if word.ends_with('/') { "0/" } else { "1" };
         return format!("10.{}.{}.{end}", number % 256, number / 256);
     }
+    let decoded =
+        BASE64_STANDARD_NO_PAD.decode(word).ok().filter(|it| it.len() > 5 && str::from_utf8(it).is_ok());
+    if let Some(decoded) = decoded {
+        return BASE64_STANDARD_NO_PAD.encode(format!("{number:x>width$}", width = decoded.len()));
+    }
     let (length, has) = (word.chars().count(), |class: fn(char) -> bool| word.contains(class));
     if !has(|it| !it.is_ascii_digit()) {
         return format!("1{number:0width$}", width = length - 1);
@@ -145,6 +151,7 @@ mod tests {
                 "https://host1.example/x https://xxxa.s3.amazonaws.com",
             ),
             ("%s-Zq7pass!\\nПароль", "%s-Xxxxxx1!\\nXxxxxa"),
+            ("aHVudGVyMg==", "eHh4eHh4MQ=="),
             ("30m", "30m"),
             ("555-867-5309", "101-102-1001"),
             ("{cluster.ca_certificate_base64} redacted-001", "{cluster.ca_certificate_base64} redacted-001"),

@@ -15,7 +15,9 @@ pub(super) enum Cut {
     Fault(usize, usize),
     Edit(usize, usize, usize),
     Variable(usize, String),
+    Env(usize, String),
     Stub(usize),
+    State,
     /// A file or folder at the top, other than the root module's own.
     File(PathBuf),
     Part(Address),
@@ -26,10 +28,10 @@ impl Cut {
     pub fn rank(&self) -> usize {
         match self {
             Self::Step(_) => 0,
-            Self::File(_) => 1,
+            Self::File(_) | Self::State => 1,
             Self::Fault(..) => 2,
             Self::Part(address) if address.len() == 1 => 3,
-            Self::Edit(..) | Self::Variable(..) | Self::Stub(_) => 4,
+            Self::Edit(..) | Self::Variable(..) | Self::Env(..) | Self::Stub(_) => 4,
             Self::Part(address) => 3 + address.len(),
         }
     }
@@ -39,7 +41,8 @@ impl Cut {
         match self {
             Self::Step(_) => "step",
             Self::Fault(..) | Self::Edit(..) => "fault",
-            Self::Variable(..) => "variable",
+            Self::Variable(..) | Self::Env(..) => "variable",
+            Self::State => "state",
             Self::Stub(_) => "stub",
             Self::File(_) => "file",
             Self::Part(address) if address.iter().any(|part| part.starts_with('[')) => "element",
@@ -51,9 +54,10 @@ impl Cut {
 
     pub fn includes(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Step(own), Self::Fault(step, _) | Self::Edit(step, ..) | Self::Variable(step, _)) => {
-                own == step
-            }
+            (
+                Self::Step(own),
+                Self::Fault(step, _) | Self::Edit(step, ..) | Self::Variable(step, _) | Self::Env(step, _),
+            ) => own == step,
             (Self::Fault(step, fault), Self::Edit(of_step, of_fault, _)) => {
                 (step, fault) == (of_step, of_fault)
             }
@@ -84,11 +88,15 @@ impl Original {
         let mut cuts: Vec<Cut> = (0..steps.len().saturating_sub(1)).map(Cut::Step).collect();
         for (index, step) in steps.iter().enumerate() {
             cuts.extend(step.variables.keys().map(|name| Cut::Variable(index, name.clone())));
+            // Without its kubeconfig, a provider dials localhost for another reason.
+            let settings = step.env.keys().filter(|name| !name.starts_with("KUBE"));
+            cuts.extend(settings.map(|name| Cut::Env(index, name.clone())));
             for (number, fault) in step.faults.iter().enumerate() {
                 cuts.push(Cut::Fault(index, number));
                 cuts.extend((0..fault.effect.edits.len()).map(|edit| Cut::Edit(index, number, edit)));
             }
         }
+        cuts.extend(self.scenario.state.iter().map(|_| Cut::State));
         cuts.extend((0..stubs.len()).map(Cut::Stub));
         let tops = self.files.iter().filter_map(|file| file.iter().next()).map(Path::new);
         let tops = tops.filter(|top| !is_configuration(top) && *top != Path::new(FILE_NAME));
@@ -181,7 +189,9 @@ impl Original {
             }
             keep(&mut step.faults, cuts, |number| Cut::Fault(index, number));
             step.variables.retain(|name, _| !cuts.contains(&Cut::Variable(index, name.clone())));
+            step.env.retain(|name, _| !cuts.contains(&Cut::Env(index, name.clone())));
         }
+        scenario.state.take_if(|_| cuts.contains(&Cut::State));
         keep(&mut scenario.steps, cuts, Cut::Step);
         keep(&mut scenario.stubs, cuts, Cut::Stub);
         scenario
