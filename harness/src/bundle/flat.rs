@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use super::trial::Trial;
 use crate::base::error::{Context, Result};
 use crate::base::profile::{self, KubernetesUse};
-use crate::oracle::Finding;
 use crate::oracle::outcome::Outcome;
+use crate::oracle::{Finding, Likelihood};
 use crate::plugin::SchemaCache;
 use crate::plugin::protocol::messages::{SchemaResponse, read};
 use crate::plugin::render::{self, VARIABLE};
@@ -69,11 +69,13 @@ pub(super) fn flatten(
     };
     let Some(culprit) = seen.iter().rfind(is_culprit) else { return Ok(None) };
     let mut texts = Vec::new();
-    for refers in [true, false] {
+    // A crash on the configuration alone mostly needs no other object. Any other finding is more telling with them.
+    let is_early = finding.kind == Kind::Panic && finding.likelihood == Likelihood::Certain;
+    for (refers, presumes) in [(!is_early, false), (true, false), (false, true)] {
         let mut flat =
             Flat { seen: &seen, job, store, whole, refers, labels: Vec::new(), blocks: Vec::new() };
         let Some((text, mut scenario)) = flat.of(*culprit) else { continue };
-        if !refers && scenario.format == Format::Two {
+        if presumes && scenario.format == Format::Two {
             scenario.presume = Some(true);
         }
         let written = (text, scenario.to_hcl());

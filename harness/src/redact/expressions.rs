@@ -13,6 +13,11 @@ use super::names::{is_secret_name, names_another_object};
 
 /// The functions whose first argument is the path of a file that they read.
 const READERS: [&str; 3] = ["file", "filebase64", "templatefile"];
+const JOINERS: [&str; 3] = ["format", "join", "templatefile"];
+/// The functions whose first argument, or whose second, only says how the other is taken apart or put together.
+const PATTERN_FIRST: [&str; 4] = ["join", "regex", "regexall", "split"];
+const PATTERN_SECOND: [&str; 6] =
+    ["lookup", "replace", "textdecodebase64", "trim", "trimprefix", "trimsuffix"];
 
 /// What flows into an expression's value. A condition, an index or a key only chooses, and is no part of it.
 #[derive(Default)]
@@ -20,6 +25,9 @@ pub(super) struct Makings {
     pub texts: Vec<String>,
     /// The names of variables, locals and outputs.
     pub variables: Vec<String>,
+    /// Those that are only a part of a larger text or document, as a region is of a kubeconfig.
+    pub ingredients: Vec<String>,
+    is_within: bool,
     /// The expressions for the paths of files.
     pub paths: Vec<Expression>,
 }
@@ -30,6 +38,10 @@ impl Makings {
         makings.visit_expr(expression);
         makings
     }
+
+    fn follow(&mut self, name: &str) {
+        if self.is_within { &mut self.ingredients } else { &mut self.variables }.push(name.into());
+    }
 }
 
 impl Visit for Makings {
@@ -39,13 +51,26 @@ impl Visit for Makings {
             Expression::Number(number) if number.as_u64().is_some_and(|it| it > 99_999) => {
                 self.texts.push(number.value().to_string());
             }
-            _ => visit_expr(self, expression),
+            _ => {
+                let is_whole = match expression {
+                    Expression::StringTemplate(parts) => parts.len() == 1,
+                    Expression::FuncCall(call) => !JOINERS.contains(&call.name.name.as_str()),
+                    Expression::HeredocTemplate(_) | Expression::Object(_) | Expression::ForExpr(_) => false,
+                    _ => true,
+                };
+                let outer = self.is_within;
+                self.is_within |= !is_whole;
+                visit_expr(self, expression);
+                self.is_within = outer;
+            }
         }
     }
 
     fn visit_literal(&mut self, text: &Spanned<String>) {
         // Between interpolations stands the frame of a URL or of a document too, whose plain words must stay.
-        if text.contains('\n') || !text.contains([':', '/', '"']) {
+        let is_affix = text.trim_matches(['-', '_', '.', ' ']).len() < text.len().min(10)
+            && text.chars().all(|it| it.is_ascii_lowercase() || "-_. ".contains(it));
+        if text.contains('\n') || !(is_affix || text.contains([':', '/', '"'])) {
             self.texts.push(text.as_str().into());
         }
         let words = text.split(|it: char| !it.is_alphanumeric() && !"_-+".contains(it));
@@ -77,14 +102,14 @@ impl Visit for Makings {
                 // One member of an object does not make the others secret.
                 let second = traversal.operators.get(1).map(|second| second.value());
                 if !matches!(second, Some(TraversalOperator::GetAttr(member)) if is_secret_name(member)) {
-                    self.variables.push(name.as_str().into());
+                    self.follow(name.as_str());
                 }
             }
             (Some("module"), _) => {
                 if let Some(TraversalOperator::GetAttr(output)) =
                     traversal.operators.last().map(|it| it.value())
                 {
-                    self.variables.push(output.as_str().into());
+                    self.follow(output.as_str());
                 }
             }
             _ => self.visit_expr(&traversal.expr),
@@ -96,7 +121,8 @@ impl Visit for Makings {
         for (position, argument) in call.args.iter().enumerate() {
             match position {
                 0 if READERS.contains(&name) => self.paths.push(argument.clone()),
-                1 if name == "lookup" => {}
+                0 if PATTERN_FIRST.contains(&name) => {}
+                1 if PATTERN_SECOND.contains(&name) => {}
                 _ => self.visit_expr(argument),
             }
         }

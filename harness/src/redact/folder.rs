@@ -3,7 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use std::sync::LazyLock;
+
 use hcl_edit::Span;
+use regex::Regex;
 use serde_json::Value;
 
 use super::encodings::gunzip;
@@ -16,6 +19,9 @@ use crate::scenario::{
 
 /// The contents of a folder, by their paths within it.
 pub(crate) type Files = BTreeMap<PathBuf, Vec<u8>>;
+
+static REFERENCE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\b(?:var|local)\.([\w-]+)").expect("valid"));
 
 fn text_of(bytes: &[u8]) -> String {
     let plain = gunzip(bytes);
@@ -63,12 +69,23 @@ impl Redactor {
         }
         let templates = texts.iter().filter(|(file, _)| !is_read_by_cli(file));
         sensitive.of_templates.extend(templates.flat_map(|(_, text)| secret_variables(text)));
+        let mut uses = BTreeMap::<&str, usize>::new();
+        for (_, text) in texts.iter().filter(|(file, _)| is_configuration(file)) {
+            for found in REFERENCE.captures_iter(text) {
+                *uses.entry(found.extract::<1>().1[0]).or_default() += 1;
+            }
+        }
         loop {
             let known = sensitive.variables.len() + sensitive.paths.len();
             let read = texts.iter().filter(|(file, _)| is_read_by_cli(file));
             for (_, text) in read {
                 sensitive.learn_file(text, self);
             }
+            // A part of a secret that is also used in the open, as a name or a region is, is not what makes it secret.
+            let ingredients = std::mem::take(&mut sensitive.ingredients).into_iter();
+            let own =
+                ingredients.filter(|(name, count)| *count >= uses.get(name.as_str()).copied().unwrap_or(0));
+            sensitive.variables.extend(own.map(|(name, _)| name));
             if sensitive.variables.len() + sensitive.paths.len() == known {
                 break;
             }

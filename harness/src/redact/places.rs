@@ -163,3 +163,19 @@ locals {
         assert!(all.contains(frame), "{frame} is not in {all}");
     }
 }
+
+#[test]
+fn what_a_secret_shares_with_the_rest_of_the_configuration_stays() {
+    let main = r#"variable "region" { default = "us-east-1" }
+variable "only_here" { default = "Zq01hidden" }
+provider "a" { region = var.region }
+locals {
+  name  = "main-cluster at https://a"
+  token = replace("${var.region}-cluster${var.only_here}", "https://", "")
+}
+"#;
+    let (files, mut redactor) = (Files::from([("main.tf".into(), main.into())]), Redactor::default());
+    redactor.learn_folder(&Scenario::default(), &files, &mut Sensitive::default());
+    let clean = String::from_utf8(redactor.file("main.tf".as_ref(), main.as_bytes())).unwrap();
+    assert!(!clean.contains("Zq") && clean.matches("redacted").count() == 1, "{clean}");
+}

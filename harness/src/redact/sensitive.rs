@@ -1,6 +1,6 @@
 //! The values that a configuration or a provider's schema marks as sensitive, whatever they are called.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
 use hcl_edit::expr::Expression;
@@ -23,6 +23,8 @@ pub(crate) struct Sensitive {
     pub(super) variables: BTreeSet<String>,
     /// For each file that gives a secret: what the secret is, and the expression for the file's path.
     pub(super) files: BTreeSet<(String, String)>,
+    /// How often each variable is a part of a secret, in the files that have been read.
+    pub(super) ingredients: BTreeMap<String, usize>,
     /// The variables and locals that give such a path.
     pub(super) paths: BTreeSet<String>,
     /// The variables that some template puts under a telling name.
@@ -211,6 +213,9 @@ impl Sensitive {
     fn learn_makings(&mut self, what: &str, makings: Makings, redactor: &mut Redactor) {
         redactor.learn_value(what, &makings.texts.into());
         self.variables.extend(makings.variables);
+        for name in makings.ingredients {
+            *self.ingredients.entry(name).or_default() += 1;
+        }
         for path in &makings.paths {
             self.learn_path(what, path);
         }
@@ -223,7 +228,8 @@ impl Sensitive {
             .as_string_template()
             .is_some_and(|it| it.iter().last().is_some_and(|last| last.is_literal()));
         if !is_named {
-            self.paths.extend(Makings::of(path).variables);
+            let makings = Makings::of(path);
+            self.paths.extend(makings.variables.into_iter().chain(makings.ingredients));
         }
     }
 }
@@ -243,8 +249,7 @@ mod tests {
     #[test]
     fn a_value_is_followed_from_a_sensitive_attribute_back_to_its_variables_file() {
         let mut sensitive = Sensitive { attributes: ["a_b.set.value".into()].into(), ..Sensitive::default() };
-        let main =
-            "resource \"a_b\" \"c\" {\nvalue = \"plain\"\nset { value = { a = var.x, b = \"first\" } }\n}";
+        let main = "resource \"a_b\" \"c\" {\nvalue = \"plain\"\nset { value = [var.x, \"first\"] }\n}";
         let mut redactor = Redactor::default();
         for text in &[main, "x = \"second\""] {
             sensitive.learn_file(text, &mut redactor);

@@ -163,13 +163,15 @@ fn remove(text: &str, places: Vec<&Position>) -> String {
     }
 }
 
-/// Lines up the equals signs again, once a long name has gone. The lines of a heredoc may look the same, and must stay.
+/// Lines up the equals signs again, once a long name has gone, and closes an emptied block. The lines of a heredoc may look the same, and must stay.
 fn realigned(text: &str) -> String {
     static ASSIGNMENT: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"^( *)([\w-]+) +(= .*[^{\[(\n]\n)$").expect("valid"));
+    static EMPTIED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\n\s*\}").expect("valid"));
     if text.contains("<<") {
         return text.into();
     }
+    let text = EMPTIED.replace_all(text, "{}");
     let parts = |line| ASSIGNMENT.captures(line).map(|found| found.extract::<3>().1);
     let lines = Vec::from_iter(text.split_inclusive('\n').map(|line| (line, parts(line))));
     let mut aligned = String::new();
