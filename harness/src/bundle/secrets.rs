@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::base::error::{Context, Error, Result};
 use crate::oracle::outcome::Outcome;
 use crate::plugin::SchemaCache;
-use crate::redact::{Files, Redactor, Sensitive, leave_out_archives};
+use crate::redact::{Files, Redactor, Sensitive, is_example, leave_out_archives};
 use crate::report::text::line;
 use crate::scenario::{Scenario, files_under};
 use crate::store::Store;
@@ -38,6 +38,8 @@ impl Secrets {
         for archive in leave_out_archives(&mut files) {
             fs::remove_file(scenario.dir.join(archive)).or_machine("cannot leave out an archive")?;
         }
+        let unread = scenario.unread_files()?;
+        files.retain(|file, _| !unread.contains(file) || !is_example(file));
         // The steps that are cut off may name a secret that the files hold too.
         let steps = outcome.scenario.steps.clone();
         redactor.learn_folder(&Scenario { steps, ..scenario.clone() }, &files, &mut sensitive);

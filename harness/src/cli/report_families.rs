@@ -94,7 +94,9 @@ pub(super) fn main(mut job: Job, console: &Console) -> Result<Exit> {
     // A local build has no version that a scenario could name.
     for (flag, value) in summary.flags.iter().zip(summary.flags.iter().skip(1)) {
         match &**flag {
-            "--provider" => job.options.providers.splice(..0, value.parse().ok()).for_each(drop),
+            "--provider" => {
+                job.options.providers = value.parse().into_iter().chain(job.options.providers).collect()
+            }
             "--cli" if job.options.cli.is_none() => job.options.cli = value.parse().ok(),
             _ => {}
         }
@@ -119,7 +121,8 @@ pub(super) fn main(mut job: Job, console: &Console) -> Result<Exit> {
     }
     let (store, status) = (console.store()?, console.status_line());
     let tell = |doing: &str| console::show(&status, doing);
-    let work = Work { job: &job, is_whole: summary.whole_provider, store: &store, console, tell: &tell };
+    let is_whole = summary.whole_provider && !summary.flags.iter().any(|flag| flag == "--openapi");
+    let work = Work { job: &job, is_whole, store: &store, console, tell: &tell };
     let families = groups.iter().filter_map(|(name, members)| work.family(name, members).transpose());
     let mut families = families.collect::<Result<Vec<Family>>>()?;
     drop(status);

@@ -15,7 +15,7 @@ use crate::base::scratch::Scratch;
 use crate::cloud::pki;
 use crate::gateway::CLUSTER_HOST;
 use crate::oracle::crash::Crash;
-use crate::redact::{Files, Redactor, Replaced, Sensitive, leave_out_archives};
+use crate::redact::{Files, Redactor, Replaced, Sensitive, is_example, leave_out_archives};
 use crate::scenario::{
     Cli, Cluster, Config, Expect, FILE_NAME, Format, Kind, Provider, Scenario, Source, read_text, suggestion,
 };
@@ -91,6 +91,7 @@ pub(crate) fn write(mut capture: Capture, given: &Ingredients, out: &Path) -> Re
     unread.retain(|name| !files.contains_key(name));
     copies.extend(files.into_iter().map(|(name, text)| (name, text.into_bytes())));
 
+    copies.retain(|name, _| !unread.contains(name) || !is_example(name));
     let mut redactor = Redactor::default();
     redactor.learn_folder(&scenario, &copies, &mut Sensitive::default());
     for exchange in &capture.exchanges {

@@ -52,7 +52,7 @@ impl Outcome {
         let bug = Bug::expected(&self.scenario);
         let is_the_error = |it: &Finding| match &bug {
             Some(bug) => bug.step == it.step && bug.expect.is_finding(it),
-            None => it.call.is_some() && it.excuse.is_none(),
+            None => it.call.is_some() && it.excuse.is_none() && !self.is_met(),
         };
         all.retain(|it| it.kind != Kind::Error || is_the_error(it));
         all.into_iter().min_by_key(|it| (!is_expected(it), it.kind == Kind::Error, it.kind != Kind::Panic))

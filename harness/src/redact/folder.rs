@@ -29,6 +29,16 @@ fn text_of(bytes: &[u8]) -> String {
     decode(plain).unwrap_or_else(|| String::from_utf8_lossy(plain).into()).replace("\r\n", "\n")
 }
 
+/// Whether a file that no run reads is documentation, a test or another configuration. What it calls secret is mostly an
+/// example, and may be a word that the run needs.
+pub(crate) fn is_example(file: &Path) -> bool {
+    let is_prose =
+        file.extension().is_some_and(|ending| ["md", "rst", "go", "tmpl"].iter().any(|it| ending == *it));
+    is_prose
+        || is_configuration(file)
+        || file.iter().any(|part| ["docs", "examples", "test", "tests"].iter().any(|it| part == *it))
+}
+
 /// Takes out the zip files that the configuration does not name, and says which. Nothing looks into them, and a
 /// saved plan is one that holds the state and every variable.
 pub(crate) fn leave_out_archives(files: &mut Files) -> Vec<PathBuf> {

@@ -27,7 +27,7 @@ use serde::Serialize;
 use crate::base::http::{Headers, Reply, Request};
 use crate::trace::Exchange;
 use encodings::{BASE64, Packing, base64_cores, gunzip, gzip, pattern, spellings};
-pub(crate) use folder::{Files, leave_out_archives};
+pub(crate) use folder::{Files, is_example, leave_out_archives};
 pub(crate) use names::is_secret_name;
 pub(crate) use sensitive::Sensitive;
 

@@ -44,8 +44,9 @@ const SHORT: [&str; 3] = ["pass", "pw", "pwd"];
 /// What may follow the name of a secret, from the last to the first.
 const QUALIFIERS: [&str; 12] =
     ["base", "b", "plaintext", "plain", "value", "hash", "prod", "dev", "old", "new", "map", "s"];
-/// Tokens that grant nothing.
-const HARMLESS: [&str; 7] = [
+/// Names that only sound like those of secrets.
+const HARMLESS: [&str; 8] = [
+    "binaryauthorization",
     "clienttoken",
     "continuationtoken",
     "continuetoken",
@@ -54,7 +55,7 @@ const HARMLESS: [&str; 7] = [
     "pagetoken",
     "requesttoken",
 ];
-const KEYWORDS: [&str; 12] = [
+const KEYWORDS: [&str; 13] = [
     "true",
     "false",
     "null",
@@ -67,6 +68,7 @@ const KEYWORDS: [&str; 12] = [
     "optional",
     "sensitive",
     "enabled",
+    "disabled",
 ];
 const FILE_STARTS: [&str; 7] = ["./", "../", "~/", "/etc/", "/home/", "/tmp/", "/var/"];
 const FILE_ENDS: [&str; 5] = [".json", ".key", ".pem", ".yaml", ".yml"];

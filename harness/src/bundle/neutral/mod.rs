@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::most::{Attempt, most};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::scratch::Scratch;
 use crate::scenario::Scenario;
 use literals::{Contents, Origin};
@@ -50,7 +50,7 @@ pub(super) fn neutralise(scenario: &Scenario, to: &Path, run: &mut Run) -> Resul
 
     let mut kept = BTreeSet::new();
     let stays = |line: &&str| words_in(line).iter().any(|it| words.contains(it) && !replaced.contains(it));
-    std::fs::create_dir_all(to).map_err(|cause| crate::base::error::Error::of_writing(to, &cause))?;
+    std::fs::create_dir_all(to).map_err(|cause| Error::of_writing(to, &cause))?;
     contents.write(to, &mut |text, origin| {
         let text = neutral(text, origin, &replaced);
         match origin {
