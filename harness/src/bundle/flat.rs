@@ -7,20 +7,19 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use super::schemas;
 use super::trial::Trial;
 use crate::base::error::{Context, Result};
 use crate::base::profile::{self, KubernetesUse};
 use crate::oracle::outcome::Outcome;
 use crate::oracle::{Finding, Likelihood};
-use crate::plugin::SchemaCache;
-use crate::plugin::protocol::messages::{SchemaResponse, read};
 use crate::plugin::render::{self, VARIABLE};
 use crate::plugin::schema::{Nesting, Node};
 use crate::plugin::value::sparse;
 use crate::run::Job;
 use crate::scenario::{Code, FILE_NAME, Format, HclFile, Kind, Scenario, Source, Step, code_in, constant};
 use crate::store::Store;
-use crate::trace::method::{APPLY, READ_DATA, SCHEMA, VALIDATE_DATA};
+use crate::trace::method::{APPLY, READ_DATA, VALIDATE_DATA};
 use crate::trace::transition::Transition;
 use crate::trace::value::{is_unknown, unknown};
 use crate::trace::{Action, Call};
@@ -175,7 +174,7 @@ impl<'a> Flat<'a> {
 
     fn schemas(&self, provider: &str) -> Option<bytes::Bytes> {
         let used = self.job.providers.iter().find(|used| used.source.name == provider)?;
-        SchemaCache(self.store.cache_dir().join("schemas").join(&used.binary.sha256)).get(SCHEMA)
+        Some(schemas::of(&used.binary, self.store))
     }
 
     /// Writes a resource after those that it refers to, and gives its address.
@@ -272,7 +271,7 @@ impl<'a> Flat<'a> {
         source: &Source,
         settings: impl FnOnce(&Node) -> Value,
     ) -> Option<String> {
-        let schema = Node::of(read::<SchemaResponse>(self.schemas(&source.name)?).provider);
+        let schema = schemas::settings(self.schemas(&source.name)?);
         let settings = settings(&schema);
         let lines = Some(render::body(&schema, &settings, &settings)).filter(|lines| !lines.is_empty())?;
         Some(render::block(&format!("provider \"{name}\""), lines).join("\n"))

@@ -13,6 +13,7 @@ mod pin;
 mod plain;
 mod reduce;
 mod repro;
+mod schemas;
 mod secrets;
 mod shrink;
 mod steps;

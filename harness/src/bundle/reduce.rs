@@ -17,7 +17,7 @@ use crate::oracle::Finding;
 use crate::oracle::bug::Bug;
 use crate::oracle::outcome::Outcome;
 use crate::run::Prepared;
-use crate::scenario::{FILE_NAME, LOCK_FILE, Options, Scenario, copy_entry, decode, files_under};
+use crate::scenario::{FILE_NAME, Options, Scenario, copy_entry, decode, files_under};
 use crate::store::Store;
 
 /// A change that makes a step hang gets this long, or five times the whole first run.
@@ -103,34 +103,41 @@ fn save_steps(scenario: &Scenario) -> Result<()> {
     fs::write(scenario.dir.join(FILE_NAME), scenario.to_hcl()).or_machine("cannot write a scenario")
 }
 
-/// Leaves out the files that nothing names, and the lock files, whose versions the scenario has. A file that is no text
-/// cannot be made neutral, so it is emptied.
+/// Leaves out every file but the code that the finding can do without. One that has to stay and is no text cannot be made
+/// neutral, so it is emptied if it can be.
 fn without_needless_files(scenario: &Scenario, to: &Path, trial: &mut Trial) -> Result<Scenario> {
-    let (files, unread) = (files_under(&scenario.dir)?, scenario.unread_files()?);
-    let is_needless = |file: &PathBuf| unread.contains(file) || file.ends_with(LOCK_FILE);
-    let is_opaque = |file: &PathBuf| {
-        fs::read(scenario.dir.join(file)).ok().and_then(|it| decode(&it)).is_none_or(|it| it.contains('\0'))
-    };
-    let write = |gone: &BTreeSet<PathBuf>, to: &Path| {
-        for file in files.iter().filter(|file| !(gone.contains(*file) && is_needless(file))) {
+    let (files, code) = (files_under(&scenario.dir)?, scenario.code_files()?);
+    let write = |gone: &BTreeSet<PathBuf>, emptied: &BTreeSet<PathBuf>, to: &Path| {
+        for file in files.iter().filter(|file| !gone.contains(*file)) {
             copy_entry(&scenario.dir.join(file), &to.join(file))?;
-            if gone.contains(file) {
+            if emptied.contains(file) {
                 fs::write(to.join(file), "").or_machine("cannot write a scenario")?;
             }
         }
         Ok(Scenario { dir: to.into(), ..scenario.clone() })
     };
-    let changes = Vec::from_iter(files.iter().filter(|file| is_needless(file) || is_opaque(file)).cloned());
-    if changes.is_empty() {
-        return write(&BTreeSet::new(), to);
-    }
-    let mut attempt = |gone: &BTreeSet<PathBuf>| {
-        let folder = Scratch::new()?;
-        trial.run("leaving out files", &write(gone, folder.path())?, &str::to_string)
-    };
+    let unread = BTreeSet::from_iter(scenario.unread_files()?);
     let is_named = |file: &PathBuf, complaint: &str| complaint.contains(&*file.to_string_lossy());
-    // If it comes and goes, the later runs say so.
-    let gone =
-        most(changes.clone(), &mut attempt, &is_named)?.unwrap_or_else(|| changes.into_iter().collect());
-    write(&gone, to)
+    let mut search = |changes: Vec<PathBuf>,
+                      write: &dyn Fn(&BTreeSet<PathBuf>, &Path) -> Result<Scenario>| {
+        let mut attempt = |made: &BTreeSet<PathBuf>| {
+            let folder = Scratch::new()?;
+            trial.run("leaving out files", &write(made, folder.path())?, &str::to_string)
+        };
+        if changes.is_empty() { Ok(Some(BTreeSet::new())) } else { most(changes, &mut attempt, &is_named) }
+    };
+    let own = [&scenario.state, &scenario.recording, &scenario.openapi, &scenario.corrections];
+    let is_own = |file: &PathBuf| own.iter().copied().flatten().any(|it| to.join(it) == to.join(file));
+    let mut others = files.clone();
+    others.retain(|file| !code.contains(file) && !is_own(file) && file.as_os_str() != FILE_NAME);
+    // Those that are likely to be needed stand together.
+    others.sort_by_key(|file| !unread.contains(file));
+    // If the finding comes and goes, the later runs say so.
+    let gone = search(others.clone(), &|gone, to| write(gone, &BTreeSet::new(), to))?.unwrap_or(unread);
+    let is_text = |file: &PathBuf| {
+        fs::read(scenario.dir.join(file)).ok().and_then(|it| decode(&it)).is_some_and(|it| !it.contains('\0'))
+    };
+    others.retain(|file| !gone.contains(file) && !is_text(file));
+    let emptied = search(others, &|emptied, to| write(&gone, emptied, to))?;
+    write(&gone, &emptied.unwrap_or_default(), to)
 }

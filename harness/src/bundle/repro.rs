@@ -9,20 +9,17 @@ use std::path::{Path, PathBuf};
 use base64::prelude::*;
 use serde_json::{Value, json};
 
+use super::schemas;
 use crate::base::error::Result;
 use crate::base::profile::{self, Replay};
 use crate::gateway::CLUSTER_HOST;
 use crate::oracle::Finding;
 use crate::oracle::crash::Crash;
 use crate::oracle::outcome::Outcome;
-use crate::plugin::SchemaCache;
-use crate::plugin::protocol::messages::{SchemaResponse, read};
-use crate::plugin::schema::Node;
 use crate::run::rig::{DEFAULT_REGISTRIES, arguments};
 use crate::run::{Job, Prepared};
 use crate::scenario::{Config, Kind, Scenario, cluster_template, read_text};
 use crate::store::Store;
-use crate::trace::method::SCHEMA;
 use crate::trace::{Exchange, Server};
 
 pub(super) const FOLDER: &str = "repro";
@@ -192,9 +189,7 @@ fn environment(job: &Job, store: &Store) -> BTreeMap<String, String> {
                 }
             }
             Replay::EndpointSettings { prefix, ending } => {
-                let schemas =
-                    SchemaCache(store.cache_dir().join("schemas").join(&used.binary.sha256)).get(SCHEMA);
-                let settings = Node::of(read::<SchemaResponse>(schemas.unwrap_or_default()).provider);
+                let settings = schemas::settings(schemas::of(&used.binary, store));
                 for setting in settings.children.iter().filter(|it| it.name.ends_with(ending)) {
                     set(&format!("{prefix}{}", setting.name.to_uppercase()), format!("{ENDPOINT}/"));
                 }

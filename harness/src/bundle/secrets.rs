@@ -3,14 +3,13 @@
 use std::fs;
 use std::path::Path;
 
+use super::schemas;
 use crate::base::error::{Context, Error, Result};
 use crate::oracle::outcome::Outcome;
-use crate::plugin::SchemaCache;
 use crate::redact::{Files, Redactor, Sensitive, is_example, leave_out_archives};
 use crate::report::text::line;
 use crate::scenario::{Scenario, files_under};
 use crate::store::Store;
-use crate::trace::method::SCHEMA;
 
 pub(super) struct Secrets {
     pub redactor: Redactor,
@@ -31,8 +30,7 @@ impl Secrets {
     pub fn of(scenario: &Scenario, outcome: &Outcome, store: &Store) -> Result<Self> {
         let (mut redactor, mut sensitive) = (Redactor::default(), Sensitive::default());
         for binary in &outcome.trace.binaries {
-            let cache = SchemaCache(store.cache_dir().join("schemas").join(&binary.sha256));
-            sensitive.add_schema(&binary.name, &cache.get(SCHEMA).unwrap_or_default());
+            sensitive.add_schema(&binary.name, &schemas::of(binary, store));
         }
         let mut files = read_folder(&scenario.dir)?;
         for archive in leave_out_archives(&mut files) {

@@ -26,6 +26,8 @@ pub(crate) enum Role {
     /// A block's label, or a setting that says which provider or which release is meant.
     Structure,
     ModuleSource,
+    /// The description of a variable or an output, or the message of a check.
+    Prose,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -122,6 +124,11 @@ impl Reader<'_> {
     fn add(&mut self, text: &str, role: Role, span: Range<usize>, spelling: Spelling) {
         let role = match Vec::from_iter(self.path.iter().map(String::as_str))[..] {
             ["module", "source"] => Role::ModuleSource,
+            ["variable" | "output", "description"] | [.., "error_message"]
+                if spelling == Spelling::Quoted =>
+            {
+                Role::Prose
+            }
             ["terraform", "required_version" | "required_providers" | "experiments", ..]
             | ["module", "version" | "providers"]
             | ["provider", "version" | "alias"]

@@ -31,10 +31,10 @@ impl NamedPaths {
         static INTERPOLATION: LazyLock<Regex> =
             LazyLock::new(|| pattern(r#"\$\{(?:[^{}"]|\["[^"]*"\])*\}|%[sdv]"#));
         static ABOUT_FILES: LazyLock<Regex> =
-            LazyLock::new(|| pattern("(?i)file|path|dir|folder|chart|source|config|template|script"));
+            LazyLock::new(|| pattern("(?i)file|path|dir|folder|chart|source|config|template|(\\b|_)script"));
         let (mut named, mut heading) = (BTreeSet::new(), "");
         let mut opened = "";
-        for line in code.lines() {
+        for line in code.lines().filter(|line| !line.trim_start().starts_with("description ")) {
             if line.starts_with("variable") {
                 heading = line;
             }

@@ -144,7 +144,7 @@ fn a_bundle_has_all_that_the_folder_reads_from_above_and_none_of_its_secrets() {
     for (path, bytes) in folder.contents() {
         assert!(!String::from_utf8_lossy(&bytes.unwrap_or_default()).contains("Zq-"), "{}", path.display());
     }
-    folder.provoke(&["run", "bundle/scenario", "-vv"]).exits(0).says("\"kept made above\"");
+    folder.provoke(&["run", "bundle/scenario", "-vv"]).exits(0).says("seen = \"xxx");
 }
 
 #[test]

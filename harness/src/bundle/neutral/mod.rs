@@ -1,5 +1,6 @@
 //! Replaces all that the user wrote by neutral literals of the same form, and restores only what the finding needs.
 
+mod documents;
 mod literals;
 #[cfg(test)]
 mod tests;

@@ -85,8 +85,9 @@ fn like(word: &str, number: usize) -> String {
         let end = if word.ends_with('/') { "0/" } else { "1" };
         return format!("10.{}.{}.{end}", number % 256, number / 256);
     }
+    let is_text = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
     let decoded =
-        BASE64_STANDARD_NO_PAD.decode(word).ok().filter(|it| it.len() > 5 && str::from_utf8(it).is_ok());
+        BASE64_STANDARD_NO_PAD.decode(word).ok().filter(|it| it.len() > 5 && it.iter().all(is_text));
     if let Some(decoded) = decoded {
         return BASE64_STANDARD_NO_PAD.encode(format!("{number:x>width$}", width = decoded.len()));
     }
