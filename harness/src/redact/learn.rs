@@ -258,6 +258,8 @@ impl Redactor {
         }
         for path in object["sensitive_attributes"].as_array().into_iter().flatten() {
             let value = path.as_array().into_iter().flatten().fold(&object["attributes"], |value, step| {
+                // A dynamic value stands beside its type.
+                let value = value.get("type").and(value.get("value")).unwrap_or(value);
                 let key = step["value"].get("value").unwrap_or(&step["value"]);
                 key.as_u64()
                     .map_or_else(|| &value[key.as_str().unwrap_or_default()], |at| &value[at as usize])

@@ -43,7 +43,7 @@ const HOLDERS: [&str; 10] = [
     "module \"n§\" {\n db_password = #\n}",
 ];
 /// Settings, as a file of their own or in a heredoc.
-const SETTINGS: [&str; 20] = [
+const SETTINGS: [&str; 21] = [
     "password: @",
     "a:\n  rootPassword: @ # rotate",
     "token: 'it''s @'",
@@ -54,6 +54,7 @@ const SETTINGS: [&str; 20] = [
     "user: {token: @, name: x}",
     "a: &it @\npassword: *it",
     "password: !!str @",
+    "password\u{a0}:\u{a0}@",
     "a: {{ not yaml }}: }\nb: {token: @}",
     "a: {{ not yaml }}: }\nenv:\n- value: @\n  name: API_TOKEN",
     "password = \"\"\"\n@\"\"\"",

@@ -11,7 +11,7 @@ use super::{Redactor, Sensitive};
 /// The name, and the rest of the line.
 static SETTING: LazyLock<Regex> = LazyLock::new(|| {
     let start = r#"^[ \t#-]*(?i:export |set |env |\$env:)?["']?([\w.-]+)["']?"#;
-    Regex::new(&format!(r"{start}(?:[ \t]*=[ \t]*|:[ \t]+|:$)(.*)$")).expect("valid")
+    Regex::new(&format!(r"{start}\s*(?:=\s*|:\s+|:$)(.*)$")).expect("valid")
 });
 
 /// The rest of a line as YAML and as a shell would read it. The two differ, and both may be right.

@@ -18,6 +18,7 @@ fn a_secret_is_found_by_its_name_in_every_syntax() {
         r#"{"env": [{"name": "DB_PASSWORD", "value": "@"}]}"#,
         r#"{"kind": "Secret", "stringData": {"anything": "@"}}"#,
         r#"{"attributes": {"a": ["@"]}, "sensitive_attributes": [[{"type": "get_attr", "value": "a"}]]}"#,
+        r#"{"attributes": {"a": {"value": {"b": "@"}, "type": []}}, "sensitive_attributes": [[{"value": "a"}, {"value": "b"}]]}"#,
         r#"  client_secret = "@""#,
         r#"[DEBUG] sent: http.request.body="{\"token\":\"@\"}" more=1"#,
         "users:\n- user:\n    token: @\n",
