@@ -110,6 +110,17 @@ impl Request {
         }
     }
 
+    /// Whether it has a token by which a service knows it when it is sent again.
+    pub fn has_idempotency_token(&self) -> bool {
+        let names =
+            ["clienttoken", "requesttoken", "creationtoken", "idempotency", "requestid", "callerreference"];
+        let headers =
+            self.headers.iter().map(|(name, _)| name.as_str()).filter(|name| !name.starts_with("x-request"));
+        let text = String::from_iter(headers.chain([&*self.query, &String::from_utf8_lossy(&self.body)]));
+        let text = text.to_lowercase().replace(['_', '-'], "");
+        names.iter().any(|name| text.contains(name))
+    }
+
     /// The `Action` of an AWS query request, from the URL or the form.
     pub fn action(&self) -> Option<String> {
         let in_form = || form_urlencoded::parse(&self.body).find(|(key, _)| key == "Action");

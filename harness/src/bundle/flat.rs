@@ -12,12 +12,15 @@ use super::trial::Trial;
 use crate::base::error::{Context, Result};
 use crate::base::profile::{self, KubernetesUse};
 use crate::oracle::outcome::Outcome;
+use crate::oracle::output::split_address;
 use crate::oracle::{Finding, Likelihood};
 use crate::plugin::render::{self, VARIABLE};
 use crate::plugin::schema::{Nesting, Node};
 use crate::plugin::value::sparse;
 use crate::run::Job;
-use crate::scenario::{Code, FILE_NAME, Format, HclFile, Kind, Scenario, Source, Step, code_in, constant};
+use crate::scenario::{
+    Code, FILE_NAME, Format, HclFile, Kind, Outside, Scenario, Source, Step, code_in, constant,
+};
 use crate::store::Store;
 use crate::trace::method::{APPLY, READ_DATA, VALIDATE_DATA};
 use crate::trace::transition::Transition;
@@ -150,7 +153,11 @@ impl<'a> Flat<'a> {
             targets: Vec::new(),
             replace: Vec::from_iter(step.replace.first().map(|_| address.clone())),
             config: None,
-            outside: Vec::new(),
+            outside: step
+                .outside
+                .iter()
+                .filter_map(|it| about(it, culprit.resource_type, &address))
+                .collect(),
             ..step
         });
         scenario.steps = steps.collect();
@@ -160,6 +167,9 @@ impl<'a> Flat<'a> {
             sources.entry(it.resource_type.split('_').next()?).or_insert(&used.source);
         }
         scenario.providers.retain(|provider| sources.values().any(|source| **source == provider.source));
+        for step in &mut scenario.steps {
+            step.versions.retain(|name, _| sources.values().any(|source| source.is_called(name)));
+        }
         if sources.values().any(|source| profile::of(&source.name).kubernetes == KubernetesUse::Client) {
             scenario.cluster.get_or_insert_default();
         }
@@ -275,6 +285,17 @@ impl<'a> Flat<'a> {
         let settings = settings(&schema);
         let lines = Some(render::body(&schema, &settings, &settings)).filter(|lines| !lines.is_empty())?;
         Some(render::block(&format!("provider \"{name}\""), lines).join("\n"))
+    }
+}
+
+/// An outside change, if a flat file that has this one resource of its type has a use for it.
+fn about(outside: &Outside, resource_type: &str, address: &str) -> Option<Outside> {
+    match outside {
+        Outside::Object { resource, change } if split_address(resource).0 == resource_type => {
+            Some(Outside::Object { resource: address.into(), change: change.clone() })
+        }
+        Outside::Manifest(_) => Some(outside.clone()),
+        _ => None,
     }
 }
 

@@ -51,6 +51,19 @@ pub(super) fn behaviour(kind: Kind) -> (&'static str, &'static str) {
             "State records what exists in the cloud, and nothing else.",
             "leaves state and the cloud in disagreement",
         ),
+        Kind::UpgradeDiff => (
+            "After the upgrade, the plan of an unchanged configuration is empty.",
+            "plans a change after an upgrade",
+        ),
+        Kind::LostUpdate => (
+            "The update sends the new value, or the plan replaces the resource.",
+            "reports an update that it never sends",
+        ),
+        Kind::MissedDrift => {
+            ("The plan puts back what was changed outside.", "misses a change that was made outside")
+        }
+        Kind::Leak => ("A sensitive value is shown nowhere.", "shows a sensitive value"),
+        Kind::Race => ("Calls that run at the same time share no data without a lock.", "has a data race"),
         Kind::Error => ("The command succeeds.", "fails with an error"),
     }
 }

@@ -21,6 +21,7 @@ pub(super) fn expectations(outcome: &Outcome, finding: &Finding) -> Scenario {
         let mut step = step.clone();
         step.expects = kinds.map(|kind| Expect::of(kind, None)).collect();
         step.expects.dedup();
+        step.plans.clear();
         if !words_in(&step.name).is_empty() {
             step.name = step.command.to_string();
         }
@@ -62,7 +63,8 @@ pub(super) fn versions(scenario: &mut Scenario, job: &Job) {
 
 /// What is left of `options` once the scenario has the versions, the variables and the OpenAPI document itself.
 pub(super) fn local_builds(options: &Options) -> Options {
-    let mut options = Options { openapi: None, variables: Vec::new(), ..options.clone() };
+    let mut options =
+        Options { openapi: None, variables: Vec::new(), upgrade_from: Default::default(), ..options.clone() };
     for given in options.providers.iter_mut().chain(&mut options.cli) {
         if let Choice::Path(path) = &mut given.choice {
             *path = std::path::absolute(&path).unwrap_or(path.clone());

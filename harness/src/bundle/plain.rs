@@ -52,6 +52,9 @@ impl Plain {
         }) {
             return (true, "reproduced it".into());
         }
+        if matches!(finding.kind, Kind::LostUpdate | Kind::Leak) {
+            return (false, "cannot tell, because this finding is in values that only the tap sees".into());
+        }
         let repeated =
             tapped.trace.steps.last().zip(finding.exchange).filter(|_| finding.kind == Kind::SlowPath);
         match repeated.filter(|_| step.name == finding.step) {

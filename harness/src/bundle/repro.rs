@@ -18,7 +18,7 @@ use crate::oracle::crash::Crash;
 use crate::oracle::outcome::Outcome;
 use crate::run::rig::{DEFAULT_REGISTRIES, arguments};
 use crate::run::{Job, Prepared};
-use crate::scenario::{Config, Kind, Scenario, cluster_template, read_text};
+use crate::scenario::{Config, Kind, Scenario, Step, cluster_template, read_text};
 use crate::store::Store;
 use crate::trace::{Exchange, Server};
 
@@ -49,7 +49,7 @@ pub(super) fn make(plain: &Outcome, finding: Option<&Finding>, store: &Store) ->
     let Some(finding) = finding else { return Ok(Err("a run in real time did not show it".into())) };
     let (scenario, job) = (&plain.scenario, Prepared::new(&plain.scenario, &plain.options, store)?.job);
     let Some(signs) = signs(plain, finding) else {
-        return Ok(Err(format!("only provoke can tell a {} from a healthy run", finding.kind)));
+        return Ok(Err(format!("only provoke can tell its {} from a healthy run", finding.kind)));
     };
     if let Some(why) = obstacle_in_files(scenario)?.or_else(|| obstacle_in_run(plain, &job)) {
         return Ok(Err(why));
@@ -106,7 +106,7 @@ fn signs(plain: &Outcome, finding: &Finding) -> Option<Vec<String>> {
             vec!["(?i)provider (produced|returned)|(bug|error|issue) (in|with) the provider".into()]
         }
         Kind::PerpetualDiff => vec![format!(r"# \S*{}\.\S+ (will|must) be", finding.resource_type.as_ref()?)],
-        Kind::Stall | Kind::SlowPath | Kind::Misdirected | Kind::StateMismatch => return None,
+        _ => return None,
     })
 }
 
@@ -161,7 +161,11 @@ fn obstacle_in_run(plain: &Outcome, job: &Job) -> Option<String> {
             faults().any(|it| it.effect.hang || it.effect.delay.is_some()),
             "it needs a reply that comes late or never",
         ),
-        (scenario.steps.iter().any(|step| !step.outside.is_empty()), "it needs another folder's state"),
+        (
+            scenario.steps.iter().flat_map(Step::outside_folders).next().is_some(),
+            "it needs another folder's state",
+        ),
+        (scenario.steps.iter().any(|step| !step.versions.is_empty()), "it needs two releases of a provider"),
         (scenario.scale.is_some(), "it compares several sizes"),
     ];
     obstacles.into_iter().find(|(is_there, _)| *is_there).map(|(_, why)| why.into())

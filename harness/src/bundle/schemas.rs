@@ -11,7 +11,7 @@ use crate::trace::method::SCHEMA;
 
 /// A provider's response to `GetProviderSchema`. It is empty if the store cannot be written to.
 pub(super) fn of(provider: &Binary, store: &Store) -> Bytes {
-    SchemaCache(store.cache_dir().join("schemas").join(&provider.sha256)).get(SCHEMA).unwrap_or_default()
+    SchemaCache(store.schemas_of(provider)).get(SCHEMA).unwrap_or_default()
 }
 
 /// The schema of a provider's own block.

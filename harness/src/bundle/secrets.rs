@@ -97,6 +97,11 @@ impl Secrets {
                 self.redactor.exchange(exchange);
             }
             texts.extend([&mut trace.output, &mut trace.debug_log]);
+            texts.extend(&mut trace.races);
+            for drift in &mut trace.drifts {
+                texts.push(&mut drift.key);
+                texts.extend(drift.fields.iter_mut().map(|field| &mut field.path));
+            }
             texts.extend(trace.deaths.iter_mut().map(|death| &mut death.stderr));
             texts.extend(trace.stop.iter_mut().flat_map(|stop| &mut stop.cli_dump));
         }

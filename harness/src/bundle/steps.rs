@@ -9,7 +9,8 @@ use super::issue::excerpt;
 use crate::report::markdown::{code, escape};
 use crate::report::text::{line, shell_word};
 use crate::scenario::{
-    CliName, Command, Scenario, Step, files_under, hcl_value, is_configuration, is_variable_file, read_text,
+    CliName, Command, ObjectChange, Outside, Scenario, Step, files_under, hcl_value, is_configuration,
+    is_variable_file, read_text,
 };
 
 const MOST_FILES: usize = 6;
@@ -70,6 +71,7 @@ fn command(cli: &str, step: &Step) -> String {
     words.extend([cli.into(), verb]);
     let flags = step.var_files.iter().map(|file| format!("-var-file={}", file.display()));
     let flags = flags.chain(step.targets.iter().map(|target| format!("-target={target}")));
+    let flags = flags.chain(step.parallelism.map(|count| format!("-parallelism={count}")));
     let flags = flags.chain(step.replace.iter().map(|address| format!("-replace={address}")));
     words.extend(
         flags.chain(step.skip_refresh.then(|| "-refresh=false".into())).map(|flag| shell_word(&flag)),
@@ -81,6 +83,24 @@ fn command(cli: &str, step: &Step) -> String {
         words.push(format!("&& {cli} show -json plan"));
     }
     words.join(" ")
+}
+
+fn outside(outside: &Outside) -> String {
+    match outside {
+        Outside::Folder(folder) => {
+            format!("Apply the configuration in {}.", code(&folder.config.to_string_lossy()))
+        }
+        Outside::Manifest(manifest) => {
+            format!("With `kubectl`, apply {}.", code(&line(&manifest.to_string(), 600)))
+        }
+        Outside::Object { resource, change: ObjectChange::Delete } => {
+            format!("Without the CLI, delete the object of {}.", code(resource))
+        }
+        Outside::Object { resource, change: ObjectChange::Edit(edits) } => {
+            let edits = Vec::from_iter(edits.iter().map(|edit| code(&edit.to_string())));
+            format!("Without the CLI, change the object of {}: {}.", code(resource), edits.join(", "))
+        }
+    }
 }
 
 /// A numbered list.
@@ -105,7 +125,14 @@ pub(super) fn list(scenario: &Scenario) -> String {
         let assignments: Vec<String> = assignments.map(|it| code(&line(&it, 200))).collect();
         let setting =
             if assignments.is_empty() { "".into() } else { format!("set {} and ", assignments.join(", ")) };
-        items.push(format!("Step \"{}\": {setting}run {}, {api}.", escape(&step.name), code(&command)));
+        let releases =
+            String::from_iter(step.versions.iter().map(|(name, it)| escape(&format!(" on {name} {it}"))));
+        items.extend(step.outside.iter().map(outside));
+        items.push(format!(
+            "Step \"{}\": {setting}run {}{releases}, {api}.",
+            escape(&step.name),
+            code(&command)
+        ));
     }
     items.iter().zip(1..).map(|(item, number)| format!("{number}. {item}")).collect::<Vec<_>>().join("\n")
 }

@@ -38,7 +38,7 @@ fn obstacle(scenario: &Scenario, options: &Options, store: &Store) -> Result<Opt
 pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
     let store = console.store()?;
     let mut entries = Vec::new();
-    for scenario in load_all(&arguments.paths, &[])? {
+    for scenario in load_all(&arguments.paths, &Options::default())? {
         console.print(&format!(
             "{}: {}\n",
             text::line(&scenario.name, 400),

@@ -75,6 +75,9 @@ struct Binaries {
     /// Use another CLI: opentofu or terraform
     #[arg(long, value_name = "NAME=VERSION|PATH")]
     cli: Option<Override>,
+    /// Apply on this release of a provider, then plan on the one under test
+    #[arg(long, value_name = "NAME=VERSION", value_parser = crate::scenario::older_release)]
+    upgrade_from: Vec<(String, String)>,
     /// Take the nearest release of each binary that cannot be had
     #[arg(long)]
     nearest: bool,
@@ -92,6 +95,7 @@ impl Binaries {
             cli: self.cli.clone(),
             openapi: self.openapi.clone(),
             nearest: self.nearest,
+            upgrade_from: self.upgrade_from.iter().cloned().collect(),
             variables: self.variables.0.clone(),
             ..Options::default()
         }

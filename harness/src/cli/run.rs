@@ -17,12 +17,13 @@ use crate::report::snapshot_files::SnapshotFiles;
 use crate::report::{json, terminal, text};
 use crate::run::drive::{Progress, drive};
 use crate::sandbox::clock;
-use crate::scenario::{Given, Options, Scenario, Step, discover};
+use crate::scenario::{Options, Scenario, Step, discover};
 use crate::store::Store;
 
 const EXAMPLES: &str = "\
 Examples:
   provoke run my/terraform/folder                    Apply, plan and destroy against the mocks
+  provoke run folder --upgrade-from aws=5.100.0      See what an upgrade would plan
   provoke run crash --fixed --provider aws=./build   Check a fix
   provoke run scenarios -j 2 --snapshots snapshots   Check a suite against its snapshots";
 
@@ -78,12 +79,16 @@ impl Progress for Status<'_> {
     }
 }
 
-pub(super) fn load_all(paths: &[PathBuf], given: &[Given]) -> Result<Vec<Scenario>> {
-    discover(paths)?.iter().map(|dir| Scenario::load_with(dir, given)).collect()
+pub(super) fn load_all(paths: &[PathBuf], options: &Options) -> Result<Vec<Scenario>> {
+    discover(paths)?.iter().map(|dir| load(dir, options)).collect()
+}
+
+pub(super) fn load(path: &Path, options: &Options) -> Result<Scenario> {
+    Scenario::load_with(path, &options.variables)?.upgraded_from(&options.upgrade_from)
 }
 
 pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
-    let scenarios = load_all(&arguments.paths, &arguments.binaries.variables.0)?;
+    let scenarios = load_all(&arguments.paths, &arguments.binaries.options())?;
     let Arguments { fixed, plain, real_time, .. } = *arguments;
     let logs = arguments.debug_log.as_deref();
     if logs.is_some() && scenarios.len() > 1 {

@@ -33,13 +33,13 @@ pub(super) struct Subject {
 impl Subject {
     pub fn load(&self, console: &Console) -> Result<(Scenario, Options)> {
         let options = self.binaries.options();
-        let mut scenarios = super::run::load_all(std::slice::from_ref(&self.path), &options.variables)?;
+        let mut scenarios = super::run::load_all(std::slice::from_ref(&self.path), &options)?;
         // A scenario may have others in folders of its own.
         if scenarios.len() > 1 {
             let several =
                 Error::input(format!("{} holds {} scenarios", self.path.display(), scenarios.len()))
                     .remedy(format!("name one, such as {}", scenarios[0].name));
-            scenarios = vec![Scenario::load_with(&self.path, &options.variables).map_err(|_| several)?];
+            scenarios = vec![super::run::load(&self.path, &options).map_err(|_| several)?];
         }
         options.check(&scenarios)?;
         console.warn_if_unsandboxed()?;

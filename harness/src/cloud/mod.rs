@@ -26,7 +26,7 @@ mod words;
 use std::borrow::Cow;
 use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::base::http::{Reply, Request, glob};
 use crate::trace::{Home, Object};
@@ -159,6 +159,28 @@ impl Cloud {
         let (route, call) = self.api.route(request)?;
         self.records.advance(now);
         Some((route.handler)(&mut self.records, &call).unwrap_or_else(|refusal| refusal))
+    }
+
+    /// Answers a write, and keeps nothing of it but the record of its progress.
+    pub fn ignore(&mut self, request: &Request, now: Duration) -> Option<Reply> {
+        self.records.advance(now);
+        let before = self.records.clone();
+        let reply = self.serve(request, now);
+        self.records.undo_since(&before);
+        reply
+    }
+
+    /// What it holds at the key of one of its [`objects`](Self::objects).
+    pub fn document(&self, key: &str) -> Option<&Value> {
+        self.records.get(key)
+    }
+
+    /// Changes an object with no request. `None` removes it, and all that it holds.
+    pub fn store(&mut self, key: &str, document: Option<Value>) {
+        match document {
+            Some(document) => self.records.insert(key, document),
+            None => self.records.remove(key),
+        }
     }
 
     /// Whether nothing was ever made in it, and the request is about something that would have to be.

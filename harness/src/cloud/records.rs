@@ -12,6 +12,9 @@ const POLLS: u32 = 2;
 /// How long a change takes when nobody polls it.
 const UNWATCHED: Duration = Duration::from_secs(600);
 
+/// The collections in which clouds file the progress of a change.
+const PROGRESS: [&str; 4] = ["operations", "requests", "updates", "events"];
+
 /// How a change that is under way ends.
 #[derive(Clone)]
 pub(super) enum Outcome {
@@ -138,6 +141,21 @@ impl Records {
         for pending in &mut self.pending {
             pending.due += away;
         }
+    }
+
+    /// Takes back what one write has done since `before`. What it has filed about its own progress stays and ends as usual,
+    /// because the client goes on to poll that.
+    pub fn undo_since(&mut self, before: &Self) {
+        let is_progress = |key: &str| key.split('/').any(|part| PROGRESS.contains(&part));
+        self.documents.retain(|key, _| is_progress(key));
+        let earlier = before.documents.iter().filter(|(key, _)| !is_progress(key));
+        self.documents.extend(earlier.map(|(key, document)| (key.clone(), document.clone())));
+        let mut begun = std::mem::replace(&mut self.pending, before.pending.clone());
+        begun.retain(|pending| before.pending.iter().all(|other| other.watched != pending.watched));
+        for pending in &mut begun {
+            pending.outcomes.retain(|(Outcome::Patch(key, _) | Outcome::Remove(key))| is_progress(key));
+        }
+        self.pending.append(&mut begun);
     }
 
     pub fn settle(&mut self) {

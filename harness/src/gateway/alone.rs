@@ -35,6 +35,7 @@ impl Gateway {
     /// Listens on loopback for good. Port 0 takes any free one.
     pub fn serve_alone(self: &Arc<Self>, port: u16, faults: &[Fault]) -> Result<SocketAddr> {
         self.begin(faults, u64::MAX);
+        self.keep_the_past(true);
         self.state().backends.alone = true;
         self.serve_proxy(port)
     }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::edit;
 use crate::base::http::Reply;
 use crate::cloud::catalogue::Catalogue;
-use crate::trace::{Alteration, Exchange};
+use crate::trace::{Alteration, Exchange, Lapse};
 
 /// The fields in which APIs put the whole of an object or a list, beside a few fields about it.
 const ENVELOPES: [&str; 5] = ["properties", "metadata", "spec", "items", "data"];
@@ -18,6 +18,7 @@ pub(crate) fn assess(exchanges: &mut [Exchange], catalogue: &Catalogue) {
     let mut known: HashMap<(String, u64), Alteration> = HashMap::new();
     for exchange in exchanges {
         if let (Some(reply), Some(healthy)) = (&exchange.reply, &exchange.healthy)
+            && exchange.lapse != Some(Lapse::CarriedOut)
             && !is_only_late_or_cut(exchange, healthy, reply)
         {
             let alteration = known.entry((exchange.operation.clone(), exchange.digest));

@@ -53,6 +53,13 @@ impl Backend {
         }
     }
 
+    pub fn is_read(&self, request: &Request) -> bool {
+        match self {
+            Self::Derived(called, _) => called.is_read(),
+            _ => request.is_read(),
+        }
+    }
+
     /// The reply with which this service refuses a request.
     pub fn error(&self, request: &Request, status: u16) -> Reply {
         let api = match self {
@@ -74,7 +81,11 @@ impl Backend {
 pub(super) struct Backends {
     pub clouds: Vec<Cloud>,
     pub catalogue: Arc<Catalogue>,
+    /// Kept only for stale reads.
+    pub past: Option<super::lapses::Past>,
     pub derived: DerivedCloud,
+    /// The requests with an idempotency token whose replies were lost, and those replies.
+    pub lost: Vec<(Request, Reply)>,
     pub presumes: bool,
     pub presumes_for_lookups: bool,
     /// The data sources that are being read, and those that were given a made-up object.
@@ -107,6 +118,8 @@ impl Backends {
         let mut backends = Self {
             clouds: APIS.iter().map(|api| Cloud::new(api)).collect(),
             catalogue: Arc::default(),
+            past: None,
+            lost: Vec::new(),
             derived: DerivedCloud::default(),
             presumes: scenario.presume == Some(true),
             presumes_for_lookups: scenario.presumes_for_lookups(),

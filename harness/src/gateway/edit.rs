@@ -106,7 +106,7 @@ pub(crate) fn emptied(value: &Value) -> Value {
     }
 }
 
-fn select(path: &str, document: &Value) -> Vec<String> {
+pub(super) fn select(path: &str, document: &Value) -> Vec<String> {
     let Ok(path) = JsonPath::parse(path) else { return Vec::new() };
     path.query_located(document).locations().map(|location| location.to_json_pointer()).collect()
 }
@@ -127,7 +127,7 @@ pub(crate) fn remove(document: &mut Value, pointer: &str) {
 }
 
 /// Splits `$.a.b` or `$.a['b']` into `$.a` and `b`.
-fn split_last_name(path: &str) -> Option<(&str, String)> {
+pub(super) fn split_last_name(path: &str) -> Option<(&str, String)> {
     let quoted = |open: &str, close: &str| path.strip_suffix(close)?.rsplit_once(open);
     let dotted =
         || path.rsplit_once('.').filter(|(_, name)| name.chars().all(|c| c.is_alphanumeric() || c == '_'));

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::edit;
 use crate::base::http::{Reply, Request, glob};
 use crate::scenario::{Fault, Target};
-use crate::trace::FaultUse;
+use crate::trace::{FaultUse, Lapse};
 
 /// The faults in force, and what each has done.
 #[derive(Default)]
@@ -29,6 +29,7 @@ pub(crate) struct Firing {
     pub hang: bool,
     pub reset: bool,
     pub truncate: Option<usize>,
+    pub lapse: Option<Lapse>,
     status: Option<u16>,
     body: Option<String>,
     /// The faults themselves, since others may be in force by the time that a delay is over.
@@ -62,11 +63,11 @@ impl Faults {
         Self(faults.iter().map(arm).collect())
     }
 
-    pub fn fire(&mut self, request: &Request, operation: &str) -> Firing {
+    pub fn fire(&mut self, request: &Request, operation: &str, is_read: bool) -> Firing {
         let mut firing = Firing::default();
         for (index, armed) in self.0.iter_mut().enumerate() {
             let Fault { target, after, times, effect } = &*armed.fault;
-            if !is_about(target, request, operation) {
+            if !is_about(target, request, operation) || effect.lapse.is_some_and(|it| !it.is_for(is_read)) {
                 continue;
             }
             let seen = armed.seen.entry(request.counting_key(operation)).or_default();
@@ -81,6 +82,7 @@ impl Faults {
                 [firing.delay, effect.delay].into_iter().flatten().reduce(Duration::saturating_add);
             firing.hang |= effect.hang;
             firing.reset |= effect.reset;
+            firing.lapse = effect.lapse.or(firing.lapse);
             firing.truncate = effect.truncate.or(firing.truncate);
             firing.status = effect.status.or(firing.status);
             firing.body = effect.body.clone().or(firing.body);
@@ -141,7 +143,7 @@ mod tests {
     fn after_and_times_count_for_each_url() {
         let mut faults = faults("fault {\nrequest = \"GET /a/*\"\nafter = 2\ntimes = 1\nstatus = 500\n}");
         let paths = ["/a/1", "/a/2", "/a/1", "/b/1", "/a/1", "/a/2", "/a/1", "/a/2"];
-        let fired = paths.map(|path| faults.fire(&get(path), "op").refusal().is_some());
+        let fired = paths.map(|path| faults.fire(&get(path), "op", true).refusal().is_some());
         assert_eq!(fired, [false, false, false, false, true, false, false, true]);
         assert_eq!(faults.uses()[0].fired, 2);
     }
@@ -150,7 +152,7 @@ mod tests {
     fn an_xml_reply_is_edited_and_stays_xml() {
         let mut faults = faults("fault {\nrequest = \"* /**\"\nremove = \"$..item[*].id\"\n}");
         let mut reply = Reply::text(200, "text/xml", "<R><item><id>1</id><n>a</n></item></R>");
-        let firing = faults.fire(&get("/"), "op");
+        let firing = faults.fire(&get("/"), "op", true);
         faults.alter(&firing, &mut reply);
         assert_eq!(reply.body, "<R><item><n>a</n></item></R>");
     }
@@ -159,7 +161,7 @@ mod tests {
     fn a_path_that_selects_nothing_is_named() {
         let mut faults = faults("fault {\nrequest = \"* /**\"\nnull = [\"$.a\", \"$.b\"]\n}");
         let mut reply = Reply::json(200, &json!({"a": 1}));
-        let firing = faults.fire(&get("/"), "op");
+        let firing = faults.fire(&get("/"), "op", true);
         faults.alter(&firing, &mut reply);
         assert_eq!(reply.body, r#"{"a":null}"#);
         assert_eq!(faults.uses()[0].idle_paths, ["$.b"]);

@@ -11,7 +11,7 @@ use bytes::Bytes;
 use super::Alarm;
 use crate::base::error::Error;
 use crate::base::http::{Reply, Request};
-use crate::trace::{Dial, Exchange, Server};
+use crate::trace::{Dial, Exchange, Lapse, Server};
 
 const MOST_EXCHANGES: usize = 500_000;
 const MOST_DIALS: usize = 1_000;
@@ -109,6 +109,13 @@ impl Journal {
             .then(|| entry.index - self.forgotten)
     }
 
+    /// `lost` is the reply to a request that was carried out, and that its client never gets.
+    pub fn note_lapse(&mut self, entry: Entry, lapse: Lapse, lost: Option<Reply>) {
+        if let Some(at) = self.position(entry) {
+            (self.exchanges[at].lapse, self.exchanges[at].healthy) = (Some(lapse), lost);
+        }
+    }
+
     /// Ends an exchange that gets no reply.
     pub fn abandon(&mut self, entry: Entry, now: Duration) {
         if let Some(at) = self.position(entry) {
@@ -132,7 +139,8 @@ impl Journal {
         if !self.room.take(&reply.body, exchange) {
             reply.body = Bytes::new();
         }
-        exchange.healthy = healthy.filter(|healthy| self.room.take(&healthy.body, exchange));
+        exchange.healthy =
+            healthy.or(exchange.healthy.take()).filter(|healthy| self.room.take(&healthy.body, exchange));
         (exchange.reply, exchange.end) = (Some(reply), now);
     }
 

@@ -10,7 +10,9 @@ mod dns;
 pub(crate) mod edit;
 pub(crate) mod fault;
 mod journal;
+mod lapses;
 mod lookups;
+mod outside;
 mod overdue;
 pub(crate) mod recording;
 mod refusals;
@@ -36,7 +38,7 @@ use crate::cloud::moto::Moto;
 use crate::cloud::{CLUSTER_PORTS, Cloud};
 use crate::sandbox::clock::Clock;
 use crate::scenario::{Fault, Scenario};
-use crate::trace::{Decoy, Dial, Exchange, Object, Server, Traffic};
+use crate::trace::{Decoy, Dial, Exchange, Lapse, Object, Server, Traffic};
 use backends::{Backend, Backends};
 pub(crate) use backends::{CLUSTER_HOST, POD_ADDRESS};
 use fault::Faults;
@@ -98,7 +100,9 @@ impl Gateway {
         };
         let tls = tls::Certificates::new(scenario.recording.is_some())?;
         let alarm = watch::Sender::new(None);
-        Ok(Arc::new(Self { clock, tls, kube, state: state.into(), alarm }))
+        let gateway = Self { clock, tls, kube, state: state.into(), alarm };
+        gateway.keep_the_past(scenario.steps.iter().flat_map(|step| &step.faults).any(Fault::is_stale));
+        Ok(gateway.into())
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -166,7 +170,11 @@ impl Gateway {
 
     /// Puts `faults` in force and starts an empty journal.
     pub fn begin(&self, faults: &[Fault], most_repeats: u64) {
+        if faults.iter().any(Fault::is_stale) && self.state().backends.past.is_none() {
+            self.keep_the_past(true);
+        }
         let mut state = self.state();
+        state.backends.lost.clear();
         state.faults = Faults::new(faults);
         state.journal = Journal::new(most_repeats);
         self.alarm.send_replace(None);
@@ -235,6 +243,7 @@ impl Gateway {
         if let Some(kube) = &self.kube {
             kube.restore(&point.kube).await?;
         }
+        self.keep_the_past(false);
         let now = self.clock.now();
         let mut state = self.state();
         state.backends.recording.clone_from(&point.recording);
@@ -281,7 +290,7 @@ impl Gateway {
         let (backend, firing, entry, filled) = {
             let mut state = self.state();
             let (backend, operation) = state.backends.route(&request, at_localhost);
-            let firing = state.faults.fire(&request, &operation);
+            let firing = state.faults.fire(&request, &operation, backend.is_read(&request));
             let filled = state.backends.filled.operations.get(&operation).cloned();
             let (entry, alarm) =
                 state.journal.open(&request, operation, backend.server(), &firing.faults, now);
@@ -293,6 +302,11 @@ impl Gateway {
         if let Some(delay) = firing.delay {
             self.clock.sleep(delay).await;
         }
+        if let Some(lapse) = firing.lapse {
+            let lost =
+                if lapse == Lapse::CarriedOut { self.carry_out(&backend, &request).await } else { None };
+            self.state().journal.note_lapse(entry, lapse, lost);
+        }
         if firing.hang {
             std::future::pending::<()>().await;
         }
@@ -301,10 +315,12 @@ impl Gateway {
             self.state().journal.abandon(entry, now);
             return Delivery::Reset;
         }
-        // An error status means that the request was not carried out.
-        let served = match firing.refusal() {
-            Some(status) => Served::Whole(backend.error(&request, status)),
-            None => self.serve(&backend, &request).await,
+        let served = match (firing.refusal(), firing.lapse) {
+            (Some(status), _) => Served::Whole(backend.error(&request, status)),
+            (None, Some(lapse @ (Lapse::Ignored | Lapse::Stale))) => {
+                self.serve_untruly(lapse, &backend, &request).await
+            }
+            (None, _) => self.serve(&backend, &request).await,
         };
         let (mut reply, stream) = match served {
             Served::Whole(reply) => (reply, None),
@@ -327,6 +343,13 @@ impl Gateway {
     }
 
     async fn serve(self: &Arc<Self>, backend: &Backend, request: &Request) -> Served {
+        if matches!(backend, Backend::Cloud(_) | Backend::Derived(..)) && !backend.is_read(request) {
+            let backends = &mut self.state().backends;
+            if let Some(reply) = backends.lost_reply_to(request) {
+                return Served::Whole(reply);
+            }
+            backends.remember();
+        }
         Served::Whole(match backend {
             Backend::Canned(_, reply) => reply.clone(),
             Backend::Recording { .. } => {

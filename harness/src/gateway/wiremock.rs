@@ -10,6 +10,7 @@ use crate::base::http::{Reply, Request, headers_of};
 use crate::cloud::{APIS, Api, Cloud, gap};
 use crate::gateway::fault::Faults;
 use crate::scenario::parse_faults;
+use crate::trace::Lapse;
 
 /// How long a `hang` holds its reply.
 const FOR_EVER: Duration = Duration::from_secs(365 * 24 * 60 * 60);
@@ -56,14 +57,18 @@ impl MockCloud {
 
     /// Replaces the faults with these `fault` blocks, written as in `scenario.hcl`. An empty text lifts them.
     ///
-    /// `truncate` and `reset` are refused, because wiremock cannot cut a body or reset a connection. With
-    /// `delay`, the request is carried out at once and only its reply waits. After an error, the earlier
+    /// `truncate` and `reset` are refused, because wiremock cannot cut a body or reset a connection. So is
+    /// `stale`. With `delay`, the request is carried out at once and only its reply waits. After an error, the earlier
     /// faults stay in force.
     pub fn set_faults(&self, blocks: &str) -> Result<()> {
         let faults = parse_faults("faults", blocks)?;
         if let Some(fault) = faults.iter().find(|it| it.effect.reset || it.effect.truncate.is_some()) {
             return Err(Error::input(format!("wiremock cannot cut a body or reset a connection: {fault}"))
                 .remedy("use `provoke serve` or a scenario for `truncate` and `reset`"));
+        }
+        if let Some(fault) = faults.iter().find(|it| it.is_stale()) {
+            return Err(Error::input(format!("this cloud keeps no past: {fault}"))
+                .remedy("use `provoke serve` or a scenario for `stale`"));
         }
         self.state().1 = Faults::new(&faults);
         Ok(())
@@ -81,10 +86,14 @@ impl MockCloud {
     /// The reply, and how long it waits.
     fn answer(&self, request: &Request) -> Option<(Reply, Option<Duration>)> {
         let (cloud, faults) = &mut *self.state();
-        let firing = faults.fire(request, self.api.operation(request)?);
+        let firing = faults.fire(request, self.api.operation(request)?, request.is_read());
+        if firing.lapse == Some(Lapse::CarriedOut) {
+            cloud.serve(request, self.started.elapsed());
+        }
         let mut reply = match firing.refusal() {
             _ if firing.hang => return Some((Reply::empty(504), Some(FOR_EVER))),
             Some(status) => self.api.error(request, status),
+            None if firing.lapse == Some(Lapse::Ignored) => cloud.ignore(request, self.started.elapsed())?,
             None => cloud.serve(request, self.started.elapsed())?,
         };
         faults.alter(&firing, &mut reply);

@@ -3,11 +3,15 @@
 
 use serde_json::Value;
 
+use crate::base::json::leaves;
 use crate::scenario::{Change, Step};
 use crate::trace::transition::{AttributeChange, ChangeKind, Transition};
-use crate::trace::{Exchange, Object, Server, StepTrace};
+use crate::trace::value::has_unknown;
+use crate::trace::{Action, Exchange, Lapse, Object, Server, StepTrace};
 
 pub(super) const ASKED_FOR: &str = "the configuration asks for this change";
+pub(crate) const OLDER_RELEASE_TOO: &str = "the older release plans this change too";
+pub(super) const SHOWN_BEFORE: &str = "an earlier step has shown it";
 pub(super) const OWN_TIMEOUT: &str = "a timeout is the right answer to a change that does not end";
 
 pub(super) fn stand_in(exchange: &Exchange) -> Option<String> {
@@ -18,6 +22,13 @@ pub(super) fn stand_in(exchange: &Exchange) -> Option<String> {
         _ => return None,
     };
     Some(format!("it rests on {server}, which answered {}", exchange.operation))
+}
+
+pub(super) fn guessed_by(holder: &Server) -> Option<String> {
+    match holder {
+        Server::Derived { service, .. } => Some(format!("it rests on the derived {service}")),
+        _ => None,
+    }
 }
 
 /// The exchanges of a type that provoke does not model. Calls run in parallel, so a request is known to be a call's
@@ -55,7 +66,12 @@ pub(super) fn guessed_for_type(resource_type: &str, trace: &StepTrace) -> Option
 
 /// Whether the configuration asks for a change to `path`, as `timestamp()` does. It does when the provider gets other
 /// settings than in the step that applied: for this attribute, or for any if the provider computes this one.
-pub(super) fn is_asked_for(path: &str, applied: &[&Transition], planned: &Transition) -> bool {
+pub(super) fn is_asked_for(
+    path: &str,
+    applied: &[&Transition],
+    planned: &Transition,
+    is_upgrade: bool,
+) -> bool {
     let Some(last) = applied.last() else { return false };
     if applied.iter().any(|transition| transition.config == planned.config) {
         return false;
@@ -64,12 +80,59 @@ pub(super) fn is_asked_for(path: &str, applied: &[&Transition], planned: &Transi
     let name = path.split('.').next().unwrap_or_default();
     // A block that is not written arrives as an empty list.
     let is_computed = now[name].is_null() || now[name].as_array().is_some_and(Vec::is_empty);
-    before != now && (is_computed || before[name] != now[name])
+    let differ =
+        |one: &Value, other: &Value| if is_upgrade { written(one) != written(other) } else { one != other };
+    differ(&before, &now) && (is_computed || differ(&before[name], &now[name]))
+}
+
+/// The values in a configuration. Two releases give one configuration different attributes that are null.
+fn written(config: &Value) -> (Vec<String>, bool) {
+    let mut values = Vec::from_iter(leaves(config).into_iter().map(|(_, value)| value.to_string()));
+    values.sort();
+    (values, has_unknown(config))
+}
+
+/// A provider that has just made an object knows that it exists, whatever a read says.
+fn is_stale_after_create(exchange: &Exchange, trace: &StepTrace) -> bool {
+    let mut creates = trace.calls.iter().filter(|call| call.action == Some(Action::Create));
+    exchange.lapse == Some(Lapse::Stale) && creates.any(|call| call.spans(exchange.start))
+}
+
+/// A provider cannot know that a write which has succeeded had no effect.
+pub(super) fn ignored_write(trace: &StepTrace) -> Option<String> {
+    let ignored = trace.traffic.exchanges.iter().find(|it| it.lapse == Some(Lapse::Ignored))?;
+    Some(format!("a fault has made {} succeed with no effect", ignored.operation))
+}
+
+/// Nor can it know that a delete which has failed was carried out.
+pub(super) fn lost_reply(trace: &StepTrace) -> Option<String> {
+    let lost = trace.traffic.exchanges.iter().find(|it| it.lapse == Some(Lapse::CarriedOut))?;
+    Some(format!("the reply to {} was lost", lost.operation))
+}
+
+/// The excuse for a read that comes again for each of the fuzzer's copies of a resource. One object may be their parent, and
+/// a list that holds them may be the only way to read them. Any other list could be read once.
+pub(super) fn needed_by_each(read: &Exchange, trace: &StepTrace) -> Option<String> {
+    let body = String::from_utf8_lossy(read.reply.as_ref().map_or(&[], |reply| &reply.body));
+    let ids = trace.calls.iter().filter_map(|call| call.transition.as_ref()?.id());
+    let holds_one =
+        ids.into_iter().any(|id| id.split(['/', ':', ',']).any(|part| part.len() > 2 && body.contains(part)));
+    (holds_one || !read.operation.to_lowercase().contains("list")).then(|| "each resource may need it".into())
+}
+
+/// The same request, sent again after `lost`.
+pub(super) fn retry_of<'a>(lost: &Exchange, trace: &'a StepTrace) -> Option<&'a Exchange> {
+    let later = trace.traffic.exchanges.iter().skip_while(|it| !std::ptr::eq(*it, lost)).skip(1);
+    later
+        .into_iter()
+        .find(|it| it.counting_key() == lost.counting_key() && it.request.body == lost.request.body)
 }
 
 /// A provider is right to drop an object that a fault or a stub has told it is gone.
 pub(super) fn announced_gone(object: &Object, trace: &StepTrace) -> Option<String> {
-    let is_made_up = |it: &Exchange| !it.faults.is_empty() || it.served_by == Server::Stub;
+    let is_made_up = |it: &Exchange| {
+        (!it.faults.is_empty() || it.served_by == Server::Stub) && !is_stale_after_create(it, trace)
+    };
     let mut exchanges = trace.traffic.exchanges.iter();
     let told = exchanges.find(|it| it.status() == Some(404) && is_made_up(it) && object.is_named_in(it))?;
     Some(format!("a 404 to {} said that it is gone", told.operation))
@@ -81,6 +144,12 @@ pub(super) fn misled_by_the_fuzzer(step: &Step, trace: &StepTrace) -> Option<Str
     let mut edits = step.faults.iter().flat_map(|fault| &fault.effect.edits);
     let sets_text = edits.any(|edit| matches!(&edit.change, Change::Set(to) if to.is_string()));
     let misleads = |exchange: &Exchange| match exchange.status() {
+        // A provider that does not ask again has no way to know better.
+        status if exchange.lapse == Some(Lapse::CarriedOut) => {
+            status.is_none() || retry_of(exchange, trace).is_none()
+        }
+        // A cluster's reads are never stale.
+        _ if is_stale_after_create(exchange, trace) => exchange.served_by == Server::Cluster,
         Some(404 | 410) => true,
         Some(400..) => false,
         _ => !exchange.is_read() || exchange.operation.to_lowercase().contains("list"),

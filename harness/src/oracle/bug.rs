@@ -86,7 +86,9 @@ impl Outcome {
         let suspects = died.chain(named.map(|call| &*call.provider)).chain(fixed);
         suspects
             .chain(asking.chain(trace.calls.last()).map(|call| &*call.provider))
-            .find_map(|name| providers.iter().find(|binary| binary.name == name))
+            .find_map(|name| {
+                providers.iter().find(|binary| binary.name == name && trace.providers.contains(binary))
+            })
             .unwrap_or(cli)
     }
 }

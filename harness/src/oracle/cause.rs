@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{Evidence, Finding, blame};
 use crate::scenario::{Change, Edit, Fault, Kind, Step};
-use crate::trace::{Call, Exchange, Server, StepTrace};
+use crate::trace::{Call, Drift, Exchange, Lapse, Server, StepTrace};
 
 const MOST_NAMED: usize = 3;
 
@@ -16,7 +16,7 @@ const MOST_NAMED: usize = 3;
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Likelihood {
-    /// Only a configuration.
+    /// Only a configuration, an upgrade or an outside change.
     #[default]
     Certain,
     /// What every cloud does now and then, such as an error status or a lost reply.
@@ -62,7 +62,21 @@ pub(super) fn explain(finding: &mut Finding, evidence: &Evidence) {
     } else if let Some(cause) = last_reply.filter(|_| finding.kind == Kind::Panic).and_then(of_stand_in) {
         (finding.trigger, finding.likelihood) = cause;
     } else if finding.trigger.is_empty() {
-        finding.trigger = call.map_or("the configuration".into(), of_configuration);
+        let drifts = Vec::from_iter(trace.drifts.iter().map(of_drift));
+        finding.trigger = match drifts.is_empty() {
+            true => call.map_or("the configuration".into(), of_configuration),
+            false => format!("outside, {}", some_of(&drifts, "; ")),
+        };
+    }
+}
+
+pub(crate) fn of_drift(drift: &Drift) -> String {
+    let paths = Vec::from_iter(drift.fields.iter().map(|field| field.path.clone()));
+    match paths.len() {
+        _ if drift.is_deleted => "the object is deleted".into(),
+        0 => "the object is applied".into(),
+        1 => format!("{} is changed", paths[0]),
+        _ => format!("{} are changed", some_of(&paths, ", ")),
     }
 }
 
@@ -87,10 +101,11 @@ fn of_faults(step: &Step, trace: &StepTrace) -> Option<(String, Likelihood)> {
 fn of_earlier_faults(evidence: &Evidence) -> Option<(String, Likelihood)> {
     for (step, trace) in evidence.steps.iter().zip(evidence.traces).rev().skip(1) {
         let Some((trigger, likelihood)) = of_faults(step, trace) else { continue };
-        let says_gone = |it: &Exchange| !it.faults.is_empty() && it.status() == Some(404);
+        let lives_on =
+            |it: &Exchange| it.lapse.is_some() || (!it.faults.is_empty() && it.status() == Some(404));
         if likelihood != Likelihood::Transient
             || !trace.succeeded
-            || trace.traffic.exchanges.iter().any(says_gone)
+            || trace.traffic.exchanges.iter().any(lives_on)
         {
             return Some((trigger, likelihood));
         }
@@ -153,6 +168,9 @@ fn describe(fault: &Fault) -> String {
         (effect.hang, "no reply"),
         (effect.truncate.is_some(), "a cut reply"),
         (effect.reset, "a reset connection"),
+        (effect.lapse == Some(Lapse::CarriedOut), "though it is carried out"),
+        (effect.lapse == Some(Lapse::Ignored), "a success with no effect"),
+        (effect.lapse == Some(Lapse::Stale), "a stale reply"),
     ];
     parts.extend(of_connection.into_iter().filter(|(is_set, _)| *is_set).map(|(_, words)| words.into()));
     format!("{}: {}", fault.target, some_of(&parts, ", "))

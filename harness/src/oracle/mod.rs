@@ -1,45 +1,54 @@
 //! From a trace to findings. Each oracle is a function of plain data, and is tested without a process.
 
 pub(crate) mod belief;
-mod blame;
+pub(crate) mod blame;
 pub(crate) mod bug;
 pub(crate) mod cause;
 pub(crate) mod crash;
+mod diff;
 pub(crate) mod hints;
 mod inconsistent;
+mod leak;
+mod lost_update;
 mod misdirected;
+mod missed_drift;
 mod ordinary;
 pub(crate) mod outcome;
 pub(crate) mod output;
 mod panic;
-mod perpetual_diff;
+pub(crate) mod plan_lines;
 mod printed_plan;
 mod progress;
+mod race;
 mod slow_path;
 mod stall;
 mod state_mismatch;
 #[cfg(test)]
 mod testing;
 pub(crate) mod verdict;
+pub(crate) mod wire;
 
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::scenario::{Kind, Scenario, Step};
+use crate::scenario::{Format, Kind, Scenario, Step};
 use crate::trace::StepTrace;
 pub use cause::Likelihood;
 
-/// Every oracle. They judge a step of the CLI and an operation of the fuzzer's executor alike.
+/// The oracles. They judge a step of the CLI and an operation of the fuzzer's executor alike.
 const ORACLES: [fn(&Evidence) -> Vec<Finding>; 7] = [
     panic::find,
     stall::find,
     slow_path::find,
     misdirected::find,
-    perpetual_diff::find,
+    diff::perpetual,
     inconsistent::find,
     state_mismatch::find,
 ];
+/// Those that a scenario of format 1 does without.
+const OF_FORMAT_2: [fn(&Evidence) -> Vec<Finding>; 5] =
+    [diff::of_upgrade, lost_update::find, missed_drift::find, leak::find, race::find];
 
 /// One way in which a provider or the CLI misbehaved.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -157,7 +166,8 @@ impl<'a> Evidence<'a> {
 /// The findings of the last step, one for each site, in a fixed order. Of several signatures for one site, those
 /// that are expected stay, and otherwise the first without an excuse.
 pub(crate) fn findings(evidence: &Evidence, is_expected: impl Fn(&Finding) -> bool) -> Vec<Finding> {
-    let mut all: Vec<Finding> = ORACLES.iter().flat_map(|oracle| oracle(evidence)).collect();
+    let further = OF_FORMAT_2.iter().filter(|_| evidence.scenario.format == Format::Two);
+    let mut all: Vec<Finding> = ORACLES.iter().chain(further).flat_map(|oracle| oracle(evidence)).collect();
     all.sort_by_cached_key(|it| (!is_expected(it), it.excuse.is_some(), it.signature.clone()));
     let mut kept: Vec<Finding> = Vec::new();
     for mut finding in all {

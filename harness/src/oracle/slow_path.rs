@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{Evidence, Finding, show_time};
+use super::{Driver, Evidence, Finding, blame, show_time};
 use crate::scenario::Kind;
 use crate::trace::method::{PLAN, READ, READ_DATA};
 use crate::trace::{Call, Exchange, StepTrace};
@@ -15,7 +15,12 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
     if evidence.trace().stop.is_some() {
         return Vec::new();
     }
-    repeated_reads(evidence.trace()).into_iter().chain(over_budget(evidence)).collect()
+    let mut repeated = repeated_reads(evidence.trace());
+    for finding in repeated.iter_mut().filter(|_| evidence.driver == Driver::Executor) {
+        let read = finding.exchange.map(|at| &evidence.trace().traffic.exchanges[at]);
+        finding.excuse = read.and_then(|it| blame::needed_by_each(it, evidence.trace()));
+    }
+    repeated.into_iter().chain(over_budget(evidence)).collect()
 }
 
 /// How many resources of each type the step refreshed or planned, but for those beside a data source's read.

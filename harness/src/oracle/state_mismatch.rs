@@ -2,10 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Driver, Evidence, Finding, blame};
-use crate::scenario::Kind;
-use crate::trace::method::IMPORT;
-use crate::trace::{Action, Exchange, Home, Instance, Object, Server, StepTrace};
+use super::{Driver, Evidence, Finding, blame, plan_lines};
+use crate::scenario::{Command, Kind};
+use crate::trace::method::{IMPORT, READ};
+use crate::trace::{Action, Call, Drift, Exchange, Home, Instance, Lapse, Object, Server, StepTrace};
+
+const LOST: &str = "lost from state";
+const MADE_TWICE: &str = "lost from state, and made again by a retry";
+const MISSING: &str = "missing from the cloud";
 
 /// Which objects state holds, and which of its resources stand for none.
 #[derive(Default)]
@@ -56,16 +60,19 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
     let (before, now) = (previous.map(tally).unwrap_or_default(), tally(trace));
     let existed: HashSet<&str> =
         previous.iter().flat_map(|it| it.objects.iter().flatten()).map(|object| &*object.key).collect();
-    let failed_create = |object: &Object| {
-        let mut creates = trace.calls.iter().filter(|call| call.action == Some(Action::Create));
-        creates.any(|call| {
-            call.resource_type.as_ref() == Some(&object.resource_type)
-                && (!call.answered || !call.errors.is_empty())
-                && trace.traffic.exchanges.iter().any(|it| call.spans(it.start) && may_create(it, object))
+    let creates = || trace.calls.iter().filter(|call| call.action == Some(Action::Create));
+    // The create that has made an object, if that has gone wrong.
+    let spoilt_create = |object: &Object| {
+        creates().filter(|call| call.resource_type.as_ref() == Some(&object.resource_type)).find(|call| {
+            let own = || trace.traffic.exchanges.iter().filter(|it| call.spans(it.start));
+            let has_failed = !call.answered
+                || !call.errors.is_empty()
+                || (leaves_nothing(call) && own().any(|it| it.lapse.is_some()));
+            own().any(|it| may_create(it, object) && (has_failed || it.lapse == Some(Lapse::CarriedOut)))
         })
     };
     let excuse_for_loss = |object: &Object| match evidence.driver {
-        Driver::Cli => blame::announced_gone(object, trace),
+        Driver::Cli => blame::announced_gone(object, trace).or_else(|| blame::ignored_write(trace)),
         Driver::Executor => blame::misled_by_the_fuzzer(evidence.step(), trace),
     };
     let mut findings = Vec::new();
@@ -86,19 +93,18 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
             Some(was) if is_forgotten(&was.address, &trace.output) => {}
             Some(was) => report(
                 &was.resource_type,
-                "lost from state",
+                LOST,
                 format!("{key} exists, and is no longer {}", was.address),
                 excuse_for_loss(object),
             ),
-            None if !existed.contains(&**key) && failed_create(object) => {
-                report(
-                    &object.resource_type,
-                    "lost from state",
-                    format!("{key} was created, and state does not hold it"),
-                    excuse_for_loss(object),
-                );
+            None if existed.contains(&**key) => {}
+            None => {
+                if let Some(create) = spoilt_create(object) {
+                    let direction = if leaves_nothing(create) { LOST } else { MADE_TWICE };
+                    let seen = format!("{key} was created, and state does not hold it");
+                    report(&object.resource_type, direction, seen, excuse_for_loss(object));
+                }
             }
-            None => {}
         }
     }
     let stubbed = trace.traffic.exchanges.iter().any(|it| it.served_by == Server::Stub && !it.is_read());
@@ -109,17 +115,70 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
         ghost.home == Some(Home::Cluster)
             && imports.any(|call| call.resource_type.as_ref() == Some(&ghost.resource_type))
     };
-    for ghost in now.ghosts.iter().filter(|ghost| !stubbed && !started_with_state && !adopted(ghost)) {
+    // State lags behind an outside change until it is written.
+    let has_lagged = !trace.drifts.is_empty();
+    for ghost in
+        now.ghosts.iter().filter(|ghost| !has_lagged && !stubbed && !started_with_state && !adopted(ghost))
+    {
         if before.ghosts.iter().all(|known| known.address != ghost.address) {
             report(
                 &ghost.resource_type,
-                "missing from the cloud",
+                MISSING,
                 format!("state holds {}, which does not exist", ghost.address),
-                None,
+                blame::ignored_write(trace).or_else(|| blame::lost_reply(trace)),
             );
         }
     }
+    for (instance, drift) in unnoticed_deletes(evidence) {
+        let seen = format!(
+            "{} was deleted outside, and the refresh does not find {} gone",
+            drift.key, instance.address
+        );
+        report(&instance.resource_type, MISSING, seen, blame::guessed_by(&drift.held_by));
+    }
+    for (create, lost) in creates().filter_map(|call| Some((call, lost_on_a_derived_cloud(call, trace)?))) {
+        let direction = if leaves_nothing(create) { LOST } else { MADE_TWICE };
+        let seen = format!("{} was carried out, and state does not hold what it made", lost.operation);
+        report(create.resource_type.as_deref().unwrap_or_default(), direction, seen, blame::stand_in(lost));
+    }
     findings
+}
+
+fn leaves_nothing(call: &Call) -> bool {
+    call.transition.as_ref().is_none_or(|it| it.new.is_null())
+}
+
+/// The resources whose objects were deleted outside, and whose refresh has failed or has kept them.
+fn unnoticed_deletes<'a>(evidence: &Evidence<'a>) -> Vec<(&'a Instance, &'a Drift)> {
+    let (step, trace) = (evidence.step(), evidence.trace());
+    let is_unnoticed = |instance: &Instance| {
+        let of_type =
+            trace.calls.iter().filter(|it| it.resource_type.as_ref() == Some(&instance.resource_type));
+        let id = instance.attributes["id"].as_str();
+        let mut reads = of_type
+            .filter(|it| it.answered && it.transition_of(READ).is_some_and(|it| it.id().as_deref() == id));
+        match trace.succeeded {
+            true if step.command == Command::Refresh => step.targets.is_empty(),
+            true => step.plans_after_a_refresh() && !plan_lines::names(step, trace, &instance.address),
+            false => reads.any(|call| !call.errors.is_empty()),
+        }
+    };
+    let deletes = trace.drifts.iter().filter(|it| it.is_deleted && step.faults.is_empty());
+    let held = deletes.filter_map(|it| {
+        Some((trace.state.iter().find(|held| Some(&held.address) == it.address.as_ref())?, it))
+    });
+    held.filter(|(instance, _)| is_unnoticed(instance)).collect()
+}
+
+/// The write of a create that was carried out, and that has left an object behind. Nothing lists a derived cloud's objects.
+fn lost_on_a_derived_cloud<'a>(create: &Call, trace: &'a StepTrace) -> Option<&'a Exchange> {
+    let writes = trace.traffic.exchanges.iter().filter(|it| create.spans(it.start) && !it.is_read());
+    let is_lost = |it: &&Exchange| it.lapse == Some(Lapse::CarriedOut) && it.derived_service().is_some();
+    let lost = writes.into_iter().find(is_lost)?;
+    let made = lost.healthy.as_ref().filter(|reply| reply.is_success())?;
+    let again = blame::retry_of(lost, trace).and_then(|it| it.reply.as_ref());
+    (leaves_nothing(create) || again.is_some_and(|it| it.is_success() && it.body != made.body))
+        .then_some(lost)
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Driver, Evidence, Finding, findings};
 use crate::base::http::{Reply, Request};
-use crate::scenario::{Scenario, Step};
+use crate::scenario::{Format, Scenario, Step};
 use crate::trace::{Call, Exchange, Server, StepTrace, Traffic};
 
 pub(super) fn seconds(seconds: u64) -> Duration {
@@ -35,6 +35,13 @@ pub(super) fn exchange(method: &str, operation: &str, at: u64) -> Exchange {
     }
 }
 
+pub(super) fn sending(method: &str, body: &str, at: u64) -> Exchange {
+    Exchange {
+        request: Request::new(method, "https://api.test/things", body.to_string()),
+        ..exchange(method, "things", at)
+    }
+}
+
 pub(super) fn trace(calls: Vec<Call>, exchanges: Vec<Exchange>) -> StepTrace {
     StepTrace { calls, traffic: Traffic { exchanges, ..Traffic::default() }, ..StepTrace::default() }
 }
@@ -45,7 +52,12 @@ pub(super) fn signatures(findings: Vec<Finding>) -> Vec<String> {
 
 fn with_evidence<T>(driver: Driver, steps: &[(Step, StepTrace)], judge: impl Fn(&Evidence) -> T) -> T {
     let (steps, traces): (Vec<Step>, Vec<StepTrace>) = steps.iter().cloned().unzip();
-    judge(&Evidence { scenario: &Scenario::default(), driver, steps: &steps, traces: &traces })
+    judge(&Evidence {
+        scenario: &Scenario { format: Format::Two, ..Scenario::default() },
+        driver,
+        steps: &steps,
+        traces: &traces,
+    })
 }
 
 /// The signatures that an oracle finds in the last of some steps.

@@ -11,6 +11,7 @@ pub(crate) mod protocol;
 pub(crate) mod render;
 pub(crate) mod schema;
 mod schema_cache;
+mod secrets;
 mod stderr;
 pub(crate) mod tap;
 pub(crate) mod transition;

@@ -28,6 +28,8 @@ pub(crate) struct Node {
     pub optional: bool,
     pub computed: bool,
     pub sensitive: bool,
+    /// Whether it is sensitive, or anything within it is.
+    pub has_secrets: bool,
     /// It is sent to the provider, and never kept in a plan or in state.
     pub write_only: bool,
     pub deprecated: bool,
@@ -55,7 +57,9 @@ fn attribute(encoded: &Bytes) -> Node {
     // Each protocol's reading of the other's attribute is empty.
     let (in_5, in_6) = (read::<AttributeIn5>(encoded.clone()), read::<AttributeIn6>(encoded.clone()));
     let nested = in_6.nested.unwrap_or_default();
+    let children: Arc<[Node]> = nested.attributes.iter().map(attribute).collect();
     Node {
+        has_secrets: sensitive || children.iter().any(|child| child.has_secrets),
         name,
         description,
         required,
@@ -66,7 +70,7 @@ fn attribute(encoded: &Bytes) -> Node {
         write_only: in_5.write_only || in_6.write_only,
         leaf: type_json.and_then(|json| serde_json::from_slice(&json).ok()),
         nesting: nesting(nested.nesting),
-        children: nested.attributes.iter().map(attribute).collect(),
+        children,
         ..Node::default()
     }
 }
@@ -92,7 +96,9 @@ fn shared_block(encoded: Option<Bytes>, seen: &mut HashMap<Option<Bytes>, Node>)
     let mut children: Vec<Node> =
         attributes.iter().map(attribute).chain(blocks.into_iter().map(nested)).collect();
     children.sort_by(|a, b| (a.leaf.is_none(), &a.name).cmp(&(b.leaf.is_none(), &b.name)));
-    let node = Node { description, is_block: true, children: children.into(), ..Node::default() };
+    let has_secrets = children.iter().any(|child| child.has_secrets);
+    let node =
+        Node { description, has_secrets, is_block: true, children: children.into(), ..Node::default() };
     seen.insert(encoded, node.clone());
     node
 }

@@ -7,7 +7,8 @@ use super::oddities::{oddities, texts};
 use super::protocol;
 use super::protocol::messages::*;
 use super::schema::Node;
-use crate::trace::method::{APPLY, IMPORT, PLAN, READ, READ_DATA, VALIDATE, VALIDATE_DATA};
+use super::secrets::secrets;
+use crate::trace::method::{APPLY, IMPORT, PLAN, READ, READ_DATA, VALIDATE, VALIDATE_DATA, is_validation};
 use crate::trace::transition::{ChangeKind, Transition};
 use crate::trace::{Action, Call};
 
@@ -77,15 +78,17 @@ pub(crate) fn answer(call: &mut Call, response: &Bytes) {
     }
 }
 
-/// Adds what only the resource's schema can tell. Most calls have none of that, and do not ask for the schema.
+/// Adds what only the resource's schema can tell. A validation that succeeds does not ask for the schema.
 pub(crate) fn interpret<S: AsRef<Node>>(call: &mut Call, schema: impl FnOnce() -> Option<S>) {
     let Some(transition) = &mut call.transition else { return };
     let (prior, planned, new) = (&transition.prior, &transition.planned, &transition.new);
-    let may_change =
-        (call.method == PLAN || !call.answered) && !prior.is_null() && !planned.is_null() && prior != planned;
+    let may_change = (call.method == PLAN || call.method == APPLY)
+        && !prior.is_null()
+        && !planned.is_null()
+        && prior != planned;
     let may_depart =
         call.method == APPLY && call.errors.is_empty() && !transition.is_legacy && !new.is_null();
-    if call.answered && !may_change && !may_depart {
+    if call.answered && call.errors.is_empty() && is_validation(&call.method) {
         return;
     }
     let Some(schema) = schema() else { return };
@@ -96,6 +99,9 @@ pub(crate) fn interpret<S: AsRef<Node>>(call: &mut Call, schema: impl FnOnce() -
     if may_depart {
         transition.departures = differences(schema, &planned.decode(), &new.decode());
         transition.departures.retain(|departure| departure.kind != ChangeKind::Unknown);
+    }
+    if schema.has_secrets {
+        transition.secrets = secrets(schema, transition);
     }
     if !call.answered {
         transition.oddities = texts(oddities(schema, &transition.config.decode()));

@@ -14,7 +14,8 @@ use super::names::is_secret_name;
 use super::settings::secret_variables;
 use super::{Redactor, Sensitive};
 use crate::scenario::{
-    Code, HclFile, Literal, NamedPaths, Role, Scenario, cluster_template, decode, is_configuration,
+    Change, Code, HclFile, Literal, NamedPaths, ObjectChange, Outside, Role, Scenario, cluster_template,
+    decode, is_configuration,
 };
 
 /// The contents of a folder, by their paths within it.
@@ -106,6 +107,9 @@ impl Redactor {
             for (name, value) in step.variables.iter().filter(|(_, it)| !it.as_str().is_some_and(is_own)) {
                 sensitive.learn_variable(name, value, self);
             }
+            for outside in &step.outside {
+                self.learn_outside(outside);
+            }
             for (name, value) in step.env.iter().filter(|(_, it)| !is_own(it)) {
                 let name = name.strip_prefix("TF_VAR_").unwrap_or(name);
                 sensitive.learn_variable(name, &value.as_str().into(), self);
@@ -130,6 +134,25 @@ impl Redactor {
                 None => self.learn_settings(text, sensitive),
             }
             self.learn_text(text);
+        }
+    }
+
+    fn learn_outside(&mut self, outside: &Outside) {
+        match outside {
+            Outside::Manifest(manifest) => self.learn_json(manifest),
+            Outside::Object { resource, change: ObjectChange::Edit(edits) } => {
+                for edit in edits {
+                    let Change::Set(value) = &edit.change else { continue };
+                    // What a secret holds has any name.
+                    let is_of_a_secret = resource.contains("secret") && !edit.path.starts_with("$.metadata");
+                    let mut names = edit.path.split(['.', '[', ']', '\'', '"']);
+                    match is_of_a_secret || names.any(is_secret_name) {
+                        true => self.learn_value("a value in an `outside` block", value),
+                        false => self.learn_json(value),
+                    }
+                }
+            }
+            _ => {}
         }
     }
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::oracle::outcome::Outcome;
-use crate::oracle::output;
+use crate::oracle::{output, plan_lines};
 use crate::trace::Binary;
 
 pub(crate) fn scenario(outcome: &Outcome) -> Value {
@@ -19,7 +19,7 @@ pub(crate) fn scenario(outcome: &Outcome) -> Value {
             "errors": verdict.errors,
             "error_places": output::places(&trace.output, &verdict.errors),
             "gaps": verdict.gaps,
-            "plan": super::plan::lines(step, trace),
+            "plan": plan_lines::lines(step, trace),
             "presumed": trace.traffic.presumed,
         })
     });

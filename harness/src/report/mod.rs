@@ -3,7 +3,6 @@
 pub(crate) mod cases;
 pub(crate) mod json;
 pub(crate) mod markdown;
-mod plan;
 pub(crate) mod reply_diff;
 mod snapshot;
 pub(crate) mod snapshot_files;

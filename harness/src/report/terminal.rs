@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use console::{Style, style};
 
+use super::reply_diff;
 use super::text::{line, shell_word};
-use super::{plan, reply_diff};
 use crate::oracle::hints::hints;
 use crate::oracle::outcome::Outcome;
 use crate::oracle::verdict::StepVerdict;
-use crate::oracle::{Finding, output, show_time};
+use crate::oracle::{Finding, output, plan_lines, show_time};
 use crate::scenario::Step;
 use crate::trace::StepTrace;
 
@@ -114,7 +114,13 @@ fn render_step(page: &mut Page, step: &Step, trace: &StepTrace, verdict: &StepVe
             step.name, step.command
         ),
     );
-    if let Some(counts) = plan::counts(&plan::lines(step, trace)) {
+    for (name, version) in &step.versions {
+        page.dim(4, &format!("on {name} {version}"));
+    }
+    for drift in &trace.drifts {
+        page.plain(4, &format!("outside: {}: {}", drift.key, crate::oracle::cause::of_drift(drift)));
+    }
+    if let Some(counts) = plan_lines::counts(&plan_lines::lines(step, trace)) {
         page.dim(4, &format!("plan: {counts}"));
     }
     for sought in BTreeSet::from_iter(&trace.traffic.presumed) {

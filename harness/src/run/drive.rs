@@ -7,10 +7,13 @@ use crate::base::error::Result;
 use crate::oracle::hints::is_forbidden;
 use crate::oracle::outcome::Outcome;
 use crate::oracle::verdict::{StepVerdict, judge};
-use crate::run::{Prepared, Runner, second_opinion};
-use crate::scenario::{Command, Options, Scenario, Step, check_variable_files};
+use crate::run::rig::races::has_detector;
+use crate::run::{Prepared, Runner, older_release, second_opinion};
+use crate::scenario::{Command, Kind, Options, Scenario, Step, check_variable_files};
 use crate::store::Store;
 use crate::trace::Trace;
+
+const NO_DETECTOR: &str = "no race can show, because no provider is built with -race; build one with `go build -race`, and name it with --provider";
 
 /// Hears how a run goes.
 pub(crate) trait Progress {
@@ -27,10 +30,18 @@ pub(crate) fn drive(
     progress: &dyn Progress,
 ) -> Result<Outcome> {
     let mut prepared = Prepared::new(scenario, options, store)?;
-    if prepared.job.is_plain_folder {
-        return second_opinion::run(&mut prepared, |prepared| once(prepared, options, progress));
-    }
-    let Some(scale) = &scenario.scale else { return once(&prepared, options, progress) };
+    let Some(scale) = &scenario.scale else {
+        let run = |prepared: &Prepared| once(prepared, options, progress);
+        let mut outcome = if prepared.job.is_plain_folder {
+            second_opinion::run(&mut prepared, run)?
+        } else {
+            run(&prepared)?
+        };
+        if !options.upgrade_from.is_empty() {
+            older_release::excuse_its_diffs(&mut outcome, &prepared, run)?;
+        }
+        return Ok(outcome);
+    };
     let (started, mut growth, mut last) = (Instant::now(), BTreeMap::new(), None);
     for (column, size) in scale.sizes.iter().enumerate() {
         for step in &mut prepared.job.scenario.steps {
@@ -53,6 +64,11 @@ fn once(prepared: &Prepared, options: &Options, progress: &dyn Progress) -> Resu
     let mut runner = Runner::start(prepared)?;
     let (mut steps, mut verdicts) = (Vec::new(), Vec::<StepVerdict>::new());
     let mut cautions = prepared.substitutes.clone();
+    let expects_race =
+        scenario.steps.iter().flat_map(|step| &step.expects).any(|it| it.kind == Some(Kind::Race));
+    if expects_race && !prepared.job.providers.iter().any(|it| has_detector(&it.binary.path)) {
+        cautions.push(NO_DETECTOR.into());
+    }
     for (index, step) in scenario.steps.iter().enumerate() {
         if verdicts.last().is_some_and(|verdict| !verdict.go_on) {
             break;

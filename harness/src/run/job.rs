@@ -9,7 +9,7 @@ use crate::cloud::catalogue::Sources;
 use crate::cloud::moto::Installation;
 use crate::gateway::charts::Repository;
 use crate::gateway::thinness::Filled;
-use crate::scenario::{Scenario, Source};
+use crate::scenario::{Scenario, Source, Step};
 use crate::trace::{Binary, Exchange};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -19,6 +19,9 @@ pub(crate) struct Job {
     pub is_plain_folder: bool,
     pub cli: Binary,
     pub providers: Vec<ProviderJob>,
+    /// The other releases that steps or `--upgrade-from` name, each after the version that was asked for.
+    pub other_releases: Vec<(String, ProviderJob)>,
+    pub upgrade_from: BTreeMap<String, String>,
     /// The version of the API server, if there is one to start.
     pub kubernetes: Option<String>,
     pub moto: Option<Installation>,
@@ -67,6 +70,20 @@ pub(crate) struct ProviderJob {
     pub published_as: Vec<String>,
     /// The name of its folder in `bin/` and in `memory/`.
     pub slot: usize,
+}
+
+impl Job {
+    /// Each provider in the release that a step runs on.
+    pub fn providers_in<'a>(&'a self, step: &'a Step) -> impl Iterator<Item = &'a ProviderJob> {
+        self.providers.iter().map(|own| {
+            let asked =
+                step.versions.iter().find(|(name, _)| own.source.is_called(name)).map(|(_, version)| version);
+            let is_it = |(version, other): &&(String, ProviderJob)| {
+                Some(version) == asked && other.source == own.source
+            };
+            self.other_releases.iter().find(is_it).map_or(own, |(_, other)| other)
+        })
+    }
 }
 
 impl ProviderJob {

@@ -9,6 +9,7 @@ mod folder;
 mod job;
 #[cfg(test)]
 mod kept_requests;
+mod older_release;
 mod prepare;
 pub(crate) mod rig;
 mod second_opinion;

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::fetcher::Fetcher;
 use super::folder::{Folder, read_folders};
 use super::job::{Job, OutsideJob, ProviderJob, Stage};
-use super::wanted::{Selection, Wanted, cli_name};
+use super::wanted::{Selection, Wanted, cli_name, exactly};
 use super::{charts, descriptions};
 use crate::base::descriptions::Package;
 use crate::base::error::{Context, Error, Result};
@@ -18,8 +18,8 @@ use crate::cloud::home_of;
 use crate::cloud::moto::{self, Installation};
 use crate::sandbox::Layout;
 use crate::scenario::{
-    Choice, CliName, Constraints, Format, Options, Outside, Provider, Scenario, Step, automatic_variables,
-    outputs_in, read_text,
+    Choice, CliName, Constraints, Format, Options, OutsideFolder, Provider, Scenario, Source, Step,
+    automatic_variables, outputs_in, read_text,
 };
 use crate::store::{Store, Tool};
 use crate::trace::{Binary, Exchange};
@@ -98,17 +98,36 @@ impl Assembly<'_> {
             // The CLI takes a pre-release only when asked for it by name.
             let own = binary.version.split('-').next().filter(|own| *own != "0.0.0").unwrap_or("0.0.1");
             let published_as = accepted.chain([own.into(), binary.version.clone()]).collect();
-            let provider = ProviderJob { source: source.clone(), binary, published_as, slot: self.slots };
-            self.slots += 1;
-            let memory = self.store.cache_dir().join("schemas").join(&provider.binary.sha256);
-            // Without a memory, as in a cache that is read-only, the provider is asked every time.
-            if fs::create_dir_all(&memory).is_ok() {
-                self.layout.shared.push((memory, provider.memory()));
-            }
-            self.layout.binaries.push((provider.file_name(), provider.binary.path.clone()));
-            providers.push(provider);
+            providers.push(self.lend(source, binary, published_as));
         }
         Ok(providers)
+    }
+
+    /// The CLI finds them under the version of the provider's own release, so that nothing has to be initialised again.
+    fn other_releases(&mut self, wanted: &Wanted) -> Result<Vec<(String, ProviderJob)>> {
+        let mut releases = Vec::new();
+        for (source, version) in wanted.other_releases()? {
+            let tool = Tool::Provider(source.clone());
+            if let Some(binary) =
+                self.fetcher.get(&tool, &exactly(version), &Constraints::default(), Some(&self.cli))?
+            {
+                releases.push((version.into(), self.lend(source, binary, Vec::new())));
+            }
+        }
+        Ok(releases)
+    }
+
+    /// Puts a provider into the sandbox.
+    fn lend(&mut self, source: &Source, binary: Binary, published_as: Vec<String>) -> ProviderJob {
+        let provider = ProviderJob { source: source.clone(), binary, published_as, slot: self.slots };
+        self.slots += 1;
+        let memory = self.store.schemas_of(&provider.binary);
+        // Without a memory, as in a cache that is read-only, the provider is asked every time.
+        if fs::create_dir_all(&memory).is_ok() {
+            self.layout.shared.push((memory, provider.memory()));
+        }
+        self.layout.binaries.push((provider.file_name(), provider.binary.path.clone()));
+        provider
     }
 
     /// The job of one configuration, without what all of them have in common.
@@ -126,6 +145,7 @@ impl Assembly<'_> {
         let wanted = Wanted::given(&scenario, options, &folders)?;
         self.layout.isolation = wanted.isolation(&scenario)?;
         let providers = self.providers(&wanted, &folders)?;
+        let other_releases = self.other_releases(&wanted)?;
         let moto = find_moto(&scenario, &wanted)?;
         let scenario = with_openapi(&scenario, options, moto.is_some())?;
         if self.servers.is_empty() {
@@ -151,6 +171,8 @@ impl Assembly<'_> {
             is_plain_folder: scenario.is_plain(),
             cli: self.cli.clone(),
             providers,
+            other_releases,
+            upgrade_from: options.upgrade_from.clone(),
             kubernetes: None,
             moto,
             descriptions: Default::default(),
@@ -175,7 +197,7 @@ impl Assembly<'_> {
     }
 
     /// It has the providers of the scenario unless it asks for others.
-    fn outside(&mut self, outside: &Outside, own: &Job, options: &Options) -> Result<OutsideJob> {
+    fn outside(&mut self, outside: &OutsideFolder, own: &Job, options: &Options) -> Result<OutsideJob> {
         let dir = own.scenario.dir.join(&outside.config);
         if outside.has_state {
             // Every CLI reads the state of an older one.
@@ -201,7 +223,8 @@ impl Assembly<'_> {
                 scenario.providers.push(Provider { source: source.clone(), version, fixed_in: None });
             }
         }
-        let mut options = Options { debug_log: false, openapi: None, ..options.clone() };
+        let mut options =
+            Options { debug_log: false, openapi: None, upgrade_from: BTreeMap::new(), ..options.clone() };
         options.providers.retain(|given| matches!(given.choice, Choice::Path(_)));
         Ok(OutsideJob::Apply { job: self.job(scenario, folders, &options)?.into(), takes })
     }
@@ -227,7 +250,7 @@ impl Prepared {
             chart_code: String::new(),
         };
         let mut job = assembly.job(scenario.clone(), folders, options)?;
-        for outside in scenario.steps.iter().flat_map(|step| &step.outside) {
+        for outside in scenario.steps.iter().flat_map(Step::outside_folders) {
             if !job.outside.contains_key(&outside.config) {
                 let other = assembly.outside(outside, &job, options)?;
                 if let OutsideJob::Apply { job: other, .. } = &other {
@@ -240,6 +263,11 @@ impl Prepared {
         let Assembly { mut fetcher, mut layout, cli, servers, packages, chart_code, .. } = assembly;
         let mut binaries = vec![cli];
         binaries.extend(job.providers.iter().map(|provider| provider.binary.clone()));
+        for (_, other) in &job.other_releases {
+            if !binaries.contains(&other.binary) {
+                binaries.push(other.binary.clone());
+            }
+        }
         for (tool, selection) in &servers {
             let Some(server) = fetcher.get(tool, selection, &Constraints::default(), None)? else { continue };
             layout.binaries.push((server.name.clone(), server.path.clone()));

@@ -19,6 +19,8 @@ const ETCD: &str = "3.4.16";
 pub(crate) struct Wanted {
     pub cli: (Tool, Selection),
     pub providers: Vec<(Source, Selection)>,
+    /// What steps and `--upgrade-from` name beside those: a provider's type or address, and a version.
+    other_releases: BTreeSet<(String, String)>,
     pub servers: Vec<(Tool, Selection)>,
 }
 
@@ -36,7 +38,7 @@ impl From<&Choice> for Selection {
     }
 }
 
-fn exactly(version: &str) -> Selection {
+pub(super) fn exactly(version: &str) -> Selection {
     Selection::Release(Constraints::exactly(version))
 }
 
@@ -114,6 +116,9 @@ impl Wanted {
         let mut wanted = Self {
             cli: (Tool::Cli(cli.0), cli.1),
             providers: constraints.into_iter().map(select).collect(),
+            other_releases: (scenario.steps.iter().flat_map(|step| step.versions.clone()))
+                .chain(options.upgrade_from.clone())
+                .collect(),
             servers: Vec::new(),
         };
         let has_clients = wanted.uses(|profile| profile.kubernetes != KubernetesUse::None).is_some();
@@ -123,6 +128,23 @@ impl Wanted {
                 vec![(Tool::Etcd, exactly(ETCD)), (Tool::ApiServer, exactly(version.unwrap_or(KUBERNETES)))];
         }
         Ok(wanted)
+    }
+
+    /// Each provider's other releases, by version.
+    pub(super) fn other_releases(&self) -> Result<BTreeSet<(&Source, &str)>> {
+        let mut all = BTreeSet::new();
+        for (name, version) in &self.other_releases {
+            let sources = || self.providers.iter().map(|(source, _)| source);
+            let source = sources().find(|source| source.is_called(name)).ok_or_else(|| {
+                let names = Vec::from_iter(sources().map(|source| source.name.as_str()));
+                Error::input(format!(
+                    "release {version} of {name:?} is asked for, which the configuration does not use"
+                ))
+                .remedy(format!("the providers in use are: {}", names.join(", ")))
+            })?;
+            all.insert((source, version.as_str()));
+        }
+        Ok(all)
     }
 
     /// The default etcd and API server.
@@ -153,7 +175,10 @@ impl Wanted {
     pub fn check(&self, scenario: &Scenario, store: &Store) -> Result<()> {
         self.isolation(scenario)?;
         self.cli.1.can_get(store, &self.cli.0, None)?;
-        for (source, selection) in &self.providers {
+        // A provider that only a remote module uses is not known yet.
+        let others = self.other_releases().unwrap_or_default().into_iter();
+        let others = Vec::from_iter(others.map(|(source, version)| (source.clone(), exactly(version))));
+        for (source, selection) in self.providers.iter().chain(&others) {
             let tool = Tool::Provider(source.clone());
             // Only the registry is asked through the CLI, so the CLI is fetched only for that.
             if selection.can_get(store, &tool, None).is_err() {

@@ -12,10 +12,12 @@ use super::table::{Field, Table};
 use super::{Change, Edit, Effect, Fault, Format, Stub, Target};
 use crate::base::error::Result;
 use crate::cloud::APIS;
+use crate::trace::Lapse;
 
 const METHODS: [&str; 8] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "*"];
 const EDITS: [&str; 4] = ["null", "remove", "empty", "set"];
-const OTHER_EFFECTS: [&str; 6] = ["status", "body", "delay", "hang", "truncate", "reset"];
+const OTHER_EFFECTS: [&str; 9] =
+    ["status", "body", "delay", "hang", "truncate", "reset", "carried_out", "ignore", "stale"];
 /// The JSONPath parser is recursive, and backtracks at each level.
 const MAX_PATH_DEPTH: usize = 6;
 const MAX_PATH_LENGTH: usize = 4096;
@@ -36,7 +38,7 @@ pub(super) fn fault(table: &Table, format: Format) -> Result<Fault> {
         target: target(table, format)?,
         after: table.or_default("after", |field| field.at_least(0))?,
         times: table.optional("times", |field| field.at_least(1))?,
-        effect: effect(table)?,
+        effect: effect(table, format)?,
     })
 }
 
@@ -111,7 +113,14 @@ fn operation(field: &Field, format: Format) -> Result<Target> {
     Ok(Target::Operation(name))
 }
 
-fn effect(table: &Table) -> Result<Effect> {
+fn effect(table: &Table, format: Format) -> Result<Effect> {
+    table.needs_format_2(format, &Lapse::ALL.map(Lapse::name))?;
+    let mut lapse = None;
+    for each in Lapse::ALL {
+        if table.or_default(each.name(), Field::bool)? {
+            lapse = Some(each);
+        }
+    }
     let effect = Effect {
         edits: edits(table)?,
         status: table.optional("status", status)?,
@@ -120,6 +129,7 @@ fn effect(table: &Table) -> Result<Effect> {
         hang: table.or_default("hang", Field::bool)?,
         truncate: table.optional("truncate", |field| field.at_least(0))?,
         reset: table.or_default("reset", Field::bool)?,
+        lapse,
     };
     if effect == Effect::default() {
         let remedy = format!("add one of: {}, {}", EDITS.join(", "), OTHER_EFFECTS.join(", "));
@@ -133,20 +143,28 @@ fn effect(table: &Table) -> Result<Effect> {
         }
         earlier.push(name);
     }
+    let is_lost = effect.hang || effect.reset || effect.status.is_some_and(|status| status >= 400);
+    if lapse == Some(Lapse::CarriedOut) && !is_lost {
+        return Err(table
+            .required("carried_out", "")?
+            .error("`carried_out` is for a request whose reply is lost")
+            .remedy("add a `status` of 400 or more, `reset = true` or `hang = true`"));
+    }
     Ok(effect)
 }
 
 /// Whether the effect `first` leaves nothing for `second` to act on.
 fn excludes(first: &str, second: &str) -> bool {
     match first {
-        "hang" | "reset" => second != "delay",
+        "hang" | "reset" => second != "delay" && second != "carried_out",
+        "ignore" | "stale" => ["status", "carried_out", "ignore", "stale"].contains(&second),
         "body" => EDITS.contains(&second),
         _ => false,
     }
 }
 
 /// The edits, in the order in which they are written.
-fn edits(table: &Table) -> Result<Vec<Edit>> {
+pub(super) fn edits(table: &Table) -> Result<Vec<Edit>> {
     let mut seen = BTreeSet::new();
     let mut edit = |field: &Field, change: Change| {
         let path = json_path(field)?;

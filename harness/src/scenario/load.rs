@@ -77,11 +77,7 @@ fn read(table: &Table, dir: &Path) -> Result<(Scenario, Shared)> {
         &[&["format", "title", "report", "nightly", "state", "recording"][..], &OF_FORMAT_2].concat(),
         &["cli", "provider", "cluster", "decoy", "stub", "scale", "step"],
     )?;
-    for name in OF_FORMAT_2.into_iter().filter(|_| format == Format::One) {
-        if let Some(field) = table.get(name)? {
-            return Err(field.error(format!("`{name}` needs format 2")).remedy("add `format = 2`"));
-        }
-    }
+    table.needs_format_2(format, &OF_FORMAT_2)?;
     let title = table.required("title", "\"What goes wrong\"")?.text()?;
     let cli = table.block("cli")?.as_ref().map(cli).transpose()?;
     let mut folder = Folder::open(dir, cli.as_ref().map(|cli| cli.name).unwrap_or_default())?;

@@ -14,6 +14,7 @@ mod load;
 mod model;
 mod names;
 mod options;
+mod outside;
 mod reading;
 mod remote_state;
 mod repeated_keys;
@@ -25,6 +26,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod text;
+mod upgrade;
 mod variable_files;
 mod write;
 
@@ -48,6 +50,7 @@ pub(crate) use remote_state::{RemoteState, outputs_in};
 pub(crate) use shared::{Given, automatic_variables};
 pub(crate) use syntax::File as HclFile;
 pub(crate) use text::{decode, read_text};
+pub(crate) use upgrade::older_release;
 pub(crate) use variable_files::check_variable_files;
 pub(crate) use write::hcl_value;
 

@@ -8,6 +8,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::trace::Lapse;
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Scenario {
     /// The folder as the user named it, without a trailing slash.
@@ -153,15 +155,39 @@ pub(crate) struct Step {
     pub address: Option<String>,
     /// The id to import. By default, that of the object which state holds at `address`.
     pub id: Option<String>,
+    /// For this step alone, other releases of providers, each by its type or its address.
+    pub versions: BTreeMap<String, String>,
+    pub parallelism: Option<u32>,
     pub outside: Vec<Outside>,
     pub budget: Budget,
     pub faults: Vec<Fault>,
     pub expects: Vec<Expect>,
+    /// The `expect "plan"` blocks: regexes over the lines of the step's plan.
+    pub plans: Vec<String>,
+}
+
+/// What someone else does before a step's command.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Outside {
+    /// Changes the object that state holds at an address.
+    Object {
+        resource: String,
+        change: ObjectChange,
+    },
+    /// Applies a Kubernetes object, whole or in part.
+    Manifest(Value),
+    Folder(OutsideFolder),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum ObjectChange {
+    Edit(Vec<Edit>),
+    Delete,
 }
 
 /// Another configuration, with a state of its own that `terraform_remote_state` reads.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Outside {
+pub(crate) struct OutsideFolder {
     /// Its folder, which is a sibling of the scenario's if the configuration itself names it. A state file that has a name
     /// of its own stands for its folder.
     pub config: PathBuf,
@@ -211,6 +237,7 @@ pub(crate) struct Effect {
     pub hang: bool,
     pub truncate: Option<usize>,
     pub reset: bool,
+    pub lapse: Option<Lapse>,
 }
 
 /// A change to whatever an RFC 9535 JSONPath selects in a reply.
@@ -247,12 +274,22 @@ pub enum Kind {
     Inconsistent,
     /// State and the cloud disagree on whether an object exists.
     StateMismatch,
+    /// A plan is not empty, and only a provider's release has changed since a good apply.
+    UpgradeDiff,
+    /// An update succeeds, and never sends a changed value that a create would have sent.
+    LostUpdate,
+    /// A field that the provider wrote is changed outside, and the plan stays empty.
+    MissedDrift,
+    /// A sensitive value shows in the CLI's output, or in an attribute that is not marked.
+    Leak,
+    /// A provider that is built with `-race` reports a data race.
+    Race,
     /// An ordinary error. No run has it as a finding, but a report or a bisection can be about one.
     Error,
 }
 
 impl Kind {
-    pub(crate) const NAMES: [(&str, Kind); 7] = [
+    pub(crate) const NAMES: [(&str, Kind); 12] = [
         ("panic", Kind::Panic),
         ("stall", Kind::Stall),
         ("slow-path", Kind::SlowPath),
@@ -260,7 +297,17 @@ impl Kind {
         ("perpetual-diff", Kind::PerpetualDiff),
         ("inconsistent", Kind::Inconsistent),
         ("state-mismatch", Kind::StateMismatch),
+        ("upgrade-diff", Kind::UpgradeDiff),
+        ("lost-update", Kind::LostUpdate),
+        ("missed-drift", Kind::MissedDrift),
+        ("leak", Kind::Leak),
+        ("race", Kind::Race),
     ];
+
+    /// Whether a scenario of format 1 neither has nor expects such findings.
+    pub(crate) fn needs_format_2(self) -> bool {
+        matches!(self, Self::UpgradeDiff | Self::LostUpdate | Self::MissedDrift | Self::Leak | Self::Race)
+    }
 }
 
 impl fmt::Display for Kind {
@@ -290,7 +337,31 @@ impl Scenario {
     }
 }
 
+impl Step {
+    pub fn outside_folders(&self) -> impl Iterator<Item = &OutsideFolder> {
+        self.outside
+            .iter()
+            .filter_map(|it| if let Outside::Folder(folder) = it { Some(folder) } else { None })
+    }
+
+    /// Whether it reads every object again, and then plans.
+    pub fn plans_after_a_refresh(&self) -> bool {
+        matches!(self.command, Command::Plan | Command::Apply | Command::Show)
+            && !self.skip_refresh
+            && self.targets.is_empty()
+    }
+
+    /// Whether someone else changes an object before its command.
+    pub fn has_drift(&self) -> bool {
+        self.outside.len() > self.outside_folders().count()
+    }
+}
+
 impl Fault {
+    pub fn is_stale(&self) -> bool {
+        self.effect.lapse == Some(Lapse::Stale)
+    }
+
     /// Whether it answers with a status of its own.
     pub fn refuses(&self) -> bool {
         self.effect.status.is_some()

@@ -1,5 +1,6 @@
 //! How to run a scenario, beyond what it says itself.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::str::FromStr;
 
@@ -22,6 +23,8 @@ pub(crate) struct Options {
     pub nearest: bool,
     /// What the scenario's steps were given as it was loaded.
     pub variables: Vec<Given>,
+    /// For some providers, by type or address, the release from which they are upgraded.
+    pub upgrade_from: BTreeMap<String, String>,
 }
 
 /// `NAME=VERSION` or `NAME=PATH`.
@@ -37,10 +40,17 @@ pub(crate) enum Choice {
     Path(PathBuf),
 }
 
+impl Source {
+    /// Whether `name` is its type or its address.
+    pub fn is_called(&self, name: &str) -> bool {
+        name == self.name || Self::parse(name).as_ref() == Some(self)
+    }
+}
+
 impl Override {
     /// Whether it names this provider, by type or by address.
     pub fn names(&self, source: &Source) -> bool {
-        self.name == source.name || Source::parse(&self.name).as_ref() == Some(source)
+        source.is_called(&self.name)
     }
 }
 
@@ -85,7 +95,10 @@ impl Options {
         let switches = switches.into_iter().filter(|(given, _)| *given).map(|(_, flag)| flag.into());
         let cli = self.cli.iter().flat_map(|it| ["--cli".into(), it.to_string()]);
         let openapi = self.openapi.iter().flat_map(|it| ["--openapi".into(), it.display().to_string()]);
+        let older =
+            self.upgrade_from.iter().flat_map(|(name, it)| ["--upgrade-from".into(), format!("{name}={it}")]);
         switches
+            .chain(older)
             .chain(cli)
             .chain(openapi)
             .chain(self.providers.iter().flat_map(|it| ["--provider".into(), it.to_string()]))

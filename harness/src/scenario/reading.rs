@@ -13,7 +13,7 @@ use walkdir::WalkDir;
 use super::files::entries;
 use super::save::{place, place_of_outside};
 use super::variable_files::is_automatic;
-use super::{Code, Config, FILE_NAME, LOCK_FILE, Scenario, files_under, is_configuration, read_text};
+use super::{Code, Config, FILE_NAME, LOCK_FILE, Scenario, Step, files_under, is_configuration, read_text};
 use crate::base::error::{Context, Result};
 
 fn pattern(text: &str) -> Regex {
@@ -100,7 +100,7 @@ impl Scenario {
         let top = self.dir.canonicalize().or_input(format_args!("cannot read {}", self.dir.display()))?;
         let cli = self.cli.as_ref().map(|cli| cli.name).unwrap_or_default();
         let stages = self.steps.iter().filter_map(|step| step.config.clone());
-        let outside = self.steps.iter().flat_map(|step| &step.outside).map(place_of_outside);
+        let outside = self.steps.iter().flat_map(Step::outside_folders).map(place_of_outside);
         let mut paths =
             Vec::from_iter(self.steps.iter().flat_map(|step| &step.var_files).map(|it| top.join(it)));
         for root in stages.chain(outside).chain([PathBuf::new()]).map(|root| top.join(root)) {

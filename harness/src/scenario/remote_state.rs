@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::declarations::{Module, has_configuration};
 use super::syntax::File;
-use super::{CliName, Format, Outside, Scenario};
+use super::{CliName, Format, Outside, OutsideFolder, Scenario};
 use crate::base::error::{Error, Result};
 
 const STATE: &str = "terraform.tfstate";
@@ -102,11 +102,11 @@ fn shortened(path: &Path) -> PathBuf {
 impl Scenario {
     /// Has the first step bring the folders whose local state the configuration reads, unless steps name their own.
     pub(super) fn imply_siblings(&mut self) -> Result<()> {
-        let has_own = self.steps.iter().any(|step| !step.outside.is_empty());
+        let has_own = self.steps.iter().any(|step| step.outside_folders().next().is_some());
         if self.format == Format::Two && !has_own && has_configuration(&self.dir) {
             let mut siblings = Vec::new();
             self.add_siblings(Path::new(""), &mut vec![self.dir.clone()], &mut siblings)?;
-            self.steps[0].outside = siblings;
+            self.steps[0].outside.splice(..0, siblings.into_iter().map(Outside::Folder));
         }
         Ok(())
     }
@@ -116,7 +116,7 @@ impl Scenario {
         &self,
         reader: &Path,
         seen: &mut Vec<PathBuf>,
-        siblings: &mut Vec<Outside>,
+        siblings: &mut Vec<OutsideFolder>,
     ) -> Result<()> {
         let cli = self.cli.as_ref().map(|cli| cli.name).unwrap_or_default();
         for folder in RemoteState::all_in(&self.dir.join(reader), cli)?.iter().filter_map(RemoteState::source)
@@ -133,7 +133,7 @@ impl Scenario {
                 self.add_siblings(&config, seen, siblings)?;
             }
             if has_state || has_configuration(&dir) {
-                siblings.push(Outside { config, has_state });
+                siblings.push(OutsideFolder { config, has_state });
             }
         }
         Ok(())
@@ -182,7 +182,10 @@ mod tests {
         let expected = [("../network", false), ("../cluster", false), ("../dns", true)];
         assert_eq!(
             Scenario::load(&dir.path().join("app")).unwrap().steps[0].outside,
-            expected.map(|(config, has_state)| Outside { config: config.into(), has_state })
+            expected.map(|(config, has_state)| Outside::Folder(OutsideFolder {
+                config: config.into(),
+                has_state
+            }))
         );
     }
 }

@@ -10,7 +10,7 @@ use super::config::local_module;
 use super::declarations::Module;
 use super::files::{copy_entry, copy_file, copy_folder, copy_into, create_folder};
 use super::{
-    CliName, FILE_NAME, Format, LOCK_FILE, Outside, Scenario, Step, code_in, files_above, hcl_value,
+    CliName, FILE_NAME, Format, LOCK_FILE, OutsideFolder, Scenario, Step, code_in, files_above, hcl_value,
     outputs_in, read_text,
 };
 use crate::base::error::{Context, Result};
@@ -26,7 +26,7 @@ pub(super) fn place(file: &Path) -> &Path {
     file.file_name().filter(|_| file.is_absolute()).map_or(file, Path::new)
 }
 
-pub(super) fn place_of_outside(outside: &Outside) -> PathBuf {
+pub(super) fn place_of_outside(outside: &OutsideFolder) -> PathBuf {
     if !outside.has_state && !outside.config.starts_with("..") {
         return outside.config.clone();
     }
@@ -78,7 +78,7 @@ impl Scenario {
             code: self.inputs(),
         };
         let (stored, applied): (Vec<_>, Vec<_>) =
-            self.steps.iter().flat_map(|step| &step.outside).partition(|outside| outside.has_state);
+            self.steps.iter().flat_map(Step::outside_folders).partition(|outside| outside.has_state);
         for outside in applied {
             modules.add_outside(&canonical(&self.dir.join(&outside.config))?, outside)?;
         }
@@ -111,7 +111,7 @@ struct Modules<'a> {
 }
 
 impl Modules<'_> {
-    fn add_outside(&mut self, dir: &Path, outside: &Outside) -> Result<()> {
+    fn add_outside(&mut self, dir: &Path, outside: &OutsideFolder) -> Result<()> {
         let place = tidy(&place_of_outside(outside));
         if self.copies[0].0.starts_with(dir) {
             // A folder above the scenario holds all its other folders too.

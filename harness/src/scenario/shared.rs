@@ -98,7 +98,7 @@ impl Scenario {
         let (mut all, mut in_force) = (Vec::new(), Path::new(""));
         for step in &self.steps {
             in_force = step.config.as_deref().unwrap_or(in_force);
-            let applied = step.outside.iter().filter(|it| !it.has_state).map(|it| it.config.as_path());
+            let applied = step.outside_folders().filter(|it| !it.has_state).map(|it| it.config.as_path());
             let dirs = [in_force].into_iter().chain(applied);
             all.push(dirs.map(|dir| Module::read(&self.dir.join(dir), cli)).collect::<Result<_>>()?);
         }

@@ -9,11 +9,12 @@ use super::Command::{Apply, Destroy, Import, Plan, Refresh, Show};
 use super::Format;
 use super::declarations::{Module, has_configuration};
 use super::names::{COMMANDS, nearest_file, suggestion};
-use super::table::{Field, Table};
-use super::{Budget, CliName, Command, Expect, Kind, Outside, Step, faults};
+use super::outside::outside;
+use super::table::{ADD_FORMAT_2, Field, Table};
+use super::{Budget, CliName, Command, Expect, Kind, Outside, Source, Step, faults};
 use crate::base::error::Result;
 
-const COMMON: [&str; 5] = ["command", "variables", "var_files", "env", "config"];
+const COMMON: [&str; 7] = ["command", "variables", "var_files", "env", "config", "versions", "parallelism"];
 /// The options that only some commands take.
 const OPTIONS: [(&str, &[Command]); 5] = [
     ("targets", &[Apply, Plan, Refresh, Destroy, Show]),
@@ -89,7 +90,7 @@ impl<'a> Folder<'a> {
         if self.dir.join(&path).is_file() { Ok(path) } else { Err(field.must_be("a file")) }
     }
 
-    fn other_configuration(&self, field: &Field) -> Result<PathBuf> {
+    pub fn other_configuration(&self, field: &Field) -> Result<PathBuf> {
         let path = self.path(field)?;
         if !has_configuration(&self.dir.join(&path)) {
             return Err(field.must_be("a folder that holds .tf files"));
@@ -111,17 +112,20 @@ pub(super) fn step(table: &Table, folder: &mut Folder, format: Format) -> Result
         return Err(label.must_be("one line with no control characters"));
     }
     table.allow(
-        &[COMMON, OPTIONS.map(|(name, _)| name)].concat(),
+        &[&COMMON[..], &OPTIONS.map(|(name, _)| name)].concat(),
         &["fault", "expect", "budget", "outside"],
     )?;
+    table.needs_format_2(format, &["outside", "versions", "parallelism"])?;
     let command = command(table)?;
     let config = table.optional("config", |field| folder.config(field))?;
-    let outside: Vec<_> =
-        table.blocks("outside").map(|it| outside(&it, folder, format)).collect::<Result<_>>()?;
+    let outside: Vec<_> = table.blocks("outside").map(|it| outside(&it, folder)).collect::<Result<_>>()?;
     let mut declared = folder.variables(table)?.clone();
     for other in &outside {
-        declared.extend(folder.variables_in(&folder.dir.join(&other.config))?);
+        if let Outside::Folder(other) = other {
+            declared.extend(folder.variables_in(&folder.dir.join(&other.config))?);
+        }
     }
+    let (expects, plans) = expectations(table, command, format)?;
     let assignment = |name: &Field, value: &Field| Ok((variable(name, &declared)?, value.value.clone()));
     Ok(Step {
         name,
@@ -138,21 +142,14 @@ pub(super) fn step(table: &Table, folder: &mut Folder, format: Format) -> Result
             _ => None,
         },
         id: table.optional("id", Field::scalar)?,
+        versions: table.or_default("versions", |field| field.entries(release))?,
+        parallelism: table.optional("parallelism", |field| field.at_least(1))?,
         outside,
         budget: table.block("budget")?.as_ref().map(budget).transpose()?.unwrap_or_default(),
         faults: table.blocks("fault").map(|block| faults::fault(&block, format)).collect::<Result<_>>()?,
-        expects: table.blocks("expect").map(|block| expect(&block)).collect::<Result<_>>()?,
+        expects,
+        plans,
     })
-}
-
-fn outside(table: &Table, folder: &Folder, format: Format) -> Result<Outside> {
-    if format == Format::One {
-        return Err(table.error("`outside` needs format 2").remedy("add `format = 2`"));
-    }
-    table.no_label()?;
-    table.allow(&["config"], &[])?;
-    let config = folder.other_configuration(&table.required("config", "\"base\"")?)?;
-    Ok(Outside { config, has_state: false })
 }
 
 fn command(table: &Table) -> Result<Command> {
@@ -180,7 +177,7 @@ fn variable(field: &Field, declared: &BTreeSet<String>) -> Result<String> {
     }))
 }
 
-fn address(field: &Field) -> Result<String> {
+pub(super) fn address(field: &Field) -> Result<String> {
     let address = field.text()?;
     // The CLI gets it as an argument, where a leading dash would make it an option.
     if !address.starts_with(|c: char| c.is_alphabetic() || c == '_')
@@ -216,12 +213,35 @@ fn budget(table: &Table) -> Result<Budget> {
     })
 }
 
-fn expect(table: &Table) -> Result<Expect> {
-    let kinds: Vec<_> =
-        Kind::NAMES.iter().map(|(name, kind)| (*name, Some(*kind))).chain([("error", None)]).collect();
-    let kind = table.label("panic")?.choice("kind of finding", &kinds)?;
-    table.allow(&["matches"], &[])?;
-    Ok(Expect { kind, matches: table.optional("matches", regex)? })
+fn release(name: &Field, version: &Field) -> Result<(String, String)> {
+    Source::parse(name.str()?).ok_or_else(|| name.must_be("a provider, like aws or \"hashicorp/aws\""))?;
+    Ok((name.text()?, version.version()?))
+}
+
+/// What a step expects to find, and the patterns for its plan.
+fn expectations(step: &Table, command: Command, format: Format) -> Result<(Vec<Expect>, Vec<String>)> {
+    let kinds = Kind::NAMES.iter().chain(&[("error", Kind::Error)]).map(|(name, kind)| (*name, Some(*kind)));
+    let labels = Vec::from_iter(kinds.chain([("plan", None)]));
+    let (mut expects, mut plans) = (Vec::new(), Vec::new());
+    for table in step.blocks("expect") {
+        let label = table.label("panic")?;
+        let kind = label.choice("kind of finding", &labels)?;
+        if format == Format::One && kind.is_none_or(Kind::needs_format_2) {
+            return Err(label.error(format!("`{}` needs format 2", label.str()?)).remedy(ADD_FORMAT_2));
+        }
+        table.allow(&["matches"], &[])?;
+        let matches = table.optional("matches", regex)?;
+        match kind {
+            Some(kind) => expects.push(Expect::of(kind, matches)),
+            None if matches!(command, Refresh | Import) => {
+                return Err(label
+                    .error(format!("`{command}` makes no plan"))
+                    .remedy("expect it in a `plan` step"));
+            }
+            None => plans.push(matches.unwrap_or_default()),
+        }
+    }
+    Ok((expects, plans))
 }
 
 fn regex(field: &Field) -> Result<String> {

@@ -8,11 +8,13 @@ use hcl_edit::expr::Expression;
 use hcl_edit::structure::{Block, BlockLabel, Body, Structure};
 use serde_json::Value;
 
+use super::Format;
 use super::constant::{constant, key};
 use super::names::suggestion;
 use super::syntax::{File, span};
 use crate::base::error::{Error, Result};
 
+pub(super) const ADD_FORMAT_2: &str = "add `format = 2`";
 const MAX_DURATION: Duration = Duration::from_hours(365 * 24);
 
 /// The contents of a file or of one block.
@@ -71,6 +73,21 @@ impl<'a> Table<'a> {
                 .remedy(remedy));
         }
         Ok(())
+    }
+
+    /// In format 1, refuses these attributes and blocks.
+    pub fn needs_format_2(&self, format: Format, names: &[&str]) -> Result<()> {
+        let mut words = self.body.iter().map(|structure| match structure {
+            Structure::Attribute(attribute) => &attribute.key,
+            Structure::Block(block) => &block.ident,
+        });
+        match words.find(|word| format == Format::One && names.contains(&word.as_str())) {
+            Some(word) => Err(self
+                .file
+                .error(span(word), format!("`{}` needs format 2", word.as_str()))
+                .remedy(ADD_FORMAT_2)),
+            None => Ok(()),
+        }
     }
 
     /// The attributes' names, in the file's order.

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::constant::constant;
 use super::syntax::File;
-use super::{Budget, Change, Fault, Format, Scenario, Step, Stub, Target};
+use super::{Budget, Change, Edit, Fault, Format, ObjectChange, Outside, Scenario, Step, Stub, Target};
 
 /// A list or object longer than this takes a line for each element.
 const WIDTH: usize = 72;
@@ -205,12 +205,12 @@ fn step(step: &Step) -> String {
         "replace": step.replace,
         "refresh": step.skip_refresh.then_some(false),
         "var_files": step.var_files.iter().map(|file| path(file)).collect::<Vec<_>>(),
+        "versions": step.versions,
+        "parallelism": step.parallelism,
         "variables": step.variables,
         "env": step.env,
     }));
-    for outside in &step.outside {
-        body.add("outside", None, &json!({ "config": path(&super::save::place_of_outside(outside)) }));
-    }
+    body.blocks.extend(step.outside.iter().map(Outside::to_hcl));
     let budget = &step.budget;
     if *budget != Budget::default() {
         let limits = json!({
@@ -228,6 +228,9 @@ fn step(step: &Step) -> String {
         let kind = expect.kind.map_or_else(|| "error".into(), |kind| kind.to_string());
         body.add("expect", Some(&kind), &json!({ "matches": expect.matches }));
     }
+    for pattern in &step.plans {
+        body.add("expect", Some("plan"), &json!({ "matches": Some(pattern).filter(|it| !it.is_empty()) }));
+    }
     body.block("step", Some(&step.name))
 }
 
@@ -240,8 +243,40 @@ fn change_name(change: &Change) -> &'static str {
     }
 }
 
+/// Edits of one kind share an attribute, at the place of the first of them.
+fn add_edits(attributes: &mut Value, edits: &[Edit]) {
+    for edit in edits {
+        let slot = &mut attributes[change_name(&edit.change)];
+        match (&edit.change, &mut *slot) {
+            (Change::Set(value), _) => slot[&edit.path] = value.clone(),
+            (_, Value::Null) => *slot = json!(edit.path),
+            (_, Value::Array(paths)) => paths.push(json!(edit.path)),
+            (_, first) => *first = json!([first, edit.path]),
+        }
+    }
+}
+
+impl Outside {
+    /// An `outside` block.
+    pub fn to_hcl(&self) -> String {
+        let attributes = match self {
+            Self::Object { resource, change: ObjectChange::Delete } => {
+                json!({"resource": resource, "delete": true})
+            }
+            Self::Object { resource, change: ObjectChange::Edit(edits) } => {
+                let mut attributes = json!({"resource": resource});
+                add_edits(&mut attributes, edits);
+                attributes
+            }
+            Self::Manifest(manifest) => json!({"manifest": manifest}),
+            Self::Folder(folder) => json!({"config": path(&super::save::place_of_outside(folder))}),
+        };
+        Body::new(&attributes).block("outside", None)
+    }
+}
+
 impl Fault {
-    /// A `fault` block. Edits of one kind share an attribute, at the place of the first of them.
+    /// A `fault` block.
     pub fn to_hcl(&self) -> String {
         let effect = &self.effect;
         let mut attributes = json!({
@@ -255,15 +290,10 @@ impl Fault {
             "hang": effect.hang.then_some(true),
             "reset": effect.reset.then_some(true),
         });
-        for edit in &effect.edits {
-            let slot = &mut attributes[change_name(&edit.change)];
-            match (&edit.change, &mut *slot) {
-                (Change::Set(value), _) => slot[&edit.path] = value.clone(),
-                (_, Value::Null) => *slot = json!(edit.path),
-                (_, Value::Array(paths)) => paths.push(json!(edit.path)),
-                (_, first) => *first = json!([first, edit.path]),
-            }
+        if let Some(lapse) = effect.lapse {
+            attributes[lapse.name()] = true.into();
         }
+        add_edits(&mut attributes, &effect.edits);
         Body::new(&attributes).block("fault", None)
     }
 }
@@ -277,6 +307,15 @@ fn brief(value: &Value) -> String {
     }
 }
 
+impl fmt::Display for Edit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.change {
+            Change::Set(value) => write!(f, "set {} = {}", self.path, brief(value)),
+            change => write!(f, "{} {}", change_name(change), self.path),
+        }
+    }
+}
+
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let effect = &self.effect;
@@ -284,10 +323,7 @@ impl fmt::Display for Fault {
         effects.extend(duration(effect.delay).map(|delay| format!("delay {delay}")));
         effects.extend(effect.status.map(|status| format!("status {status}")));
         effects.extend(effect.body.as_deref().map(|body| format!("body {}", brief(&body.into()))));
-        effects.extend(effect.edits.iter().map(|edit| match &edit.change {
-            Change::Set(value) => format!("set {} = {}", edit.path, brief(value)),
-            change => format!("{} {}", change_name(change), edit.path),
-        }));
+        effects.extend(effect.edits.iter().map(Edit::to_string));
         effects.extend(effect.truncate.map(|bytes| format!("truncate {bytes}")));
         if effect.hang {
             effects.push("hang".into());
@@ -295,6 +331,7 @@ impl fmt::Display for Fault {
         if effect.reset {
             effects.push("reset".into());
         }
+        effects.extend(effect.lapse.map(|lapse| lapse.name().replace('_', " ")));
         write!(f, "{}: {}", self.target, effects.join(", "))?;
 
         let after = (self.after > 0).then(|| format!("after {}", self.after));

@@ -83,6 +83,11 @@ impl Store {
         self.cache.root()
     }
 
+    /// The folder in which runs keep what a provider has said of its schemas.
+    pub(crate) fn schemas_of(&self, provider: &crate::trace::Binary) -> std::path::PathBuf {
+        self.cache_dir().join("schemas").join(&provider.sha256)
+    }
+
     /// Every binary in the cache, by name and version.
     pub(crate) fn list(&self) -> Result<Vec<Cached>> {
         self.cache.list()

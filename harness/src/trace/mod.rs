@@ -1,6 +1,7 @@
 //! What a run did, as plain data. Times are virtual, and count from the start of the sandbox.
 
 mod call;
+mod drift;
 pub(crate) mod har;
 pub(crate) mod method;
 mod state;
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 pub(crate) use call::*;
+pub(crate) use drift::*;
 pub(crate) use state::*;
 pub(crate) use traffic::*;
 
@@ -41,6 +43,12 @@ pub(crate) struct StepTrace {
     pub stop: Option<Stop>,
     pub calls: Vec<Call>,
     pub deaths: Vec<Death>,
+    /// What the race detector has written, a report each.
+    pub races: Vec<String>,
+    /// What was changed outside, before the command.
+    pub drifts: Vec<Drift>,
+    /// The providers that it ran on.
+    pub providers: Vec<Binary>,
     pub traffic: Traffic,
     /// The managed resources in state afterwards, in every workspace.
     pub state: Vec<Instance>,

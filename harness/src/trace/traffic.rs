@@ -42,6 +42,8 @@ pub(crate) struct Exchange {
     /// The step's faults that fired on it, by position.
     pub faults: Vec<usize>,
     pub alteration: Option<Alteration>,
+    #[serde(default)]
+    pub lapse: Option<Lapse>,
     /// The JSONPaths of the described fields that a derived reply does not have, if a crash has followed it.
     pub lacks: Vec<String>,
     pub start: Duration,
@@ -92,6 +94,31 @@ pub(crate) enum Server {
     /// Nothing in provoke serves it.
     #[default]
     Nobody,
+}
+
+/// How a reply fails to tell what the service has done or holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Lapse {
+    /// The request takes effect, and its reply is lost.
+    CarriedOut,
+    /// The reply is a success, and the request has no effect.
+    Ignored,
+    /// A read answers as it would have before the object's last write.
+    Stale,
+}
+
+impl Lapse {
+    pub const ALL: [Self; 3] = [Self::CarriedOut, Self::Ignored, Self::Stale];
+
+    /// Whether it can happen to a read, or to a write.
+    pub fn is_for(self, is_read: bool) -> bool {
+        self == Self::CarriedOut || is_read == (self == Self::Stale)
+    }
+
+    /// Its attribute in a `fault` block.
+    pub fn name(self) -> &'static str {
+        ["carried_out", "ignore", "stale"][self as usize]
+    }
 }
 
 /// Somewhere that no request should go.

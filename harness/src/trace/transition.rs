@@ -23,6 +23,16 @@ pub(crate) struct Transition {
     pub departures: Vec<AttributeChange>,
     /// If the call got no answer, what is empty, null or unknown in its configuration, such as `ids = [null]`.
     pub oddities: Vec<String>,
+    pub secrets: Vec<Secret>,
+}
+
+/// A value that the schema marks sensitive, and that the configuration does not also hold in the open.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Secret {
+    pub path: String,
+    pub text: String,
+    /// The attributes of its resource that hold it, and are not marked.
+    pub shown_in: Vec<String>,
 }
 
 impl Transition {

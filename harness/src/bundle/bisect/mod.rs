@@ -10,7 +10,7 @@ use crate::oracle::bug::Bug;
 use crate::oracle::outcome::Outcome;
 use crate::run::Prepared;
 use crate::run::drive::drive;
-use crate::scenario::{Choice, CliName, Constraints, Options, Override};
+use crate::scenario::{Choice, CliName, Constraints, Options, Override, Step};
 use crate::store::{Store, Tool};
 use crate::trace::Binary;
 pub(crate) use edge::Verdict;
@@ -98,14 +98,31 @@ pub(crate) fn bisect(
     let tool = provider.map_or(cli, |provider| Tool::Provider(provider.source.clone()));
     let mut versions = store.versions(&tool, Some(&job.cli))?;
     versions.retain(|it| *it == subject.version || !it.contains('-'));
+    let mut scenario = bad.scenario.clone();
+    scenario.steps.truncate(scenario.steps.iter().take_while(|step| step.name != bug.step).count() + 1);
+    if let Some(provider) = provider {
+        let pinned = |step: &Step| {
+            step.versions.iter().find(|(name, _)| provider.source.is_called(name)).map(|it| it.1.clone())
+        };
+        if scenario.steps.last().and_then(pinned).is_some() {
+            return Err(Error::input(format!(
+                "step {:?} has the finding, and names its own release of {}",
+                bug.step, subject.name
+            ))
+            .remedy("take `versions` out of that step, and name the release with --provider"));
+        }
+        // Anything older than the release that an earlier step runs on would be a downgrade.
+        let parse = |version: &str| semver::Version::parse(version).ok();
+        let earlier = scenario.steps.iter().filter_map(pinned).filter_map(|it| parse(&it));
+        let oldest = earlier.filter(|it| Some(it) <= parse(&subject.version).as_ref()).max();
+        versions.retain(|it| parse(it) >= oldest);
+    }
     let all = versions.len();
     versions.retain(|it| *it == subject.version || within.allows(it));
     let start = versions.iter().position(|it| *it == subject.version).ok_or_else(|| {
         Error::input(format!("this build of {} is no release, so there is none to start from", subject.name))
             .remedy("name a release that has the bug, or search commits with `git bisect run provoke bisect --git`")
     })?;
-    let mut scenario = bad.scenario.clone();
-    scenario.steps.truncate(scenario.steps.iter().take_while(|step| step.name != bug.step).count() + 1);
 
     let mut runs = Vec::new();
     let mut search = |line: Vec<&String>, is_newer: bool| {

@@ -9,7 +9,8 @@ use serde_json::Value;
 use super::documents::{document, is_argument, is_attribute, is_field, json, prose, quoted_parts, recording};
 use crate::base::error::{Context, Result};
 use crate::scenario::{
-    Change, Code, FILE_NAME, LOCK_FILE, Role, Scenario, Step, Target, decode, files_under,
+    Change, Code, FILE_NAME, LOCK_FILE, ObjectChange, Outside, Role, Scenario, Step, Target, decode,
+    files_under,
 };
 
 /// Says what a literal is to be.
@@ -81,8 +82,24 @@ impl Contents {
     }
 
     fn step(&self, step: &mut Step, rewrite: &mut Rewrite) {
-        let outside = step.outside.iter_mut().map(|outside| &mut outside.config);
-        for file in step.var_files.iter_mut().chain(&mut step.config).chain(outside) {
+        for outside in &mut step.outside {
+            match outside {
+                Outside::Folder(folder) => folder.config = path_of(&folder.config, rewrite),
+                Outside::Manifest(manifest) => *manifest = self.manifest(manifest, rewrite),
+                Outside::Object { resource, change } => {
+                    *resource = quoted_parts(resource, Origin::User, rewrite);
+                    if let ObjectChange::Edit(all) = change {
+                        for edit in all {
+                            edit.path = rewrite(&edit.path, Origin::User);
+                            if let Change::Set(value) = &mut edit.change {
+                                *value = json(value, &|key| self.names.contains(key), rewrite);
+                            }
+                        }
+                    }
+                }
+            }
+        }
+        for file in step.var_files.iter_mut().chain(&mut step.config) {
             *file = path_of(file, rewrite);
         }
         for value in step.variables.values_mut() {
@@ -111,6 +128,12 @@ impl Contents {
                 }
             }
         }
+    }
+
+    fn manifest(&self, manifest: &Value, rewrite: &mut Rewrite) -> Value {
+        let usual =
+            ["apiVersion", "kind", "metadata", "name", "namespace", "labels", "annotations", "spec", "data"];
+        json(manifest, &|key| usual.contains(&key) || self.names.contains(key), rewrite)
     }
 
     fn file(&self, file: &Path, bytes: &[u8], rewrite: &mut Rewrite) -> Result<Vec<u8>> {

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::parts::{Address, Files, Parts};
 use crate::base::error::{Context, Result};
-use crate::scenario::{FILE_NAME, Scenario, files_under, is_configuration, is_variable_file, read_text};
+use crate::scenario::{
+    FILE_NAME, Outside, Scenario, files_under, is_configuration, is_variable_file, read_text,
+};
 
 /// Positions are those in the original.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,6 +16,7 @@ pub(super) enum Cut {
     Step(usize),
     Fault(usize, usize),
     Edit(usize, usize, usize),
+    Outside(usize, usize),
     Variable(usize, String),
     Env(usize, String),
     Stub(usize),
@@ -29,7 +32,7 @@ impl Cut {
         match self {
             Self::Step(_) => 0,
             Self::File(_) | Self::State => 1,
-            Self::Fault(..) => 2,
+            Self::Fault(..) | Self::Outside(..) => 2,
             Self::Part(address) if address.len() == 1 => 3,
             Self::Edit(..) | Self::Variable(..) | Self::Env(..) | Self::Stub(_) => 4,
             Self::Part(address) => 3 + address.len(),
@@ -42,6 +45,7 @@ impl Cut {
             Self::Step(_) => "step",
             Self::Fault(..) | Self::Edit(..) => "fault",
             Self::Variable(..) | Self::Env(..) => "variable",
+            Self::Outside(..) => "outside change",
             Self::State => "state",
             Self::Stub(_) => "stub",
             Self::File(_) => "file",
@@ -56,7 +60,11 @@ impl Cut {
         match (self, other) {
             (
                 Self::Step(own),
-                Self::Fault(step, _) | Self::Edit(step, ..) | Self::Variable(step, _) | Self::Env(step, _),
+                Self::Fault(step, _)
+                | Self::Outside(step, _)
+                | Self::Edit(step, ..)
+                | Self::Variable(step, _)
+                | Self::Env(step, _),
             ) => own == step,
             (Self::Fault(step, fault), Self::Edit(of_step, of_fault, _)) => {
                 (step, fault) == (of_step, of_fault)
@@ -91,6 +99,8 @@ impl Original {
             // Without its kubeconfig, a provider dials localhost for another reason.
             let settings = step.env.keys().filter(|name| !name.starts_with("KUBE"));
             cuts.extend(settings.map(|name| Cut::Env(index, name.clone())));
+            let changes = step.outside.iter().enumerate().filter(|(_, it)| !matches!(it, Outside::Folder(_)));
+            cuts.extend(changes.map(|(number, _)| Cut::Outside(index, number)));
             for (number, fault) in step.faults.iter().enumerate() {
                 cuts.push(Cut::Fault(index, number));
                 cuts.extend((0..fault.effect.edits.len()).map(|edit| Cut::Edit(index, number, edit)));
@@ -188,6 +198,7 @@ impl Original {
                 keep(&mut fault.effect.edits, cuts, |edit| Cut::Edit(index, number, edit));
             }
             keep(&mut step.faults, cuts, |number| Cut::Fault(index, number));
+            keep(&mut step.outside, cuts, |number| Cut::Outside(index, number));
             step.variables.retain(|name, _| !cuts.contains(&Cut::Variable(index, name.clone())));
             step.env.retain(|name, _| !cuts.contains(&Cut::Env(index, name.clone())));
         }

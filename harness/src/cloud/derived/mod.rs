@@ -7,6 +7,7 @@ mod by_name;
 mod by_path;
 pub(crate) mod correction;
 mod invent;
+mod outside;
 pub(crate) mod paging;
 mod status;
 #[cfg(test)]
@@ -167,6 +168,14 @@ pub(crate) struct DerivedCloud {
 impl DerivedCloud {
     pub fn serve(&mut self, called: &Called, request: &Request, presumes: bool) -> Reply {
         self.answer(called, called.call(request, presumes))
+    }
+
+    /// Answers a write, and keeps nothing of it but the record of its progress.
+    pub fn ignore(&mut self, called: &Called, request: &Request, presumes: bool) -> Reply {
+        let before = self.records.clone();
+        let reply = self.serve(called, request, presumes);
+        self.records.undo_since(&before);
+        reply
     }
 
     /// Serves a read for data sources, and says whether it has made an object up for them.

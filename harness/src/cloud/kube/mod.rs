@@ -3,9 +3,11 @@
 mod api;
 mod controllers;
 mod etcd;
+mod lapses;
 mod launch;
 mod ledger;
 mod objects;
+mod outside;
 mod server;
 mod target;
 mod wire;
@@ -23,9 +25,11 @@ use crate::cloud::ClusterEndpoint;
 use crate::cloud::sidecar::{client, process};
 use crate::trace::Object;
 use etcd::Etcd;
+pub(crate) use lapses::as_dry_run;
 pub(crate) use objects::tracks;
 #[cfg(test)]
 pub(crate) use objects::unversioned_types;
+pub(crate) use outside::ObjectAddress;
 use process::OnSpawn;
 use server::{Point, Server};
 pub(crate) use target::operation;
@@ -67,12 +71,14 @@ pub(crate) struct Kube {
     on_spawn: OnSpawn,
     slots: Mutex<BTreeMap<String, Arc<Slot>>>,
     etcd: OnceCell<Arc<Etcd>>,
+    /// Kept only for stale reads. The last write comes last.
+    past: Mutex<Option<Vec<lapses::Earlier>>>,
 }
 
 impl Kube {
     /// Starts nothing. `on_spawn` is told the process id of each server.
     pub fn new(servers: Servers, on_spawn: Box<dyn Fn(u32) + Send + Sync>) -> Self {
-        Self { servers, on_spawn, slots: Mutex::default(), etcd: OnceCell::new() }
+        Self { servers, on_spawn, slots: Mutex::default(), etcd: OnceCell::new(), past: Mutex::default() }
     }
 
     /// Answers as the cluster's API does. When a write returns, the controllers have done their part.
@@ -86,7 +92,7 @@ impl Kube {
         tokio::select! {
             biased;
             error = self.etcd.get().expect("a server runs on it").stopped() => Err(error),
-            served = server.serve(cluster, request) => served,
+            served = self.remembering(cluster, request, server.serve(cluster, request)) => served,
         }
     }
 
@@ -148,6 +154,10 @@ impl Kube {
 
     fn slots(&self) -> MutexGuard<'_, BTreeMap<String, Arc<Slot>>> {
         self.slots.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn past(&self) -> MutexGuard<'_, Option<Vec<lapses::Earlier>>> {
+        self.past.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn each_slot(&self) -> BTreeMap<String, Arc<Slot>> {

@@ -87,6 +87,18 @@ pub(super) fn list(host: &str, ledger: &Ledger) -> Vec<Object> {
     objects
 }
 
+/// All the revisions of a release have one key.
+pub(super) fn key(host: &str, entry: &Entry) -> String {
+    match &entry.release {
+        Some(name) => release_key(host, entry.id.namespace.as_deref().unwrap_or_default(), name),
+        None => format!("{host}/{}", entry.id.key()),
+    }
+}
+
+pub(super) fn release_key(host: &str, namespace: &str, name: &str) -> String {
+    format!("{host}/releases/{namespace}/{name}")
+}
+
 fn identity(under: &str, entry: &Entry, name: &str) -> BTreeMap<String, serde_json::Value> {
     let namespace = entry.id.namespace.as_deref().map(|namespace| ("namespace", namespace));
     let fields = [("name", name)].into_iter().chain(namespace);
@@ -98,7 +110,7 @@ fn typed(host: &str, entry: &Entry) -> impl Iterator<Item = Object> {
     let metadata = if IN_FRAMEWORK.contains(&&*resource) { "/metadata" } else { "/metadata/0" };
     let names = TYPED.iter().filter(move |(known, _)| *known == resource);
     names.flat_map(|(_, name)| resource_types(name)).map(move |resource_type| Object {
-        key: format!("{host}/{}", entry.id.key()),
+        key: key(host, entry),
         identity: identity(metadata, entry, &entry.id.name),
         resource_type,
         import_id: entry.id.full_name(),
@@ -113,7 +125,7 @@ fn manifest(host: &str, entry: &Entry) -> Object {
     let namespace =
         id.namespace.as_ref().map(|namespace| format!("namespace={namespace},")).unwrap_or_default();
     Object {
-        key: format!("{host}/{}", id.key()),
+        key: key(host, entry),
         resource_type: MANIFEST.into(),
         identity,
         import_id: format!("apiVersion={},kind={kind},{namespace}name={}", id.api_version, id.name),
@@ -122,7 +134,7 @@ fn manifest(host: &str, entry: &Entry) -> Object {
 
 fn release(host: &str, entry: &Entry, name: &str) -> Object {
     let import_id = format!("{}/{name}", entry.id.namespace.as_deref().unwrap_or_default());
-    let key = format!("{host}/releases/{import_id}");
+    let key = key(host, entry);
     Object { key, resource_type: RELEASE.into(), identity: identity("", entry, name), import_id }
 }
 

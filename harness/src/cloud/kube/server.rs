@@ -71,6 +71,10 @@ impl Server {
         objects::list(&self.host, &self.state.lock().await.ledger)
     }
 
+    pub async fn ledger(&self) -> Ledger {
+        self.state.lock().await.ledger.clone()
+    }
+
     pub async fn save(&self) -> Result<Arc<Point>> {
         let state = &mut *self.state.lock().await;
         if let Some(point) = &state.at {

@@ -28,6 +28,7 @@ pub(crate) fn of(
     main.extend(variable_flags);
     main.extend(step.targets.iter().map(|target| format!("-target={target}")));
     main.extend(step.replace.iter().map(|address| format!("-replace={address}")));
+    main.extend(step.parallelism.map(|count| format!("-parallelism={count}")));
     if step.skip_refresh {
         main.push("-refresh=false".into());
     }

@@ -9,7 +9,7 @@ use crate::base::profile;
 use crate::cloud::pki;
 use crate::gateway::{POD_ADDRESS, clients};
 use crate::sandbox::Inside;
-use crate::scenario::Scenario;
+use crate::scenario::{Format, Scenario};
 use crate::trace::Isolation;
 
 const FIXED: [(&str, &str); 6] = [
@@ -77,6 +77,9 @@ pub(super) fn build(
         for name in clients::PROXY_VARIABLES {
             set(name, format!("http://{gateway}"));
         }
+    }
+    if scenario.format == Format::Two {
+        set("GORACE", super::races::settings(root)?);
     }
     if scenario.cluster.is_some() {
         write(&root.join("home/.kube/config"), clients::kubeconfig())?;

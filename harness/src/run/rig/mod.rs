@@ -5,6 +5,7 @@ pub(crate) mod arguments;
 mod environment;
 mod outside;
 mod plan;
+pub(crate) mod races;
 mod state;
 mod step;
 mod workspace;
@@ -133,6 +134,6 @@ impl Rig {
             },
             schema_cache: SchemaCache(self.root.join(provider.memory())),
         };
-        self.job.providers.iter().map(plugin).collect()
+        self.job.providers_in(step).map(plugin).collect()
     }
 }

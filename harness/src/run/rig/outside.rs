@@ -1,4 +1,4 @@
-//! Applies the `outside` folders of a step, and leads `terraform_remote_state` to their states.
+//! Carries out the `outside` blocks of a step, and leads `terraform_remote_state` to the states of their folders.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -7,39 +7,70 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::environment::write;
+use super::state::instances;
 use super::workspace::Workspace;
 use super::{DEFAULT_WORKSPACE, Rig};
 use crate::base::error::{Context, Error, Result};
+use crate::base::json::text;
 use crate::oracle::output;
 use crate::run::Job;
 use crate::run::job::OutsideJob;
-use crate::scenario::{CliName, RemoteState, Step};
+use crate::scenario::{CliName, Outside, RemoteState, Step, suggestion};
+use crate::trace::Drift;
 
 /// Override files apply in the order of their names.
 const OVERRIDE: &str = "zzz_provoke_states_override.tf.json";
 const UNWRITABLE: &str = "cannot write the sandbox's files";
 
 impl Rig {
-    pub(super) async fn apply_outside(&mut self, step: &Step) -> Result<()> {
-        for folder in step.outside.iter().map(|outside| &outside.config) {
-            let number = self.job.outside.keys().position(|other| other == folder).unwrap_or_default();
-            let base = self.root.join("outside").join(number.to_string());
-            let state = match self.job.outside[folder].clone() {
-                OutsideJob::Apply { mut job, takes } => {
-                    let own = &mut job.scenario.steps[0];
-                    own.env.extend(step.env.clone());
-                    own.variables = step.variables.clone();
-                    own.variables.retain(|name, _| takes.contains(name));
-                    self.apply_beside(*job, &base, folder).await?
+    /// `state` is the text of the step's state.
+    pub(super) async fn apply_outside(&mut self, step: &Step, state: &str) -> Result<Vec<Drift>> {
+        let (mut drifts, state) = (Vec::new(), if step.has_drift() { instances(state) } else { Vec::new() });
+        let cannot = |what: &str| format!("step {:?} cannot change {what} outside", step.name);
+        for outside in &step.outside {
+            match outside {
+                Outside::Folder(folder) => self.apply_folder(&folder.config, step).await?,
+                Outside::Object { resource, change } => {
+                    let instance = state.iter().find(|it| it.address == *resource).ok_or_else(|| {
+                        Error::input(format!("{}: it is not in state", cannot(resource))).remedy(match state
+                            .len()
+                        {
+                            0 => "apply it in an earlier step".into(),
+                            _ => suggestion(resource, state.iter().map(|it| it.address.as_str())),
+                        })
+                    })?;
+                    let changed = self.gateway.change_outside(instance, change).await;
+                    drifts.push(changed.map_err(|error| error.within(&cannot(resource)))?);
                 }
-                OutsideJob::State(text) => {
-                    write(&base.join("outputs.tfstate"), text).or_machine(UNWRITABLE)?;
-                    base.join("outputs.tfstate")
+                Outside::Manifest(manifest) => {
+                    let name = format!("{} {}", text(&manifest["kind"]), manifest["metadata"]["name"]);
+                    let applied = self.gateway.apply_outside(manifest, &state).await;
+                    drifts.push(applied.map_err(|error| error.within(&cannot(&name)))?);
                 }
-            };
-            self.outside_states.push((folder.clone(), state));
+            }
         }
-        self.lead_to_outside_states()
+        self.lead_to_outside_states()?;
+        Ok(drifts)
+    }
+
+    async fn apply_folder(&mut self, folder: &Path, step: &Step) -> Result<()> {
+        let number = self.job.outside.keys().position(|other| other == folder).unwrap_or_default();
+        let base = self.root.join("outside").join(number.to_string());
+        let state = match self.job.outside[folder].clone() {
+            OutsideJob::Apply { mut job, takes } => {
+                let own = &mut job.scenario.steps[0];
+                own.env.extend(step.env.clone());
+                own.variables = step.variables.clone();
+                own.variables.retain(|name, _| takes.contains(name));
+                self.apply_beside(*job, &base, folder).await?
+            }
+            OutsideJob::State(text) => {
+                write(&base.join("outputs.tfstate"), text).or_machine(UNWRITABLE)?;
+                base.join("outputs.tfstate")
+            }
+        };
+        self.outside_states.push((folder.into(), state));
+        Ok(())
     }
 
     /// Gives the state file.

@@ -57,13 +57,14 @@ impl Rig {
     pub async fn step(&mut self, index: usize, observer: Option<Arc<dyn Observer>>) -> Result<StepTrace> {
         let step = self.job.scenario.steps[index].clone();
         self.enter_stage(&step).await?;
-        self.apply_outside(&step).await?;
         self.workspace.provide_accounts(&self.job.scenario, &step)?;
-        let variables = self.variables(&serde_json::json!(step.variables));
-        fs::write(self.root.join(VARIABLES), variables.to_string()).or_machine("cannot write variables")?;
+        self.write_variables(&step)?;
         let named = step.env.get("TF_WORKSPACE").filter(|name| !name.is_empty());
         self.selected = named.map_or(DEFAULT_WORKSPACE, String::as_str).into();
         let state = self.state_text(&self.selected, &step).await;
+        let drifts = self.apply_outside(&step, &state).await?;
+        // An outside folder has had the file for its own variables.
+        self.write_variables(&step)?;
         let mut env = self.logging_env(&step);
         let mut state_before = String::new();
         if self.job.debug_log {
@@ -128,6 +129,9 @@ impl Rig {
             stop,
             calls,
             deaths,
+            races: self.take_races(),
+            drifts,
+            providers: self.job.providers_in(&step).map(|it| it.binary.clone()).collect(),
             traffic,
             start,
             virtual_time,
@@ -139,6 +143,11 @@ impl Rig {
         };
         thinness::assess(&mut trace, &catalogue);
         Ok(trace)
+    }
+
+    fn write_variables(&self, step: &Step) -> Result<()> {
+        let variables = self.variables(&serde_json::json!(step.variables));
+        fs::write(self.root.join(VARIABLES), variables.to_string()).or_machine("cannot write variables")
     }
 
     fn variables(&self, written: &Value) -> Value {

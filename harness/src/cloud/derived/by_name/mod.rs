@@ -8,6 +8,7 @@ mod filters;
 mod held;
 mod identity;
 mod kind;
+pub(super) mod outside;
 mod plan;
 mod presumed;
 mod read;

@@ -9,6 +9,8 @@ mod objects;
 mod shaping;
 mod spot;
 
+pub(super) use objects::{bury, find};
+
 use serde_json::{Value, json};
 
 use super::Call;

@@ -1,5 +1,7 @@
 //! Creates, reads, lists, updates and deletes.
 
+use std::cmp::Reverse;
+
 use serde_json::{Value, json};
 
 use super::shaping::{self, Fullness};
@@ -13,6 +15,7 @@ use crate::cloud::derived::{Call, NEVER_PRESUMED, paging};
 use crate::cloud::model::{Shape, Type};
 use crate::cloud::records::{Id, Records, merge, with_defaults};
 use crate::cloud::words::{stem, words};
+use crate::trace::Instance;
 
 /// The field that marks an object that nobody has made.
 pub(super) const PRESUMED: &str = "$presumed";
@@ -320,14 +323,39 @@ pub(super) fn update(call: Call, records: &mut Records, spot: &Spot, body: &Valu
 
 pub(super) fn delete(call: Call, records: &mut Records, spot: &Spot) -> Result<Value, Reply> {
     let object = existing(call, records, spot)?;
-    records.remove(&spot.key);
-    if spot.variable().is_some() || spot.operation(call, "POST").is_some() {
-        let aliases = ["id", "name", "email"]
-            .map(|field| format!("{}/{}", spot.parent().key, last_of(&plain(&object[field]))));
-        for key in aliases.iter().chain([&spot.key]) {
-            records.insert(&grave(key), json!({}));
-        }
+    match spot.variable().is_some() || spot.operation(call, "POST").is_some() {
+        true => bury(records, &spot.key),
+        false => records.remove(&spot.key),
     }
     let is_empty = call.reply_type().is_none_or(|it| it.fields().is_empty());
     Ok(if is_empty { json!({}) } else { shaping::reply(call, records, spot, &object) })
+}
+
+/// Removes an object, and keeps it from being presumed again under any of its names.
+pub(in crate::cloud::derived) fn bury(records: &mut Records, key: &str) {
+    let (object, parent) =
+        (records.get(key).cloned().unwrap_or_default(), key.rsplit_once('/').unwrap_or_default().0);
+    records.remove(key);
+    let aliases =
+        ["id", "name", "email"].map(|field| format!("{parent}/{}", last_of(&plain(&object[field]))));
+    for key in aliases.iter().map(String::as_str).chain([key]) {
+        records.insert(&grave(key), json!({}));
+    }
+}
+
+/// The key of the object that a resource stands for: one with its name, in a collection that its type is named after.
+pub(in crate::cloud::derived) fn find(records: &Records, instance: &Instance) -> Option<String> {
+    let (id, type_words) = (text(&instance.attributes["id"]), words(&instance.resource_type));
+    let parts = Vec::from_iter(id.split(['/', ':', ',']));
+    let names = [parts[parts.len() - 1], last_of(text(&instance.attributes["name"]))];
+    let rank = |(key, object): (&str, &Value)| {
+        let (parent, name) = key.rsplit_once('/')?;
+        let is_whole = id.contains('/') && key.ends_with(&format!("/{id}"));
+        let is_of_kind = words(last_of(parent)).last().is_some_and(|noun| type_words.contains(noun));
+        let shared = key.split('/').filter(|segment| parts.contains(segment)).count();
+        let is_named = names.contains(&name) || (!id.is_empty() && plain(&object["id"]) == id);
+        (is_whole || (is_of_kind && is_named))
+            .then(|| ((is_whole, object[PRESUMED].is_null(), shared, Reverse(key.len())), key.to_string()))
+    };
+    records.all().filter(|(key, _)| !key.starts_with(&grave(""))).filter_map(rank).max().map(|(_, key)| key)
 }

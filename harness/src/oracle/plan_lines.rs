@@ -47,7 +47,7 @@ fn done(output: &str) -> Vec<String> {
 }
 
 /// Empty if the step has made no plan.
-pub(super) fn lines(step: &Step, trace: &StepTrace) -> Vec<String> {
+pub(crate) fn lines(step: &Step, trace: &StepTrace) -> Vec<String> {
     let lines = match trace.plan.is_empty() {
         true => done(&trace.output),
         false => trace.plan.iter().filter_map(line).collect(),
@@ -57,10 +57,19 @@ pub(super) fn lines(step: &Step, trace: &StepTrace) -> Vec<String> {
 }
 
 /// Such as `2 to create, 1 to replace`.
-pub(super) fn counts(lines: &[String]) -> Option<String> {
+pub(crate) fn counts(lines: &[String]) -> Option<String> {
     let counted = VERBS.map(|verb| (lines.iter().filter(|line| line.starts_with(verb)).count(), verb));
     let parts = Vec::from_iter(
         counted.iter().filter(|(count, _)| *count > 0).map(|(n, verb)| format!("{n} to {verb}")),
     );
     if parts.is_empty() { lines.first().cloned() } else { Some(parts.join(", ")) }
+}
+
+/// Whether the step's plan has a change for the resource at an address.
+pub(super) fn names(step: &Step, trace: &StepTrace, address: &str) -> bool {
+    let is_about = |line: &String| {
+        let rest = line.split_once(' ').and_then(|(_, rest)| rest.strip_prefix(address));
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))
+    };
+    trace.plan.iter().any(|change| change.address == address) || lines(step, trace).iter().any(is_about)
 }

@@ -1,4 +1,5 @@
-//! `perpetual-diff`: a plan straight after a good apply is not empty, with the same inputs and no fault.
+//! A plan after a good apply is not empty, with the same inputs and no fault. Straight after the apply that is a
+//! `perpetual-diff`, and on another release of a provider it is an `upgrade-diff`.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -6,13 +7,14 @@ use serde_json::Value;
 
 use super::output::split_address;
 use super::{Driver, Evidence, Finding, blame};
-use crate::scenario::{Command, Kind};
+use crate::scenario::{Command, Kind, Step};
 use crate::trace::method::{APPLY, PLAN};
 use crate::trace::transition::{AttributeChange, Transition, overlap};
 use crate::trace::{PlannedChange, StepTrace};
 
 /// A resource that the plan changes.
 struct Diff<'a> {
+    kind: Kind,
     printed: &'a PlannedChange,
     resource_type: String,
     /// Its plan. Resources of one type that have no id cannot be told apart, so there may be several.
@@ -21,14 +23,53 @@ struct Diff<'a> {
     applied: Vec<&'a Transition>,
 }
 
-pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
-    let Some(applied) = comparable_apply(evidence) else { return Vec::new() };
-    let trace = evidence.trace();
-    if trace.plan.is_empty() {
+pub(super) fn perpetual(evidence: &Evidence) -> Vec<Finding> {
+    match comparable_apply(evidence) {
+        Some([applied]) if upgrades(applied, evidence.trace()).is_empty() => {
+            find(Kind::PerpetualDiff, applied, evidence)
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// Only the first plan on the new release is judged.
+pub(super) fn of_upgrade(evidence: &Evidence) -> Vec<Finding> {
+    let Some([applied, between @ ..]) = comparable_apply(evidence) else { return Vec::new() };
+    let changed = upgrades(applied, evidence.trace());
+    let (older, newer): (Vec<_>, Vec<_>) = between.iter().partition(|it| upgrades(applied, it).is_empty());
+    if changed.is_empty() || newer.iter().any(|it| !it.plan.is_empty()) {
         return Vec::new();
     }
+    let mut findings = find(Kind::UpgradeDiff, applied, evidence);
+    for finding in &mut findings {
+        let mut old = older.iter().flat_map(|it| &it.plan);
+        if old.any(|change| has_line_for(change, &finding.site)) {
+            finding.excuse = Some(blame::OLDER_RELEASE_TOO.into());
+        }
+        let parts =
+            [format!("an upgrade from {}", changed.join(" and ")), std::mem::take(&mut finding.trigger)];
+        finding.trigger = parts.join("; ").trim_end_matches("; ").into();
+    }
+    findings
+}
+
+fn has_line_for(change: &PlannedChange, site: &str) -> bool {
+    let (resource_type, _) = split_address(&change.address);
+    site.starts_with(&format!("{resource_type} ("))
+        || change.lines.iter().any(|(path, _)| overlap(&format!("{resource_type}.{path}"), site))
+}
+
+/// Each release of one step that a later step does not run on, such as `aws 5.100.0`.
+fn upgrades(earlier: &StepTrace, later: &StepTrace) -> Vec<String> {
+    let changed =
+        earlier.providers.iter().zip(&later.providers).filter(|(old, new)| old.sha256 != new.sha256);
+    changed.map(|(old, _)| format!("{} {}", old.name, old.version)).collect()
+}
+
+fn find(kind: Kind, applied: &StepTrace, evidence: &Evidence) -> Vec<Finding> {
+    let trace = evidence.trace();
     let (now, before) = (transitions(trace), transitions(applied));
-    let diff = |printed| Diff::new(printed, applied, &now, &before);
+    let diff = |printed| Diff::new(kind, printed, applied, &now, &before);
     let diffs: Vec<Diff> = trace.plan.iter().map(diff).collect();
     let mut findings: Vec<_> = diffs.iter().map(|diff| diff.findings(false, applied, evidence)).collect();
     // What is unknown until apply mostly follows from another change, in this resource or in another.
@@ -40,21 +81,32 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
     findings.concat()
 }
 
-/// The step before, if it is a good apply with the same inputs, and neither has a fault.
-fn comparable_apply<'a>(evidence: &Evidence<'a>) -> Option<&'a StepTrace> {
-    let (step, (apply, applied)) = (evidence.step(), evidence.previous()?);
-    let earlier = &evidence.steps[..evidence.traces.len() - 1];
-    let config_before = earlier.iter().rev().find_map(|it| it.config.as_ref());
-    let is_comparable = apply.command == Command::Apply
-        && applied.succeeded
-        && matches!(step.command, Command::Plan | Command::Apply | Command::Show)
-        && (&step.variables, &step.var_files, &step.env, &step.targets)
+/// The traces from the last apply up to the last step, if that apply was good, and the last step plans a change though
+/// nothing but a release can have made one.
+fn comparable_apply<'a>(evidence: &Evidence<'a>) -> Option<&'a [StepTrace]> {
+    let (step, last) = (evidence.step(), evidence.traces.len() - 1);
+    if evidence.trace().plan.is_empty()
+        || !matches!(step.command, Command::Plan | Command::Apply | Command::Show)
+    {
+        return None;
+    }
+    let only_looks = |it: &Step| matches!(it.command, Command::Plan | Command::Show | Command::Refresh);
+    let at = evidence.steps[..last].iter().rposition(|it| !only_looks(it))?;
+    let apply = &evidence.steps[at];
+    let config = evidence.steps[..=at].iter().rev().find_map(|it| it.config.as_ref());
+    let is_alike = |it: &Step| {
+        (&it.variables, &it.var_files, &it.env, &it.targets)
             == (&apply.variables, &apply.var_files, &apply.env, &apply.targets)
-        && step.config.as_ref().is_none_or(|config| Some(config) == config_before)
-        && step.replace.is_empty()
-        && step.faults.is_empty()
-        && apply.faults.is_empty();
-    is_comparable.then_some(applied)
+            && it.config.as_ref().is_none_or(|other| Some(other) == config)
+            && it.replace.is_empty()
+            && it.faults.is_empty()
+            && it.outside.is_empty()
+    };
+    let is_good = apply.command == Command::Apply
+        && evidence.traces[at].succeeded
+        && apply.faults.is_empty()
+        && !apply.has_drift();
+    (is_good && evidence.steps[at + 1..=last].iter().all(is_alike)).then(|| &evidence.traces[at..last])
 }
 
 /// Whether any block on the way sets what is at a path. A block that is not written arrives as an empty list.
@@ -85,6 +137,7 @@ fn transitions(trace: &StepTrace) -> Transitions<'_> {
 
 impl<'a> Diff<'a> {
     fn new(
+        kind: Kind,
         printed: &'a PlannedChange,
         applied: &StepTrace,
         now: &Transitions<'a>,
@@ -97,7 +150,7 @@ impl<'a> Diff<'a> {
         let key = keys.find(|key| now.contains_key(key));
         let among =
             |all: &Transitions<'a>| key.as_ref().and_then(|key| all.get(key)).cloned().unwrap_or_default();
-        Self { printed, plans: among(now), applied: among(before), resource_type }
+        Self { kind, printed, plans: among(now), applied: among(before), resource_type }
     }
 
     fn findings(&self, unknowns_too: bool, applied: &StepTrace, evidence: &Evidence) -> Vec<Finding> {
@@ -138,14 +191,17 @@ impl<'a> Diff<'a> {
         // No provider has a say in the CLI's own resources.
         let is_asked_for = self.printed.is_triggered_by_another()
             || self.resource_type.starts_with("terraform_")
-            || self.plans.iter().any(|plan| blame::is_asked_for(path, &self.applied, plan));
+            || self
+                .plans
+                .iter()
+                .any(|plan| blame::is_asked_for(path, &self.applied, plan, self.kind == Kind::UpgradeDiff));
         let excuse = match is_asked_for {
             true => Some(blame::ASKED_FOR.into()),
             false => blame::stand_in_for_type(&self.resource_type, evidence.trace()),
         };
         let heading = format!("{} {}", self.printed.address, self.printed.action);
         let resource_type = Some(self.resource_type.clone());
-        Finding { excuse, resource_type, ..Finding::new(Kind::PerpetualDiff, signature, vec![heading], None) }
+        Finding { excuse, resource_type, ..Finding::new(self.kind, signature, vec![heading], None) }
     }
 
     fn of_whole(&self, what: &str, evidence: &Evidence) -> Finding {

@@ -1,0 +1,103 @@
+//! `leak`: the value of an attribute that the schema marks sensitive shows in the CLI's output, or in an attribute that
+//! is not marked.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::wire::Wire;
+use super::{Driver, Evidence, Finding, blame};
+use crate::scenario::Kind;
+use crate::trace::transition::Secret;
+use crate::trace::{Call, StepTrace};
+
+const IN_OUTPUT: &str = "the CLI's output";
+
+fn secrets(trace: &StepTrace) -> impl Iterator<Item = (usize, &Call, &Secret)> {
+    let of_call = |(index, call)| -> Vec<(usize, &Call, &Secret)> {
+        let call: &Call = call;
+        call.transition.iter().flat_map(|it| &it.secrets).map(|secret| (index, call, secret)).collect()
+    };
+    trace.calls.iter().enumerate().flat_map(of_call)
+}
+
+pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
+    let (trace, mut findings) = (evidence.trace(), Vec::<Finding>::new());
+    if secrets(trace).next().is_none() {
+        return findings;
+    }
+    let output = shown(evidence);
+    for (index, call, secret) in secrets(trace) {
+        let mut places = Vec::from_iter(secret.shown_in.iter().map(String::as_str));
+        // The CLI prints what is not marked, so that is the cause of both.
+        let is_in_attribute =
+            || secrets(trace).any(|(.., other)| other.text == secret.text && !other.shown_in.is_empty());
+        if output.contains(&secret.text) && !is_in_attribute() {
+            places.push(IN_OUTPUT);
+        }
+        for place in places {
+            let resource_type = call.resource_type.clone().unwrap_or_default();
+            let signature = format!("{resource_type}.{} shows in {place}", secret.path);
+            if findings.iter().any(|it| it.signature == signature) || is_public(secret, call, evidence) {
+                continue;
+            }
+            let seen = format!("{} is marked sensitive, and its value is in {place}", secret.path);
+            findings.push(Finding {
+                trigger: format!("{} is set", secret.path),
+                call: Some(index),
+                excuse: excuse(call, secret, place, evidence),
+                ..Finding::new(Kind::Leak, signature, vec![seen], None)
+            });
+        }
+    }
+    findings
+}
+
+/// What the CLI has printed, without what the configuration's author has it print, and without logs.
+fn shown(evidence: &Evidence) -> String {
+    static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^[│\s]*\d+:( |$)|\((local|remote)-exec\):|Importing from ID|Preparing import")
+            .expect("valid")
+    });
+    let (trace, env) = (evidence.trace(), &evidence.step().env);
+    let has_logs = env.keys().any(|name| name.starts_with("TF_LOG")) && !env.contains_key("TF_LOG_PATH");
+    let mut lines = Vec::from_iter(trace.calls.iter().flat_map(|call| &call.errors).map(String::as_str));
+    if evidence.driver == Driver::Cli && !has_logs {
+        let mut is_in_outputs = false;
+        for line in trace.output.lines() {
+            let starts_diagnostic = ["Error: ", "Warning: "].iter().any(|start| line.contains(start));
+            is_in_outputs = line.ends_with("Outputs:") || (is_in_outputs && !starts_diagnostic);
+            if !is_in_outputs && !QUOTED.is_match(line) {
+                lines.push(line);
+            }
+        }
+    }
+    lines.join("\n")
+}
+
+/// Whether a resource of another type has the value, and not as a secret. A secret may hold a name or a host.
+fn is_public(secret: &Secret, owner: &Call, evidence: &Evidence) -> bool {
+    let holds = |bytes: &[u8]| bytes.windows(secret.text.len()).any(|part| part == secret.text.as_bytes());
+    let others =
+        evidence.traces.iter().flat_map(|it| &it.calls).filter(|it| it.resource_type != owner.resource_type);
+    others.filter(|call| call.errors.is_empty()).filter_map(|call| call.transition.as_ref()).any(
+        |transition| {
+            holds(&transition.new.0)
+                && transition.secrets.iter().all(|other| !other.text.contains(&secret.text))
+        },
+    )
+}
+
+fn excuse(call: &Call, secret: &Secret, place: &str, evidence: &Evidence) -> Option<String> {
+    let earlier = &evidence.traces[..evidence.traces.len() - 1];
+    let is_old = earlier.iter().flat_map(secrets).any(|(_, other_call, other)| {
+        (&other_call.resource_type, &other.path) == (&call.resource_type, &secret.path)
+            && other.shown_in.iter().any(|it| it == place)
+    });
+    // The real service may never give a secret back.
+    let exchanges = evidence.traces.iter().flat_map(|it| &it.traffic.exchanges);
+    let mut stand_ins = exchanges.filter_map(|it| Some((it, blame::stand_in(it)?)));
+    let echo =
+        stand_ins.find(|(it, _)| Wire::of_replies([*it]).holds(&secret.text)).map(|(_, excuse)| excuse);
+    echo.or(is_old.then(|| blame::SHOWN_BEFORE.into()))
+}

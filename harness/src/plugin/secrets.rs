@@ -1,0 +1,67 @@
+//! The values of a resource that its schema marks sensitive, and where else in the resource they are.
+
+use serde_json::Value;
+
+use super::schema::Node;
+use crate::base::json::leaves;
+use crate::trace::transition::{Secret, Transition};
+
+/// A provider offers such an attribute for values that are no secrets.
+const MEANT_TO_SHOW: [&str; 2] = ["insecure", "nonsensitive"];
+
+/// Each string after the path of its attribute.
+#[derive(Default)]
+struct Texts<'a> {
+    marked: Vec<(String, &'a str)>,
+    open: Vec<(String, &'a str)>,
+}
+
+impl<'a> Texts<'a> {
+    fn add(&mut self, schema: &Node, above: &str, value: &'a Value) {
+        for child in schema.children.iter().filter(|child| !value[&child.name].is_null()) {
+            let (path, value) = (format!("{above}{}", child.name), &value[&child.name]);
+            if child.leaf.is_none() && !child.sensitive {
+                for element in child.elements(value) {
+                    self.add(child, &format!("{path}."), element);
+                }
+                continue;
+            }
+            let texts = leaves(value).into_iter().filter_map(|(_, it)| Some((path.clone(), it.as_str()?)));
+            if child.sensitive { &mut self.marked } else { &mut self.open }.extend(texts);
+        }
+    }
+}
+
+/// A short word may be anywhere by chance.
+fn is_telling(text: &str) -> bool {
+    text.len() >= 12 || (text.len() >= 8 && text.contains(|it: char| it.is_ascii_digit()))
+}
+
+pub(super) fn secrets(schema: &Node, transition: &Transition) -> Vec<Secret> {
+    let Transition { config, prior, planned, new, .. } = transition;
+    let values = [config, prior, planned, new].map(|it| it.decode());
+    let (mut configured, mut all) = (Texts::default(), Texts::default());
+    configured.add(schema, "", &values[0]);
+    values.iter().for_each(|value| all.add(schema, "", value));
+    // A read has no configuration, but what can only be configured comes from one.
+    let is_configured = |path: &str| {
+        let names = Vec::from_iter(path.split('.').map(String::from));
+        configured.open.iter().any(|(other, _)| other == path)
+            || schema.at(&names).is_some_and(|node| !node.computed)
+    };
+    all.marked.sort();
+    all.marked.dedup();
+    let mut secrets = Vec::new();
+    for (path, text) in all.marked.iter().filter(|(_, text)| is_telling(text)) {
+        let holders = all.open.iter().filter(|(_, open)| open.contains(text));
+        let mut shown_in = Vec::from_iter(holders.map(|(path, _)| path.clone()));
+        shown_in.sort();
+        shown_in.dedup();
+        // What its owner also writes in the open is no secret.
+        if !shown_in.iter().any(|it| is_configured(it) || MEANT_TO_SHOW.iter().any(|word| it.contains(word)))
+        {
+            secrets.push(Secret { path: path.clone(), text: text.to_string(), shown_in });
+        }
+    }
+    secrets
+}
