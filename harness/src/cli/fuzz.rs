@@ -12,7 +12,7 @@ use crate::fuzz::config::examples::Examples;
 use crate::fuzz::selection::{Hunt, Selection};
 use crate::fuzz::whole::WholeProvider;
 use crate::fuzz::{Only, Settings, Shard, campaign, merge};
-use crate::scenario::Scenario;
+use crate::scenario::{Format, Scenario};
 
 const LEAST_CONFIRM_TIME: Duration = Duration::from_secs(5 * 60);
 
@@ -20,6 +20,7 @@ const EXAMPLES: &str = "\
 Examples:
   provoke fuzz --provider aws=6.46.0 --time 10m --out out
   provoke fuzz --provider google=./terraform-provider-google --types 'google_container_*' --examples website
+  provoke fuzz --provider kubernetes=3.1.0 --upgrade-from kubernetes=2.38.0 --only history
   provoke fuzz my/terraform/folder --time 10m --out out
   provoke fuzz scenarios/eks/healthy --only replies --step plan --out out
   provoke fuzz scenarios/eks/healthy --corpus corpus --shard 2/4 --out out";
@@ -55,7 +56,7 @@ pub(super) struct Arguments {
     /// Makes the combinations repeatable; by default a random one, which the summary gives
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// Change only the cloud's replies, or only the configuration
+    /// Change only the cloud's replies, only the configuration, or only what happens to a resource over time
     #[arg(long)]
     only: Option<Only>,
     /// Change only what happens in this step
@@ -109,13 +110,16 @@ pub(super) struct MergeArguments {
 pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
     let options = arguments.binaries.options();
     let whole;
-    let scenario = match &arguments.path {
+    let mut scenario = match &arguments.path {
         Some(path) => Scenario::load_with(path, &options.variables)?,
         None => {
             whole = WholeProvider::new(&options)?;
             whole.scenario.clone()
         }
     };
+    if !options.upgrade_from.is_empty() || arguments.only == Some(Only::History) {
+        scenario.format = Format::Two;
+    }
     options.check(std::slice::from_ref(&scenario))?;
     arguments.results.check()?;
     if std::path::absolute(&arguments.out).is_ok_and(|out| out == scenario.dir) {

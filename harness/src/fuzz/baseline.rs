@@ -27,7 +27,8 @@ fn shows_a_fix(result: &CaseResult, known: &Identity) -> bool {
     // The CLI may name a longer or a shorter path than the executor.
     let is_still_there = |it: &Finding| it.kind == known.kind && overlap(&it.signature, &known.signature);
     // An error is one way to fix a crash, but it leaves no plan in which to look for a diff.
-    let has_no_plan = known.kind == Kind::PerpetualDiff && result.reach == Reach::Apply;
+    let has_no_plan = matches!(known.kind, Kind::PerpetualDiff | Kind::UpgradeDiff | Kind::MissedDrift)
+        && result.reach == Reach::Apply;
     result.is_clean() && !has_no_plan && !result.doubtful.iter().any(is_still_there)
 }
 

@@ -79,9 +79,10 @@ impl CallSites {
         }
         // Listing parses every reply, and nearly all cases have nothing new.
         let list = |is_wanted: &dyn Fn(&str) -> bool| -> Vec<RecordedExchange> {
-            let wanted: Vec<Exchange> =
-                applied.iter().filter(|it| is_wanted(&it.operation)).cloned().collect();
-            RecordedExchange::list(&wanted, &[])
+            if !applied.iter().any(|it| is_wanted(&it.operation)) {
+                return Vec::new();
+            }
+            RecordedExchange::list(applied, &[]).into_iter().filter(|it| is_wanted(&it.operation)).collect()
         };
         // Each type reads a reply in code of its own, and in other code when it creates, refreshes or deletes.
         let place = match case.program[at].verb.command() {

@@ -148,8 +148,12 @@ pub(crate) fn run(
     release_memory();
     let build = build(&prepared, &survey);
     let swept = if settings.corpus.is_some() { corpus.swept(build) } else { HashSet::new() };
-    let (mut search, lanes) =
-        Search::new(&survey, settings, Catalogue::new(prepared.job.descriptions.clone()));
+    let (mut search, lanes) = Search::new(
+        &survey,
+        settings,
+        prepared.job.scenario.format,
+        Catalogue::new(prepared.job.descriptions.clone()),
+    );
     if settings.corpus.is_some() {
         let starts = corpus.starts(&warn)?.into_iter();
         search.learnt = starts.filter_map(|case| Some((case.aim.clone(), case.create()?.clone()))).collect();

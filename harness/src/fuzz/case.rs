@@ -6,7 +6,7 @@ use arbitrary::{Arbitrary, Unstructured};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::scenario::{Command, Fault};
+use crate::scenario::{Change, Command, Edit, Fault, ObjectChange};
 
 pub(super) const MOST_PICKS: usize = 8;
 
@@ -40,7 +40,37 @@ pub(crate) enum Verb {
     Update(Value),
     /// Refreshes and plans, which must show no changes.
     Plan,
+    /// Refreshes and plans when something has happened since the create.
+    PlanAfter(Event),
     Destroy,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Event {
+    /// Someone else has set a field of the object.
+    Changed {
+        path: String,
+        value: Value,
+    },
+    Deleted,
+    /// The create was on the release of `--upgrade-from`.
+    Upgraded,
+    /// There are many resources like it.
+    Multiplied,
+}
+
+impl Event {
+    pub(super) fn outside(&self) -> Option<ObjectChange> {
+        match self {
+            Self::Changed { path, value } => Some(ObjectChange::Edit(vec![Edit {
+                path: path.clone(),
+                change: Change::Set(value.clone()),
+            }])),
+            Self::Deleted => Some(ObjectChange::Delete),
+            Self::Upgraded | Self::Multiplied => None,
+        }
+    }
 }
 
 impl Verb {
@@ -48,7 +78,7 @@ impl Verb {
         match self {
             Self::Replay | Self::Create(_) | Self::Update(_) => Command::Apply,
             Self::Import => Command::Import,
-            Self::Plan => Command::Plan,
+            Self::Plan | Self::PlanAfter(_) => Command::Plan,
             Self::Destroy => Command::Destroy,
         }
     }
@@ -73,6 +103,12 @@ impl Case {
 
     pub(super) fn has(&self, verb: &Verb) -> bool {
         self.program.iter().any(|operation| operation.verb == *verb)
+    }
+
+    pub(super) fn event(&self) -> Option<&Event> {
+        self.program
+            .iter()
+            .find_map(|it| if let Verb::PlanAfter(event) = &it.verb { Some(event) } else { None })
     }
 
     /// The configuration that it creates.
@@ -142,6 +178,8 @@ pub(super) struct Outline {
     pub import: bool,
     pub update: Option<Value>,
     pub replan: bool,
+    /// What happens before one more plan.
+    pub event: Option<Event>,
     pub destroy: bool,
 }
 
@@ -158,6 +196,7 @@ impl Outline {
             import: case.has(&Verb::Import),
             update: case.update().cloned(),
             replan: case.has(&Verb::Plan),
+            event: case.event().cloned(),
             destroy: case.has(&Verb::Destroy),
         }
     }
@@ -175,6 +214,7 @@ impl Outline {
         if self.replan {
             verbs.push(Verb::Plan);
         }
+        verbs.extend(self.event.map(Verb::PlanAfter));
         if self.destroy {
             verbs.push(Verb::Destroy);
         }
@@ -191,6 +231,7 @@ impl fmt::Display for Case {
                 Verb::Replay => {}
                 Verb::Create(config) => write!(f, "; create {config}")?,
                 Verb::Update(config) => write!(f, "; update {config}")?,
+                Verb::PlanAfter(event) => write!(f, "; plan after {}", serde_json::json!(event))?,
                 verb => write!(f, "; {}", verb.command())?,
             }
             for fault in &operation.faults {
@@ -224,6 +265,7 @@ mod tests {
         for bits in 0..32 {
             let has = |bit: u32| bits & (1 << bit) != 0;
             let outline = Outline {
+                event: None,
                 faults: if has(0) { faults.clone() } else { Vec::new() },
                 faulted: None,
                 create: Some(json!({"n": 1})),

@@ -66,6 +66,9 @@ pub(crate) struct Symptom {
     /// For a crash after a derived reply and no fault, a fault for each such reply, the last first, that puts in all that
     /// it lacks.
     pub fillings: Vec<Fault>,
+    /// The most requests that its operation was allowed.
+    #[serde(default)]
+    pub most_requests: Option<u64>,
 }
 
 /// Of two cases for one bug, the lesser is the better evidence.
@@ -89,6 +92,8 @@ pub(crate) struct CaseResult {
     pub unserved: Option<(String, String)>,
     pub errors: Vec<ProviderError>,
     pub symptoms: Vec<Symptom>,
+    /// For a case that only creates and updates, the object as the create has left it.
+    pub created: serde_json::Value,
     /// Why a resource that was created does not settle.
     pub unrest: Option<String>,
     /// What it showed that is not reported, but is no sign of a fix either.
@@ -123,7 +128,7 @@ impl CaseResult {
 impl Symptom {
     pub(super) fn example(kind: Kind) -> Self {
         let finding = Finding::new(kind, "a_b.c".into(), Vec::new(), None);
-        Self { finding, grounds: Grounds::default(), operation: 0, fillings: Vec::new() }
+        Self { finding, grounds: Grounds::default(), operation: 0, fillings: Vec::new(), most_requests: None }
     }
 }
 

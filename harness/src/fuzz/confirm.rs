@@ -42,6 +42,7 @@ fn is_like(draft: &Draft, shown: &Finding, outcome: &Outcome) -> bool {
             outcome.steps().any(|(step, trace, _)| step.name == shown.step && trace.stop.is_some())
         }
         Kind::SlowPath => true,
+        Kind::LostUpdate | Kind::MissedDrift | Kind::Leak | Kind::Race => seen.is_same_bug(shown),
         _ => seen.resource_type == shown.resource_type,
     }
 }
@@ -123,6 +124,12 @@ pub(super) fn confirm(
             continue;
         };
         let (finding, grounds) = (draft.with_trigger(shown), Grounds::of(&outcome.trace.steps));
+        // A configuration may have a leak or lose an update on its way to the finding.
+        for other in outcome.findings().filter(|it| it.kind.needs_format_2()) {
+            for step in scenario.steps.iter_mut().filter(|step| step.name == other.step) {
+                step.expects.push(Expect::of(other.kind, Some(regex::escape(&other.signature))));
+            }
+        }
         expect(&mut scenario, &finding, grounds)?;
         let mut confirmation = Confirmation { folder, finding, grounds, runs: 1, reproduced: 1 };
         // The executor has shown it too, and with no cloud nothing differs from one run to the next.

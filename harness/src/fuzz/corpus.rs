@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::case::{Case, Outline};
+use super::case::{Case, Event, Outline};
 use super::digest;
 use super::summary::Reported;
 use crate::base::error::{Context, Error, Result};
@@ -45,6 +45,8 @@ struct Entry {
     update: Option<Value>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     replan: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    event: Option<Event>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     destroy: bool,
 }
@@ -149,9 +151,9 @@ pub(crate) fn parse_entry(name: &str, text: &str) -> Result<Result<(Case, Option
         .remedy("upgrade provoke"));
     }
     Ok(serde_json::from_str(text).or_input("it is no case").and_then(|entry: Entry| {
-        let Entry { aim, faulted, create, import, update, replan, destroy, finding, .. } = entry;
+        let Entry { aim, faulted, create, import, update, replan, event, destroy, finding, .. } = entry;
         let faults = parse_faults(name, &entry.faults.join("\n"))?;
-        Ok((Outline { faults, faulted, create, import, update, replan, destroy }.case(&aim), finding))
+        Ok((Outline { faults, faulted, create, import, update, replan, event, destroy }.case(&aim), finding))
     }))
 }
 
@@ -161,10 +163,21 @@ impl Corpus {
     }
 
     fn write(&self, folder: &str, case: &Case, finding: Option<Identity>) -> Result<()> {
-        let Outline { faults, faulted, create, import, update, replan, destroy } = Outline::of(case);
+        let Outline { faults, faulted, create, import, update, replan, event, destroy } = Outline::of(case);
         let (aim, faults) = (case.aim.clone(), faults.iter().map(Fault::to_hcl).collect());
-        let entry =
-            Entry { format: FORMAT, finding, aim, faults, faulted, create, import, update, replan, destroy };
+        let entry = Entry {
+            format: FORMAT,
+            finding,
+            aim,
+            faults,
+            faulted,
+            create,
+            import,
+            update,
+            replan,
+            event,
+            destroy,
+        };
         let text = serde_json::to_string_pretty(&entry).or_internal("cannot write a case")? + "\n";
         let named_for = if folder == STARTS { &entry.aim } else { &text };
         let name = entry.finding.as_ref().map_or_else(|| digest(named_for), Identity::digest);

@@ -2,17 +2,19 @@
 
 use std::path::Path;
 
-use super::case::{Case, Verb};
+use super::case::{Case, Event, Verb};
 use super::case_result::Symptom;
+use super::copies::{COPIES, renamed};
 use super::survey::{Subject, Survey, Target};
 use super::worker::{REAL_TIME, SLOW_FACTOR};
 use super::{sources, start_findings, trigger, whole};
 use crate::base::error::Result;
 use crate::oracle::Finding;
-use crate::plugin::render::VARIABLE;
+use crate::plugin::render::{self, VARIABLE};
 use crate::run::Job;
 use crate::scenario::{
-    Cli, CliName, Command, Fault, Kind, Provider, Scenario, Step, Target as About, copy_folder,
+    Cli, CliName, Command, Fault, Kind, Outside, Provider, Scenario, Step, Target as About, copy_folder,
+    hcl_value,
 };
 
 /// The folder of the second configuration, for a resource in a module, which no variable reaches.
@@ -70,13 +72,25 @@ impl Draft<'_> {
         let faults = self.case.faults().iter().map(|fault| in_step(fault, counted, style)).collect();
         let wanted = match (subject, self.case.create()) {
             (Some(subject), Some(before)) => {
+                let count = (self.event() == Some(&Event::Multiplied)).then_some(COPIES);
+                let numbered = |name: &str| {
+                    let quoted = hcl_value(&format!("{name}-").into());
+                    render::expression_of(format!("{}${{count.index}}\"", &quoted[..quoted.len() - 1]))
+                };
+                let before = &if count.is_some() { renamed(before, &numbered) } else { before.clone() };
                 let after = self.case.update().unwrap_or(before);
                 let in_module = subject.name.starts_with("module.") && before != after;
                 if in_module {
                     copy_folder(&config, &dir.join(CHANGED_CONFIG))?;
-                    sources::configure(&dir.join(CHANGED_CONFIG), subject, after, after)?;
+                    sources::configure(&dir.join(CHANGED_CONFIG), subject, after, after, None)?;
                 }
-                if !sources::configure(&config, subject, before, if in_module { before } else { after })? {
+                if !sources::configure(
+                    &config,
+                    subject,
+                    before,
+                    if in_module { before } else { after },
+                    count,
+                )? {
                     return Ok(None);
                 }
                 scenario.steps.extend(self.lifecycle(subject, step, faults, in_module));
@@ -89,6 +103,11 @@ impl Draft<'_> {
                 target.and_then(|target| target.reference.clone())
             }
         };
+        if let (Some(Event::Upgraded), [earlier @ .., _]) = (self.event(), &mut scenario.steps[..]) {
+            for step in earlier {
+                step.versions.extend(self.job.upgrade_from.clone());
+            }
+        }
         if let Some(wanted) = wanted.filter(|_| style != Style::Exact && !names_resources) {
             sources::prune(&config, &wanted)?;
         }
@@ -98,6 +117,11 @@ impl Draft<'_> {
         let scenario = Scenario { dir: dir.into(), name: dir.display().to_string(), ..scenario };
         scenario.remove_unread_files()?;
         Ok(Some(scenario))
+    }
+
+    /// That of the case, unless the finding came before it.
+    fn event(&self) -> Option<&Event> {
+        self.case.event().filter(|_| self.symptom.operation > 0)
     }
 
     /// The scenario that was fuzzed, with the versions that ran.
@@ -159,8 +183,13 @@ impl Draft<'_> {
                 Verb::Update(config) if Some(config) != self.case.create() => {
                     step.variables.insert(VARIABLE.into(), true.into());
                 }
+                Verb::PlanAfter(event) => {
+                    let resource = subject.name.clone();
+                    step.outside.extend(event.outside().map(|change| Outside::Object { resource, change }));
+                }
                 _ => {}
             }
+            step.budget.requests = self.symptom.most_requests.filter(|_| !operation.faults.is_empty());
             steps.push(step);
         }
         if let Some(faulted) = steps.get_mut(self.case.faulted_position()) {
@@ -173,7 +202,9 @@ impl Draft<'_> {
 
     /// The finding, with what the case does to the configuration in its trigger.
     pub fn with_trigger(&self, finding: &Finding) -> Finding {
-        let subject = self.survey.subject(&self.case.aim);
+        // Such a finding names its attribute itself.
+        let has_own = finding.kind.needs_format_2() || self.event().is_some();
+        let subject = self.survey.subject(&self.case.aim).filter(|_| !has_own);
         // Only the search has tried which field a derived reply must lack.
         let is_thin = !self.symptom.fillings.is_empty();
         let of_reply = if is_thin { &self.symptom.finding.trigger } else { &finding.trigger };

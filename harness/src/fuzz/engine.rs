@@ -67,7 +67,13 @@ impl Engine {
             queue.push(job);
         }
         Ok(Self {
-            search: Search::new(survey, settings, Catalogue::new(prepared.job.descriptions.clone())).0,
+            search: Search::new(
+                survey,
+                settings,
+                prepared.job.scenario.format,
+                Catalogue::new(prepared.job.descriptions.clone()),
+            )
+            .0,
             triage,
             worker,
             queue,

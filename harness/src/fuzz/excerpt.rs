@@ -3,11 +3,11 @@
 
 use serde_json::Value;
 
-use super::case::Case;
+use super::case::{Case, Event};
 use super::survey::Subject;
 use super::whole::LABEL;
 use crate::plugin::render;
-use crate::scenario::{Change, Fault};
+use crate::scenario::{Change, Fault, Outside};
 
 const HIDDEN: &str = "…";
 
@@ -35,7 +35,21 @@ pub(super) fn of(case: &Case, subject: Option<&Subject>) -> String {
             *value = hidden(value);
         }
     }
-    Vec::from_iter(configuration.into_iter().chain(faults.iter().map(Fault::to_hcl))).join("\n")
+    let outside = subject.zip(case.event()).and_then(|(subject, event)| {
+        let event = match event {
+            Event::Changed { path, value } => &Event::Changed { path: path.clone(), value: hidden(value) },
+            other => other,
+        };
+        Some(
+            Outside::Object {
+                resource: format!("{}.{LABEL}", subject.resource_type),
+                change: event.outside()?,
+            }
+            .to_hcl(),
+        )
+    });
+    Vec::from_iter(configuration.into_iter().chain(outside).chain(faults.iter().map(Fault::to_hcl)))
+        .join("\n")
 }
 
 fn without_texts(value: &Value) -> Value {

@@ -4,11 +4,12 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::case::{Case, Verb};
+use super::case::{Case, Event, Verb};
 use super::survey::Subject;
 use crate::oracle::Finding;
 use crate::plugin::oddities::{Shape, oddities};
 use crate::scenario::{Change, Fault, Kind};
+use crate::trace::Lapse;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -21,9 +22,16 @@ pub(crate) enum Family {
     UnknownValue,
     Update,
     Import,
+    Upgrade,
+    OutsideChange,
+    LostUpdate,
+    SensitiveValue,
+    ManyResources,
     /// A diff or an inconsistent result. They are many, and seldom as urgent as a crash.
     Diff,
     FailedRequest,
+    LostReply,
+    StaleRead,
     MissingField,
     ChangedReply,
     /// That of a finding which was stored without one, or with one that a later provoke has added.
@@ -37,8 +45,16 @@ impl Family {
         if let Some(family) = case.faults().iter().map(Self::of_fault).max() {
             return family;
         }
-        if matches!(finding.kind, Kind::PerpetualDiff | Kind::Inconsistent) {
-            return Self::Diff;
+        match (finding.kind, case.event()) {
+            (Kind::PerpetualDiff | Kind::Inconsistent, _) => return Self::Diff,
+            (Kind::LostUpdate, _) => return Self::LostUpdate,
+            (Kind::Leak, _) => return Self::SensitiveValue,
+            (Kind::UpgradeDiff, _) | (_, Some(Event::Upgraded)) => return Self::Upgrade,
+            (Kind::MissedDrift, _) | (_, Some(Event::Changed { .. } | Event::Deleted)) => {
+                return Self::OutsideChange;
+            }
+            (_, Some(Event::Multiplied)) => return Self::ManyResources,
+            _ => {}
         }
         let shapes =
             subject.zip(case.update().or(case.create())).into_iter().flat_map(|(subject, config)| {
@@ -65,6 +81,8 @@ impl Family {
 
     fn of_fault(Fault { effect, .. }: &Fault) -> Self {
         match () {
+            () if effect.lapse == Some(Lapse::Stale) => Self::StaleRead,
+            () if effect.lapse.is_some() => Self::LostReply,
             () if effect.body.is_some() && effect.status.is_none() => Self::ChangedReply,
             () if effect.edits.is_empty() => Self::FailedRequest,
             () if effect.edits.iter().any(|edit| matches!(edit.change, Change::Set(_))) => Self::ChangedReply,
@@ -84,6 +102,13 @@ impl fmt::Display for Family {
             Self::UnknownValue => "a value that is unknown until apply",
             Self::Update => "an update",
             Self::Import => "an import",
+            Self::Upgrade => "an upgrade of the provider",
+            Self::OutsideChange => "a change or a delete by someone else",
+            Self::LostUpdate => "an update that is never sent",
+            Self::SensitiveValue => "a sensitive value",
+            Self::ManyResources => "many resources of one type",
+            Self::LostReply => "a write that is carried out, and whose reply is lost",
+            Self::StaleRead => "a read that does not see the write before it",
             Self::Diff => "a diff, or an inconsistent result",
             Self::FailedRequest => "a request that fails",
             Self::MissingField => "a reply with a field that is missing, null or empty",

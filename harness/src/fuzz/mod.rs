@@ -9,6 +9,7 @@ mod claims;
 mod combine;
 pub(crate) mod config;
 mod confirm;
+mod copies;
 pub(crate) mod corpus;
 mod draft;
 pub(crate) mod engine;
@@ -55,6 +56,7 @@ const CORPUS: &str = "corpus";
 pub(crate) enum Only {
     Replies,
     Configs,
+    History,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -82,6 +84,13 @@ pub(crate) struct Settings {
     /// Only find how far each type gets.
     pub survey: bool,
     pub examples: Examples,
+}
+
+impl Settings {
+    /// A finding's scenario names its older releases itself.
+    fn options_of_findings(&self) -> Options {
+        Options { upgrade_from: Default::default(), ..self.options.clone() }
+    }
 }
 
 /// One of several parts of the work, counted from 1.

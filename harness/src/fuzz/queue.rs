@@ -65,6 +65,8 @@ impl Priority {
         match finding.kind {
             Kind::Inconsistent => Self::Inconsistent,
             Kind::PerpetualDiff => Self::PerpetualDiff,
+            // They are many, and a crash is more urgent.
+            Kind::LostUpdate | Kind::MissedDrift | Kind::Leak => Self::ShrinkFaulted,
             _ if finding.likelihood == Likelihood::Certain => Self::Shrink,
             _ => Self::ShrinkFaulted,
         }
@@ -116,10 +118,12 @@ impl Work {
     fn priority(&self) -> Priority {
         match self {
             Self::Start { .. } => Priority::Start,
-            Self::Hollows { .. } => Priority::Broad,
+            Self::Events { .. } | Self::Hollows { .. } => Priority::Broad,
             Self::Replies(_, group) if group.tier == Tier::Missing => Priority::Broad,
             Self::Unfold(.., Tier::Missing) => Priority::Broad,
-            Self::Replies(..) | Self::Unfold(..) | Self::Config { .. } => Priority::Deep,
+            Self::Replies(..) | Self::Unfold(..) | Self::Follow { .. } | Self::Config { .. } => {
+                Priority::Deep
+            }
         }
     }
 }

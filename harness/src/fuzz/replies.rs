@@ -6,21 +6,27 @@ use serde_json::{Value, json};
 
 use super::survey::RecordedExchange;
 use crate::cloud::catalogue::Catalogue;
+use crate::cloud::derived::paging;
 use crate::cloud::model::{Shape, Type};
 use crate::gateway::edit::{emptied, walk};
 use crate::gateway::thinness::absent;
 use crate::scenario::{Change, Edit, Effect, Fault};
+use crate::trace::Lapse;
 
 const STATUSES: [u16; 8] = [404, 403, 400, 401, 409, 429, 500, 503];
 /// How deep the fields that the mock does not send are made up.
 const ADDED_DEPTH: usize = 4;
 const MOST_ADDED: usize = 400;
+/// How many times a list or its pages grow. Requests that grow no faster stay within what a refresh is allowed.
+const GROWTH: usize = super::worker::SLOW_FACTOR - 2;
 const MOST_ENUM_VALUES: usize = 12;
 
 /// The sweep goes through these in order, so that a short run spends its time where crashes are likeliest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Tier {
     Missing,
+    /// A lost or stale reply, a longer list or more pages. Format 1 has none of these.
+    History,
     Refused,
     /// A derived reply has many plain values, and few crashes come from one that is missing.
     Plain,
@@ -31,8 +37,8 @@ pub(crate) enum Tier {
 }
 
 impl Tier {
-    pub const ALL: [Self; 6] =
-        [Self::Missing, Self::Refused, Self::Plain, Self::Added, Self::Costly, Self::Odd];
+    pub const ALL: [Self; 7] =
+        [Self::Missing, Self::History, Self::Refused, Self::Plain, Self::Added, Self::Costly, Self::Odd];
 }
 
 /// Faults that are alike, and make one task of the sweep.
@@ -155,6 +161,39 @@ fn deferred((tier, alike): (Tier, Vec<Change>), value: &Value) -> Vec<(Tier, Vec
     }
 }
 
+/// A write that is carried out and loses its reply, a read that does not see the write before it, and a read that has more
+/// to tell.
+fn of_history(seen: &RecordedExchange, catalogue: &Catalogue) -> Vec<Fault> {
+    let fault = |effect, times| Fault { target: seen.target(), after: seen.nth, times: Some(times), effect };
+    if !seen.is_read {
+        let lost = Effect { lapse: Some(Lapse::CarriedOut), ..Effect::default() };
+        return vec![
+            fault(Effect { status: Some(503), ..lost.clone() }, 1),
+            fault(Effect { reset: true, ..lost }, 1),
+        ];
+    }
+    if seen.follows_a_write {
+        return vec![fault(Effect { lapse: Some(Lapse::Stale), ..Effect::default() }, 1)];
+    }
+    let (mut faults, described) = (Vec::new(), catalogue.describe(&seen.operation));
+    let set = |path: String, to| Effect {
+        edits: vec![Edit { path, change: Change::Set(to) }],
+        ..Effect::default()
+    };
+    let shape = described.as_ref().and_then(|it| it.reply(seen.is_xml));
+    walk("$", seen.document.as_ref().unwrap_or(&Value::Null), shape, &mut |path, value, shape| {
+        if let Some(items) = value.as_array().filter(|it| !it.is_empty() && !path.contains("[1]")) {
+            faults.push(fault(set(path.into(), vec![&items[..]; GROWTH].concat().into()), 1));
+        }
+        let is_token = |path: &str| paging::is_token(path.rsplit('.').next().unwrap_or_default());
+        for (path, _) in absent(path, value, shape).into_iter().filter(|(path, _)| is_token(path)) {
+            // It leads to the first page again.
+            faults.push(fault(set(path, "0".into()), GROWTH as u32 - 1));
+        }
+    });
+    faults
+}
+
 fn groups_of(
     seen: &RecordedExchange,
     is_alone: bool,
@@ -237,9 +276,14 @@ pub(crate) fn singles(exchanges: &[RecordedExchange], tiers: &[Tier], catalogue:
         let is_last = !exchanges[at + 1..].iter().any(|other| is_same(&other) && other.nth > seen.nth);
         let is_news = previous.is_none_or(|previous| previous.digest != seen.digest);
         // A fault names an operation, so it reaches all the URLs of that operation at once.
-        if (is_news || is_last) && covered.insert((&seen.operation, seen.nth)) {
+        if (is_news || is_last || seen.follows_a_write) && covered.insert((&seen.operation, seen.nth)) {
             let mut own =
                 groups_of(seen, is_last && seen.nth == 0, is_last, tiers.contains(&Tier::Added), catalogue);
+            own.retain(|_| is_news || is_last);
+            if tiers.contains(&Tier::History) {
+                let faults = of_history(seen, catalogue);
+                own.extend((!faults.is_empty()).then_some(Group { tier: Tier::History, faults }));
+            }
             // Each case on such a reply takes a process of its own, so it gets only the likeliest.
             own.retain(|group| !seen.cold || matches!(group.tier, Tier::Missing | Tier::Costly));
             for group in own.iter_mut().filter(|_| seen.cold) {

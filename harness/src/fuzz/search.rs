@@ -14,7 +14,7 @@ use super::survey::{RecordedExchange, Subject, Survey, Target};
 use super::{Only, Settings, digest};
 use crate::base::error::Error;
 use crate::cloud::catalogue::Catalogue;
-use crate::scenario::Fault;
+use crate::scenario::{Fault, Format};
 
 /// Why a worker stops searching.
 pub(crate) enum Halt {
@@ -48,6 +48,10 @@ pub(super) enum Work {
     Unfold(Arc<Place>, Vec<RecordedExchange>, Tier),
     /// Finds the configuration that the subject's other tasks depart from. Every run does it again.
     Start { explorer: usize },
+    /// Deletes the start outside, multiplies it and upgrades it.
+    Events { explorer: usize },
+    /// Follows one attribute through an update, an outside change and an upgrade.
+    Follow { explorer: usize, path: usize },
     /// Gives one block or collection nothing to hold.
     Hollows { explorer: usize, path: usize },
     /// Finds a working configuration that sets one path, and varies it.
@@ -64,7 +68,14 @@ pub(super) struct Place {
 
 impl Work {
     pub fn is_at_create(&self) -> bool {
-        matches!(self, Self::Start { .. } | Self::Hollows { .. } | Self::Config { stage: Stage::Create, .. })
+        matches!(
+            self,
+            Self::Start { .. }
+                | Self::Events { .. }
+                | Self::Follow { .. }
+                | Self::Hollows { .. }
+                | Self::Config { stage: Stage::Create, .. }
+        )
     }
 }
 
@@ -84,8 +95,12 @@ pub(super) struct Search {
     /// The digests of the faults that find something alone, and would again in any combination.
     fruitful: Mutex<HashSet<u64>>,
     catalogue: Arc<Catalogue>,
-    changes_replies: bool,
+    /// Those of the changes to replies that it makes.
+    tiers: Vec<Tier>,
     changes_configs: bool,
+    has_history: bool,
+    /// The releases of `--upgrade-from` as text, which is empty if there are none.
+    older: String,
 }
 
 fn fault_digest(aim: &str, fault: &Fault) -> u64 {
@@ -100,33 +115,12 @@ fn unfolding(place: Arc<Place>, exchanges: Vec<RecordedExchange>, tier: Tier) ->
     }
 }
 
-fn config_tasks(index: usize, explorer: &Explorer) -> Vec<Task> {
-    let (name, paths) = (explorer.name_of_its_sweep(), explorer.paths());
-    let hollows = (0..paths.len()).filter(|path| explorer.can_be_hollow(*path)).map(|path| Task {
-        digest: digest(format!("{name} Hollow {:?}", paths[path])),
-        work: Work::Hollows { explorer: index, path },
-    });
-    let mut tasks: Vec<Task> = hollows.collect();
-    let stages = if explorer.subject.is_data() || !explorer.works() {
-        &[Stage::Create][..]
-    } else {
-        &[Stage::Create, Stage::Update, Stage::Full]
-    };
-    for &stage in stages {
-        for (path, names) in paths.iter().enumerate() {
-            let digest = digest(format!("{name} {stage:?} {names:?}"));
-            tasks.push(Task { digest, work: Work::Config { explorer: index, stage, path } });
-        }
-    }
-    tasks
-}
-
 impl CombinableTarget {
     fn of(target: &Target, tasks: &[Task]) -> Option<Self> {
         let mut faults = Vec::new();
         for task in tasks {
             if let Work::Replies(_, group) = &task.work
-                && !matches!(group.tier, Tier::Costly | Tier::Refused)
+                && !matches!(group.tier, Tier::Costly | Tier::Refused | Tier::History)
             {
                 faults.extend_from_slice(&group.faults);
             }
@@ -138,7 +132,19 @@ impl CombinableTarget {
 impl Search {
     /// Also gives this shard's part of the sweep, with a lane of tasks for each target and subject. A folder's
     /// tasks are shared out one by one, and a whole provider's by type.
-    pub fn new(survey: &Survey, settings: &Settings, catalogue: Arc<Catalogue>) -> (Self, Vec<Vec<Task>>) {
+    pub fn new(
+        survey: &Survey,
+        settings: &Settings,
+        format: Format,
+        catalogue: Arc<Catalogue>,
+    ) -> (Self, Vec<Vec<Task>>) {
+        let is_format_2 = format == Format::Two;
+        let has_tier = |tier: &Tier| match settings.only {
+            _ if settings.survey || (*tier == Tier::History && !is_format_2) => false,
+            None | Some(Only::Replies) => true,
+            Some(Only::Configs) => false,
+            Some(Only::History) => *tier == Tier::History,
+        };
         let in_step =
             |step: usize| settings.step.as_ref().is_none_or(|name| *name == survey.steps[step].name);
         let all: Vec<&Subject> = survey.subjects.iter().map(|it| &**it).collect();
@@ -158,19 +164,22 @@ impl Search {
             combinable: Vec::new(),
             fruitful: Mutex::default(),
             catalogue,
-            changes_replies: settings.only != Some(Only::Configs) && !settings.survey,
-            changes_configs: settings.only != Some(Only::Replies) && !settings.survey,
+            tiers: Tier::ALL.into_iter().filter(has_tier).collect(),
+            changes_configs: matches!(settings.only, None | Some(Only::Configs)) && !settings.survey,
+            has_history: is_format_2 && settings.only != Some(Only::Replies) && !settings.survey,
+            older: settings.options.upgrade_from.values().cloned().collect(),
         };
         let mut lanes = Vec::new();
-        for target in survey.targets.iter().filter(|target| search.changes_replies && in_step(target.step)) {
+        for target in survey.targets.iter().filter(|target| !search.tiers.is_empty() && in_step(target.step))
+        {
             let place = Place { case: Case::replay(&target.name), operation: 0, name: target.name.clone() };
-            let tasks = search.reply_tasks(&place.into(), &target.exchanges, &Tier::ALL);
+            let tasks = search.reply_tasks(&place.into(), &target.exchanges, &search.tiers);
             search.combinable.extend(CombinableTarget::of(target, &tasks));
             lanes.push(tasks);
         }
         for (index, explorer) in search.explorers.iter().enumerate() {
             lanes.push(match explorer.has_start() {
-                true => config_tasks(index, explorer),
+                true => search.config_tasks(index),
                 false => vec![Task {
                     digest: digest(&explorer.subject.name),
                     work: Work::Start { explorer: index },
@@ -181,6 +190,37 @@ impl Search {
             lane.retain(|task| settings.shard.owns(task.digest));
         }
         (search, lanes)
+    }
+
+    fn config_tasks(&self, explorer: usize) -> Vec<Task> {
+        let own = &self.explorers[explorer];
+        let (name, paths, older) = (own.name_of_its_sweep(), own.paths(), &self.older);
+        let has_life = own.works() && !own.subject.is_data();
+        let mut tasks = Vec::new();
+        let mut add = |is_wanted: bool, what: String, work| {
+            if is_wanted {
+                tasks.push(Task { digest: digest(format!("{name} {what}")), work });
+            }
+        };
+        add(self.has_history && has_life, format!("Events {older}"), Work::Events { explorer });
+        for (path, names) in paths.iter().enumerate() {
+            let is_wanted = self.changes_configs && own.can_be_hollow(path);
+            add(is_wanted, format!("Hollow {names:?}"), Work::Hollows { explorer, path });
+        }
+        for stage in
+            [Stage::Create, Stage::Update, Stage::Full].into_iter().take(if has_life { 3 } else { 1 })
+        {
+            for (path, names) in paths.iter().enumerate() {
+                add(
+                    self.changes_configs,
+                    format!("{stage:?} {names:?}"),
+                    Work::Config { explorer, stage, path },
+                );
+                let is_wanted = self.has_history && stage == Stage::Create;
+                add(is_wanted, format!("Follow {names:?} {older}"), Work::Follow { explorer, path });
+            }
+        }
+        tasks
     }
 
     pub fn explorer(&self, name: &str) -> Option<&Explorer> {
@@ -209,9 +249,9 @@ impl Search {
                 name: format!("{}{name}", case.aim),
                 case: Case { program, ..case.clone() },
             };
-            vec![unfolding(place.into(), exchanges.clone(), Tier::Missing)]
+            vec![unfolding(place.into(), exchanges.clone(), self.tiers[0])]
         };
-        result.new_call_sites.iter().filter(|_| self.changes_replies).map(lane).collect()
+        result.new_call_sites.iter().filter(|_| !self.tiers.is_empty()).map(lane).collect()
     }
 
     fn reply_tasks(&self, place: &Arc<Place>, exchanges: &[RecordedExchange], tiers: &[Tier]) -> Vec<Task> {
@@ -228,7 +268,7 @@ impl Search {
     pub fn unfold(&self, task: &Task) -> Vec<Task> {
         let Work::Unfold(place, exchanges, tier) = &task.work else { return Vec::new() };
         let mut tasks = self.reply_tasks(place, exchanges, &[*tier]);
-        let next = Tier::ALL.into_iter().find(|next| next > tier);
+        let next = self.tiers.iter().copied().find(|next| next > tier);
         tasks.extend(next.map(|next| unfolding(place.clone(), exchanges.clone(), next)));
         tasks
     }
@@ -245,8 +285,11 @@ impl Search {
     ) -> Result<(Option<Case>, Vec<Task>), Halt> {
         let explorer = &self.explorers[index];
         let start = explorer.find_start(self.learnt.get(&explorer.subject.name), evaluator)?;
-        let tasks =
-            if self.changes_configs && start.is_some() { config_tasks(index, explorer) } else { Vec::new() };
+        let tasks = if (self.changes_configs || self.has_history) && start.is_some() {
+            self.config_tasks(index)
+        } else {
+            Vec::new()
+        };
         Ok((start.map(|config| explorer.case(&config, None)), tasks))
     }
 
@@ -261,6 +304,12 @@ impl Search {
     pub fn sweep(&self, task: &Task, evaluator: &mut dyn Evaluator) -> Result<(), Halt> {
         match &task.work {
             Work::Start { explorer } => self.start(*explorer, evaluator).map(drop),
+            Work::Events { explorer } => {
+                self.explorers[*explorer].sweep_events(!self.older.is_empty(), evaluator)
+            }
+            Work::Follow { explorer, path } => {
+                self.explorers[*explorer].follow(*path, !self.older.is_empty(), evaluator)
+            }
             Work::Hollows { explorer, path } => self.explorers[*explorer].sweep_hollows(*path, evaluator),
             Work::Config { explorer, stage, path } => {
                 self.explorers[*explorer].sweep(*stage, *path, evaluator)
@@ -304,7 +353,7 @@ impl Search {
 
     /// Makes the choices that `picks` stand for, on top of what `case` holds. The first is the aim, if it has none.
     pub fn resolve(&self, case: Case) -> Case {
-        let mut outline = Outline::of(&case);
+        let mut outline = Outline { event: None, ..Outline::of(&case) };
         let (mut aim, mut picks) = (case.aim, case.picks.into_iter());
         if aim.is_empty() {
             let targets = self.combinable.iter().map(|it| &it.name);
@@ -385,6 +434,7 @@ mod tests {
         Search::new(
             &survey,
             &Settings { shard: shard.parse().unwrap(), ..Settings::default() },
+            Format::One,
             Arc::default(),
         )
     }
@@ -428,7 +478,7 @@ mod tests {
         };
         let survey =
             Survey { steps: vec![Step::default()], subjects: vec![subject.into()], ..Survey::default() };
-        let (search, _) = Search::new(&survey, &Settings::default(), Arc::default());
+        let (search, _) = Search::new(&survey, &Settings::default(), Format::One, Arc::default());
         let adds_a_zone = |pick: u16| {
             let bytes = [&[0][..], &pick.to_le_bytes()].concat();
             let case = search.resolve(Unstructured::new(&bytes).arbitrary().unwrap());

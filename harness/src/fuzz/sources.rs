@@ -125,7 +125,13 @@ fn name_of(structure: &Structure) -> &str {
 
 /// Gives the subject the configuration `before`, which becomes `after` when the variable is true. What the case
 /// leaves alone keeps its expression, and so its references. Says whether the subject's block was found.
-pub(super) fn configure(dir: &Path, subject: &Subject, before: &Value, after: &Value) -> Result<bool> {
+pub(super) fn configure(
+    dir: &Path,
+    subject: &Subject,
+    before: &Value,
+    after: &Value,
+    count: Option<usize>,
+) -> Result<bool> {
     let wanted = format!("{}.", reference_of(subject));
     let is_subject =
         |block: &&Block| reference(block).is_some_and(|name| format!("{name}.").starts_with(&wanted));
@@ -136,8 +142,10 @@ pub(super) fn configure(dir: &Path, subject: &Subject, before: &Value, after: &V
         return Ok(false);
     };
     let is_changed = |name: &str| before[name] != subject.config[name] || after[name] != subject.config[name];
-    let (mut attributes, mut blocks) = (Vec::new(), Vec::new());
-    for structure in block.body.iter().filter(|structure| !is_changed(name_of(structure))) {
+    let (mut attributes, mut blocks) = (Vec::from_iter(count.map(|it| format!("count = {it}"))), Vec::new());
+    let is_replaced =
+        |name: &str| is_changed(name) || (count.is_some() && ["count", "for_each"].contains(&name));
+    for structure in block.body.iter().filter(|structure| !is_replaced(name_of(structure))) {
         let text = file.text_of(structure);
         let lines = text
             .lines()
@@ -186,7 +194,7 @@ mod tests {
             ..Subject::default()
         };
         let changed = json!({"name": "1", "rule": [{"mode": ""}]});
-        assert!(configure(dir.path(), &subject, &changed, &changed).unwrap());
+        assert!(configure(dir.path(), &subject, &changed, &changed, None).unwrap());
         prune(dir.path(), &reference_of(&subject)).unwrap();
         let expected = "resource \"a_b\" \"parent\" {}\n\nresource \"a_c\" \"it\" {\n  name = a_b.parent.id\n\n  rule {\n    mode = \"\"\n  }\n}\n";
         assert_eq!(fs::read_to_string(dir.path().join("main.tf")).unwrap(), expected);

@@ -23,7 +23,13 @@ fn aim(finding: &Finding) -> String {
 }
 
 fn symptom(finding: &Finding) -> Symptom {
-    Symptom { finding: finding.clone(), grounds: Grounds::default(), operation: 0, fillings: Vec::new() }
+    Symptom {
+        finding: finding.clone(),
+        grounds: Grounds::default(),
+        operation: 0,
+        fillings: Vec::new(),
+        most_requests: None,
+    }
 }
 
 /// The name of the step, if the case is one whole step.

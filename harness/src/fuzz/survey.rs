@@ -1,6 +1,6 @@
 //! What a healthy run offers to the fuzzer.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -53,6 +53,8 @@ pub(crate) struct RecordedExchange {
     pub method: String,
     pub path: String,
     pub is_read: bool,
+    /// Whether it is the first read of its URL after a write in its call.
+    pub follows_a_write: bool,
     pub is_derived: bool,
     /// How many requests for its URL came before it in its call.
     pub nth: u32,
@@ -84,7 +86,15 @@ impl RecordedExchange {
         for exchange in before {
             *earlier.entry(key(exchange)).or_default() += 1;
         }
+        let mut read_since_write: Option<HashSet<String>> = None;
         let seen = |exchange: &Exchange| Self {
+            follows_a_write: match exchange.is_read() {
+                true => read_since_write.as_mut().is_some_and(|read| read.insert(key(exchange))),
+                false => {
+                    read_since_write = Some(HashSet::new());
+                    false
+                }
+            },
             operation: exchange.operation.clone(),
             method: exchange.request.method.clone(),
             path: exchange.request.path.clone(),

@@ -59,7 +59,7 @@ impl<'a> Triage<'a> {
             partial: true,
             seed: settings.seed,
             whole_provider: settings.whole.is_some(),
-            flags: settings.options.flags(),
+            flags: settings.options_of_findings().flags(),
             ..Summary::default()
         };
         let results = Mutex::new(Results { summary, ..Results::default() });
@@ -171,17 +171,18 @@ impl<'a> Triage<'a> {
     /// for its bug. Only a failure to write the results is an error.
     pub fn confirm(&self, Candidate { case, symptom }: &Candidate) -> Result<(Examined, Option<PathBuf>)> {
         let draft = Draft { job: self.job, survey: self.survey, case, symptom };
-        let confirmation = match confirm(&draft, &self.settings.options, self.store, &self.settings.out) {
-            Ok(Some(confirmation)) => confirmation,
-            Ok(None) => {
-                let (Finding { kind, signature, .. }, aim) = (&symptom.finding, &case.aim);
-                self.watcher.warn(&format!(
-                    "{kind}: {signature} cannot be written as a scenario: {aim} is in no .tf file here"
-                ));
-                return Ok((Examined::Refuted, None));
-            }
-            Err(error) => return Ok((Examined::Failed(error), None)),
-        };
+        let confirmation =
+            match confirm(&draft, &self.settings.options_of_findings(), self.store, &self.settings.out) {
+                Ok(Some(confirmation)) => confirmation,
+                Ok(None) => {
+                    let (Finding { kind, signature, .. }, aim) = (&symptom.finding, &case.aim);
+                    self.watcher.warn(&format!(
+                        "{kind}: {signature} cannot be written as a scenario: {aim} is in no .tf file here"
+                    ));
+                    return Ok((Examined::Refuted, None));
+                }
+                Err(error) => return Ok((Examined::Failed(error), None)),
+            };
         let confirmed = confirmation.reproduced == confirmation.runs;
         if !confirmed {
             self.corpus.release(&Identity::of(&symptom.finding));

@@ -108,6 +108,8 @@ fn shared_block(encoded: Option<Bytes>, seen: &mut HashMap<Option<Bytes>, Node>)
 pub(crate) struct LazyNode {
     #[serde(with = "text_or_base64")]
     encoded: Bytes,
+    /// State says under which version it was written.
+    pub version: u64,
     #[serde(skip)]
     decoded: OnceLock<Node>,
 }
@@ -119,8 +121,8 @@ impl LazyNode {
         let entries =
             resources.into_iter().map(|it| (it, false)).chain(data_sources.into_iter().map(|it| (it, true)));
         entries.map(|(NamedSchema { name, schema }, is_data)| {
-            let encoded = schema.and_then(|schema| schema.block).unwrap_or_default();
-            (name, is_data, Self { encoded, decoded: OnceLock::new() })
+            let Schema { version, block } = schema.unwrap_or_default();
+            (name, is_data, Self { encoded: block.unwrap_or_default(), version, decoded: OnceLock::new() })
         })
     }
 
@@ -145,7 +147,7 @@ impl std::ops::Deref for LazyNode {
 #[cfg(test)]
 impl From<Node> for LazyNode {
     fn from(node: Node) -> Self {
-        Self { encoded: Bytes::new(), decoded: node.into() }
+        Self { encoded: Bytes::new(), version: 0, decoded: node.into() }
     }
 }
 

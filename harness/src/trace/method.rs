@@ -6,6 +6,7 @@ pub(crate) const VALIDATE_PROVIDER: &str = "ValidateProviderConfig";
 pub(crate) const CONFIGURE: &str = "ConfigureProvider";
 pub(crate) const VALIDATE: &str = "ValidateResourceConfig";
 pub(crate) const VALIDATE_DATA: &str = "ValidateDataResourceConfig";
+pub(crate) const UPGRADE: &str = "UpgradeResourceState";
 pub(crate) const READ: &str = "ReadResource";
 pub(crate) const PLAN: &str = "PlanResourceChange";
 pub(crate) const APPLY: &str = "ApplyResourceChange";

@@ -215,7 +215,7 @@ impl Explorer {
         Some(config)
     }
 
-    fn context(&self, at: usize, evaluator: &mut dyn Evaluator) -> Result<Option<Value>, Halt> {
+    pub(super) fn context(&self, at: usize, evaluator: &mut dyn Evaluator) -> Result<Option<Value>, Halt> {
         let (path, base) = (&self.paths()[at], self.base());
         if get(self.schema(), base, path).is_some() {
             return Ok(Some(base.clone()));

@@ -7,6 +7,7 @@ pub(crate) mod examples;
 pub(crate) mod explorer;
 mod formats;
 pub(super) mod guesses;
+mod markers;
 pub(super) mod mend;
 mod repair;
 mod start;

@@ -31,12 +31,14 @@ const LONG_WAIT: u64 = 60;
 const TIMEOUT: Duration = Duration::from_secs(59);
 
 /// A provider with its configuration.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct ConfiguredProvider {
     pub plugin: usize,
     pub configure: Bytes,
     /// The step whose environment it has.
     pub step: usize,
+    /// Whether it is the release of `--upgrade-from`.
+    pub is_older: bool,
 }
 
 impl ConfiguredProvider {
@@ -44,6 +46,8 @@ impl ConfiguredProvider {
         self.plugin == other.plugin
             && self.configure == other.configure
             && steps[self.step].env == steps[other.step].env
+            && steps[self.step].versions == steps[other.step].versions
+            && self.is_older == other.is_older
     }
 }
 
@@ -125,13 +129,22 @@ impl Executor {
         self.cost += cost;
     }
 
-    /// The first provider's answer to `GetProviderSchema`.
-    pub async fn schema(&mut self) -> Result<Bytes> {
-        let plugin = self.rig.plugins(&Step::default()).swap_remove(0);
+    /// The step for which a provider is started.
+    pub fn step_of(&self, provider: &ConfiguredProvider) -> Step {
+        let mut step = self.rig.job.scenario.steps[provider.step].clone();
+        if provider.is_older {
+            step.versions.extend(self.rig.job.upgrade_from.clone());
+        }
+        step
+    }
+
+    /// A provider's answer to `GetProviderSchema`.
+    pub async fn schema(&mut self, provider: &ConfiguredProvider) -> Result<Bytes> {
+        let plugin = self.rig.plugins(&self.step_of(provider)).swap_remove(provider.plugin);
         if let Some(known) = plugin.schema_cache.answer(SCHEMA, SCHEMA) {
             return Ok(known);
         }
-        let provider = ConfiguredProvider { plugin: 0, configure: Bytes::new(), step: 0 };
+        let provider = ConfiguredProvider { configure: Bytes::new(), ..provider.clone() };
         let process = self.start(&provider).await?;
         let answer = self.watch(&provider, &process, SCHEMA, &Bytes::new(), &[]).await;
         self.retire(&provider).await;
@@ -168,7 +181,7 @@ impl Executor {
 
     /// Ends the operation under way.
     pub fn take_trace(&mut self, succeeded: bool) -> StepTrace {
-        StepTrace { succeeded, ..std::mem::take(&mut self.trace) }
+        StepTrace { succeeded, races: self.rig.take_races(), ..std::mem::take(&mut self.trace) }
     }
 
     fn name(&self, provider: &ConfiguredProvider) -> &str {
@@ -227,12 +240,13 @@ impl Executor {
     }
 
     async fn start(&mut self, provider: &ConfiguredProvider) -> Result<Arc<Process>> {
-        let mut plugin =
-            self.rig.plugins(&self.rig.job.scenario.steps[provider.step]).swap_remove(provider.plugin);
+        let mut plugin = self.rig.plugins(&self.step_of(provider)).swap_remove(provider.plugin);
         plugin.launch.env.extend(quiet_logs(&plugin.name));
         // A case makes garbage and keeps nothing, so a larger heap buys speed.
         plugin.launch.env.push(("GOGC".into(), "400".into()));
-        plugin.launch.coverage = self.blocks.of_plugin(provider.plugin);
+        let is_under_test =
+            plugin.launch.path == self.rig.plugins(&Step::default())[provider.plugin].launch.path;
+        plugin.launch.coverage = self.blocks.of_plugin(provider.plugin).filter(|_| is_under_test);
         // Go preempts with signals, and each one stops a traced thread until the tracer has passed it on.
         plugin.launch.env.push(("GODEBUG".into(), "asyncpreemptoff=1".into()));
         let process =

@@ -47,7 +47,7 @@ async fn configure(executor: &mut Executor, schema: &Node) -> Result<(Configured
             cli_version: executor.rig.job.cli.version.clone(),
             config: dynamic(&Packed::of(&whole(schema, &config))),
         };
-        let provider = ConfiguredProvider { plugin: 0, configure: request.encode_to_vec().into(), step: 0 };
+        let provider = ConfiguredProvider { configure: request.encode_to_vec().into(), ..Default::default() };
         let errors = match executor.call(&provider, CONFIGURE, &provider.configure, &[]).await {
             Ok(response) if response.errors.is_empty() => return Ok((provider, config)),
             Ok(response) => response.errors,
@@ -69,7 +69,7 @@ pub(super) async fn survey(executor: &mut Executor) -> Result<Healthy> {
     // No step has made the folder in which a provider runs.
     let dir = executor.rig.plugins(&Step::default()).swap_remove(0).launch.dir;
     std::fs::create_dir_all(dir).or_machine("cannot write the sandbox's files")?;
-    let response: Bytes = executor.schema().await?;
+    let response: Bytes = executor.schema(&ConfiguredProvider::default()).await?;
     let SchemaResponse { provider, meta, .. } = read(response.clone());
     let schema = Node::of(provider);
     let (provider, config) = configure(executor, &schema).await?;

@@ -75,15 +75,15 @@ impl Observer for Recorder {
     }
 }
 
-/// A step of the fuzzer's own, with the inputs of the apply before it.
-fn added(after: &Step, name: &str, command: Command) -> Step {
-    let Step { variables, var_files, env, .. } = after.clone();
-    Step { name: name.into(), command, variables, var_files, env, ..Step::default() }
-}
-
 /// The scenario's steps without their faults, with a refresh and a destroy if it has none.
 fn healthy_steps(scenario: &Scenario) -> Vec<Step> {
-    let bare = |step: &Step| Step { faults: Vec::new(), expects: Vec::new(), ..step.clone() };
+    let bare = |step: &Step| Step {
+        faults: Vec::new(),
+        expects: Vec::new(),
+        plans: Vec::new(),
+        parallelism: None,
+        ..step.clone()
+    };
     let mut steps: Vec<Step> = scenario.steps.iter().map(bare).collect();
     let Some(last) = steps.iter().rposition(|step| step.command == Command::Apply) else { return steps };
     for (command, at) in [(Command::Destroy, steps.len()), (Command::Plan, last + 1)] {
@@ -91,7 +91,7 @@ fn healthy_steps(scenario: &Scenario) -> Vec<Step> {
             let taken = steps.iter().any(|step| step.name == command.to_string());
             steps.insert(
                 at,
-                added(&steps[last], &format!("{command}{}", if taken { " again" } else { "" }), command),
+                steps[last].followed_by(&format!("{command}{}", if taken { " again" } else { "" }), command),
             );
         }
     }
@@ -160,7 +160,7 @@ impl Healthy {
         for instance in &trace.state {
             imports.entry(instance.resource_type.clone()).or_insert_with(|| Step {
                 address: Some(instance.address.clone()),
-                ..added(apply, &format!("import {}", instance.resource_type), Command::Import)
+                ..apply.followed_by(&format!("import {}", instance.resource_type), Command::Import)
             });
         }
         for import in imports.into_values() {
@@ -238,6 +238,7 @@ impl Healthy {
                     plugin: note.plugin,
                     configure: configure.request.clone(),
                     step: index,
+                    is_older: false,
                 },
                 request: note.request.clone(),
                 point: note.point.clone()?,

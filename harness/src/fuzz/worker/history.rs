@@ -52,8 +52,13 @@ impl History {
         }
         let grounds = Grounds::of(&self.traces);
         let unexcused = self.findings(scenario).into_iter().filter(|finding| finding.excuse.is_none());
-        let symptom =
-            |finding| Symptom { fillings: self.fillings(&finding, &catalogue), finding, grounds, operation };
+        let symptom = |finding| Symptom {
+            fillings: self.fillings(&finding, &catalogue),
+            finding,
+            grounds,
+            operation,
+            most_requests: self.steps.last().and_then(|it| it.budget.requests),
+        };
         unexcused.map(symptom).collect()
     }
 

@@ -5,21 +5,23 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use super::events::OlderReleases;
 use super::executor::{Executor, Interrupt};
 use super::healthy::Healthy;
 use super::history::History;
+use super::replay::SLOW_FACTOR;
 use super::resource::{End, Resource, Stored};
 use crate::base::error::Result;
-use crate::cloud::home_of;
 use crate::fuzz::call_sites::CallSites;
-use crate::fuzz::case::{Case, Operation, Verb};
+use crate::fuzz::case::{Case, Event, Operation, Verb};
 use crate::fuzz::case_result::{CaseResult, Reach, TypeReach};
 use crate::fuzz::survey::{Subject, Survey};
 use crate::gateway::SavedPoint;
 use crate::oracle::cause::some_of;
-use crate::scenario::Step;
+use crate::scenario::{Change, Step};
+use crate::trace::StepTrace;
+use crate::trace::method::{APPLY, READ};
 use crate::trace::value::has_unknown;
-use crate::trace::{Instance, StepTrace};
 
 /// Updates come in runs from one or two starting points.
 const MOST_CREATED: usize = 4;
@@ -30,21 +32,35 @@ struct Created {
     config: Value,
     stored: Stored,
     point: SavedPoint,
+    /// Later operations are judged by what the create has sent.
+    trace: StepTrace,
+}
+
+/// How a case gets its resource.
+enum Beginning {
+    /// Its own first operation creates it.
+    Afresh,
+    Made(Stored),
+    /// The older release cannot make it.
+    Misfit,
 }
 
 /// What a worker remembers from one case to the next.
 pub(super) struct Lifecycles {
     created: VecDeque<Created>,
     call_sites: CallSites,
+    older: OlderReleases,
     /// The position of each subject in the survey.
     by_name: HashMap<String, usize>,
     /// Of a whole provider, the one type whose schema is kept decoded.
     last_subject: Option<Arc<Subject>>,
 }
 
-/// Whether many cases begin as this one does: with a create that has no faults, and then an update or some fault.
+/// Whether many cases begin as this one does: with a create that has no faults, and then an update, an event or a fault.
 fn builds_on_a_plain_create(case: &Case) -> bool {
-    let is_varied = |next: &Operation| matches!(next.verb, Verb::Update(_)) || !next.faults.is_empty();
+    let is_varied = |next: &Operation| {
+        matches!(next.verb, Verb::Update(_) | Verb::PlanAfter(_)) || !next.faults.is_empty()
+    };
     matches!(&case.program[..], [create, next, ..] if create.faults.is_empty() && is_varied(next))
 }
 
@@ -77,10 +93,63 @@ fn has_settled(case: &Case, history: &History) -> bool {
         && calls.all(|call| call.errors.is_empty())
 }
 
+/// Adds what state holds after an operation to its trace. Only a create with a lost or stale reply and an outside delete can
+/// leave state and the cloud apart, so only they pay for a look at the objects.
+async fn note_state(resource: &Resource<'_>, operation: &Operation, stored: &Stored, trace: &mut StepTrace) {
+    let is_spoilt_create = matches!(operation.verb, Verb::Create(_))
+        && operation.faults.iter().any(|it| it.effect.lapse.is_some());
+    if is_spoilt_create || operation.verb == Verb::PlanAfter(Event::Deleted) {
+        let gateway = &resource.executor.rig.gateway;
+        gateway.settle_clouds();
+        trace.objects = Some(gateway.objects().await);
+        // A create that fails may still leave a resource in state.
+        let applied = trace.calls.last().and_then(|call| call.transition_of(APPLY)).map(|it| it.new.decode());
+        let state = applied.as_ref().unwrap_or(&stored.state);
+        trace.state.extend((!state.is_null()).then(|| resource.instance(state)));
+    } else if trace.succeeded {
+        trace.state.push(resource.instance(&json!({"id": stored.state["id"]})));
+    }
+}
+
+/// The most requests for a refresh whose replies were given other values, such as longer lists or more pages. Few make enough
+/// to be worth counting the healthy ones.
+async fn allowance(
+    resource: &mut Resource<'_>,
+    operation: &Operation,
+    before: &Stored,
+    trace: &StepTrace,
+) -> Result<Option<u64>> {
+    let mut edits = operation.faults.iter().flat_map(|fault| &fault.effect.edits);
+    let sets = edits.any(|edit| matches!(edit.change, Change::Set(_)));
+    if operation.verb != Verb::Plan || !sets || trace.traffic.exchanges.len() < SLOW_FACTOR {
+        return Ok(None);
+    }
+    let applied = resource.applied.take();
+    let refreshed = resource.refresh(before.clone().outdated(), &[]).await;
+    let healthy = resource.executor.take_trace(true).traffic.exchanges.len();
+    resource.applied = applied;
+    // The plan's own requests are not the refresh's.
+    let read = trace.calls.iter().find(|call| call.method == READ);
+    let others =
+        trace.traffic.exchanges.iter().filter(|it| read.is_none_or(|call| !call.spans(it.start))).count();
+    match refreshed {
+        Err(End::Interrupted(Interrupt::Failed(error))) => Err(error),
+        refreshed => {
+            Ok((refreshed.is_ok() && healthy > 0).then(|| (SLOW_FACTOR * healthy + others - 1) as u64))
+        }
+    }
+}
+
 impl Lifecycles {
     pub fn new(survey: &Survey) -> Self {
         let by_name = survey.subjects.iter().enumerate().map(|(at, it)| (it.name.clone(), at)).collect();
-        Self { created: VecDeque::new(), call_sites: CallSites::new(survey), by_name, last_subject: None }
+        Self {
+            created: VecDeque::new(),
+            call_sites: CallSites::new(survey),
+            older: OlderReleases::default(),
+            by_name,
+            last_subject: None,
+        }
     }
 
     pub async fn run(
@@ -129,23 +198,29 @@ impl Lifecycles {
         let (mut stored, mut take_faults) = (Stored::default(), Vec::new());
         // A data source has no life after its read.
         let length = if resource.subject.is_data() { 1 } else { case.program.len() };
-        for (at, operation) in case.program.iter().enumerate().take(length) {
-            let done = self.operate(resource, case, at, std::mem::take(&mut stored)).await;
-            let mut trace = resource.executor.take_trace(done.is_ok());
-            if let Ok(stored) = &done {
-                let resource_type = &resource.subject.resource_type;
-                trace.state.push(Instance {
-                    address: case.aim.clone(),
-                    resource_type: resource_type.clone(),
-                    attributes: json!({"id": stored.state["id"]}),
-                    tainted: false,
-                    home: home_of(resource_type),
-                });
+        match self.begin_without_judging(resource, case, history).await? {
+            Beginning::Afresh => {}
+            Beginning::Made(made) => stored = made,
+            Beginning::Misfit => return Ok(CaseResult::default()),
+        }
+        for (at, operation) in case.program.iter().enumerate().take(length).skip(history.traces.len()) {
+            if at == 1 && matches!(case.program[..], [_, Operation { verb: Verb::Update(_), .. }]) {
+                let gateway = &resource.executor.rig.gateway;
+                result.created =
+                    gateway.object_of(&resource.instance(&stored.state)).await.unwrap_or_default();
             }
+            let done = self.operate(resource, case, at, stored.clone(), history).await;
+            let mut trace = resource.executor.take_trace(done.is_ok());
+            note_state(resource, operation, done.as_ref().unwrap_or(&stored), &mut trace).await;
+            let most_requests = match &done {
+                Ok(_) => allowance(resource, operation, &stored, &trace).await?,
+                Err(_) => None,
+            };
             // A folder's refreshes, imports and destroys are targets already.
             let is_swept = at == case.faulted_position() || (at > 0 && !resource.subject.is_written);
             take_faults.extend(resource.applied.take().filter(|_| is_swept).map(|applied| (at, applied)));
             history.add(operation, trace);
+            history.steps[at].budget.requests = most_requests;
             let symptoms = history.judge(&resource.executor.rig, at);
             let has_symptoms = !symptoms.is_empty();
             result.symptoms.extend(symptoms);
@@ -184,10 +259,11 @@ impl Lifecycles {
         case: &Case,
         at: usize,
         stored: Stored,
+        history: &History,
     ) -> Result<Stored, End> {
         let Operation { verb, faults } = &case.program[at];
-        if at == 1 && verb.config().is_none() {
-            self.remember(resource, case, &stored).await?;
+        if at == 1 && verb.config().is_none() && case.event() != Some(&Event::Upgraded) {
+            self.remember(resource, case, &stored, history).await?;
         }
         match verb {
             Verb::Replay => Ok(stored),
@@ -199,7 +275,7 @@ impl Lifecycles {
                     refreshed => refreshed?,
                 };
                 if at == 1 {
-                    self.remember(resource, case, &stored).await?;
+                    self.remember(resource, case, &stored, history).await?;
                 }
                 resource.validate(config).await?;
                 resource.apply(&stored, config, faults).await
@@ -213,6 +289,12 @@ impl Lifecycles {
                 }
                 Ok(stored)
             }
+            Verb::PlanAfter(event) => {
+                let planned = self.plan_after(resource, event, case, stored).await;
+                // Its calls are those of a refresh, whose replies other cases change.
+                resource.applied = None;
+                planned
+            }
             // The CLI never asks to destroy what a refresh has found gone.
             Verb::Destroy if stored.state.is_null() => Err(End::Refused(Reach::Apply, Vec::new())),
             Verb::Destroy => {
@@ -222,12 +304,83 @@ impl Lifecycles {
         }
     }
 
-    async fn remember(&mut self, resource: &Resource<'_>, case: &Case, stored: &Stored) -> Result<()> {
+    async fn plan_after(
+        &mut self,
+        resource: &mut Resource<'_>,
+        event: &Event,
+        case: &Case,
+        stored: Stored,
+    ) -> Result<Stored, End> {
+        let config = case.update().or(case.create()).unwrap_or(&Value::Null);
+        if let Some(change) = event.outside() {
+            resource.change_outside(&stored, &change).await?;
+        }
+        match event {
+            Event::Multiplied => resource.multiply(stored, config).await,
+            Event::Upgraded => {
+                let older = self.older.of(resource.executor, resource.subject, resource.setting).await?;
+                resource.note_release();
+                resource.validate(config).await?;
+                let stored = resource.upgrade(stored, older.map_or(0, |(it, _)| it.schema.version)).await?;
+                resource.refresh_and_plan(stored, config).await
+            }
+            Event::Changed { .. } | Event::Deleted => resource.refresh_and_plan(stored, config).await,
+        }
+    }
+
+    /// Adds the create to the history if an earlier case has made and judged it, or if the older release makes it, whose
+    /// own bugs are no news.
+    async fn begin_without_judging(
+        &mut self,
+        resource: &mut Resource<'_>,
+        case: &Case,
+        history: &mut History,
+    ) -> Result<Beginning> {
+        let (create, config) = (&case.program[0], case.create().unwrap_or(&Value::Null));
+        if case.event() == Some(&Event::Upgraded) {
+            let older = self.older.of(resource.executor, resource.subject, resource.setting).await?;
+            let Some((subject, setting)) = older else { return Ok(Beginning::Misfit) };
+            let mut older = Resource::new(resource.executor, &subject, &setting);
+            older.note_release();
+            let created = older.create_and_settle(config).await;
+            let mut trace = older.executor.take_trace(true);
+            return match created {
+                Ok(stored) => {
+                    note_state(&older, create, &stored, &mut trace).await;
+                    history.add(create, trace);
+                    Ok(Beginning::Made(stored))
+                }
+                Err(End::Interrupted(Interrupt::Failed(error))) => Err(error),
+                Err(_) => Ok(Beginning::Misfit),
+            };
+        }
+        let goes_on = case.faulted_position() > 0 || case.has(&Verb::Import) || case.event().is_some();
+        let Some(created) = self.recall(case).filter(|_| goes_on && create.faults.is_empty()) else {
+            return Ok(Beginning::Afresh);
+        };
+        resource.executor.rig.gateway.restore(&created.point).await?;
+        history.add(create, created.trace.clone());
+        Ok(Beginning::Made(created.stored.clone()))
+    }
+
+    async fn remember(
+        &mut self,
+        resource: &Resource<'_>,
+        case: &Case,
+        stored: &Stored,
+        history: &History,
+    ) -> Result<()> {
         if builds_on_a_plain_create(case) && self.recall(case).is_none() {
             let (aim, point) = (case.aim.clone(), resource.executor.rig.gateway.save().await?);
             let config = case.create().cloned().unwrap_or_default();
             self.created.truncate(MOST_CREATED - 1);
-            self.created.push_front(Created { aim, config, stored: stored.clone(), point });
+            self.created.push_front(Created {
+                aim,
+                config,
+                stored: stored.clone(),
+                point,
+                trace: history.traces[0].clone(),
+            });
         }
         Ok(())
     }
@@ -238,11 +391,6 @@ impl Lifecycles {
 
     async fn create(&self, resource: &mut Resource<'_>, case: &Case, config: &Value) -> Result<Stored, End> {
         let (gateway, faults) = (resource.executor.rig.gateway.clone(), &case.program[0].faults);
-        let goes_on = case.faulted_position() > 0 || case.has(&Verb::Import);
-        if let Some(created) = self.recall(case).filter(|_| goes_on && faults.is_empty()) {
-            gateway.restore(&created.point).await?;
-            return Ok(created.stored.clone());
-        }
         // Most refusals come here, before the cloud has to be put back.
         resource.validate(config).await?;
         gateway.restore(&resource.setting.point).await?;

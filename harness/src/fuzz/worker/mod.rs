@@ -1,6 +1,7 @@
 //! A sandbox that runs cases: first the healthy run through the CLI, then calls straight to the providers.
 
 mod blocks;
+mod events;
 mod executor;
 mod from_schema;
 mod healthy;

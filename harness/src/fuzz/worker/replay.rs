@@ -10,7 +10,7 @@ use crate::fuzz::case_result::{CaseResult, Reach};
 use crate::fuzz::survey::RecordedExchange;
 use crate::scenario::{Fault, Step};
 use crate::trace::method::{CONFIGURE, READ};
-use crate::trace::value::as_stored;
+use crate::trace::value::{Packed, as_stored};
 use crate::trace::{Action, Call, Instance, StepTrace};
 
 /// A refresh that makes this many times its healthy requests is a finding.
@@ -92,7 +92,9 @@ pub(super) async fn run(
     // A process that has kept a changed reply, or that fails before it gets to one, would spoil later cases.
     let is_spoilt = reach != Reach::Done && trace.traffic.exchanges.iter().all(|it| it.faults.is_empty());
     let has_ended = !trace.deaths.is_empty() || trace.stop.is_some();
-    if trace.calls.last().is_some_and(leaves_no_state) {
+    let may_make_another = recorded.call.action == Some(Action::Create)
+        && case.faults().iter().any(|it| it.effect.lapse.is_some());
+    if may_make_another || trace.calls.last().is_some_and(leaves_no_state) {
         let before = look_at_objects(executor, recorded, &mut trace).await?;
         history.steps.push(Step::default());
         history.traces.push(before);
@@ -135,16 +137,18 @@ async fn look_at_objects(
     trace.objects = Some(gateway.objects().await);
     gateway.restore(&recorded.point).await?;
     let mut before = StepTrace { objects: Some(gateway.objects().await), ..StepTrace::default() };
-    if let (Some(resource_type), Some(transition)) = (&call.resource_type, &call.transition)
-        && !transition.prior.is_null()
-    {
-        before.state.push(Instance {
-            address: resource_type.clone(),
-            resource_type: resource_type.clone(),
-            attributes: as_stored(&transition.prior.decode()),
+    let held = |state: &Packed| {
+        let resource_type = call.resource_type.clone().filter(|_| !state.is_null())?;
+        let (address, home) = (resource_type.clone(), home_of(&resource_type));
+        Some(Instance {
+            address,
+            resource_type,
+            attributes: as_stored(&state.decode()),
             tainted: false,
-            home: home_of(resource_type),
-        });
-    }
+            home,
+        })
+    };
+    before.state.extend(call.transition.as_ref().and_then(|it| held(&it.prior)));
+    trace.state.extend(trace.calls.last().and_then(|call| held(&call.transition.as_ref()?.new)));
     Ok(before)
 }

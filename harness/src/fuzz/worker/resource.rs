@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::executor::{Executor, Interrupt};
 use super::healthy::Setting;
+use crate::cloud::home_of;
 use crate::fuzz::case_result::{ProviderError, Reach, TypeReach};
 use crate::fuzz::survey::Subject;
 use crate::plugin::plan::{changes, proposed};
@@ -15,7 +16,7 @@ use crate::plugin::protocol::messages::*;
 use crate::plugin::transition;
 use crate::plugin::value::whole;
 use crate::scenario::Fault;
-use crate::trace::method::{APPLY, IMPORT, PLAN, READ, READ_DATA, VALIDATE, VALIDATE_DATA};
+use crate::trace::method::{APPLY, IMPORT, PLAN, READ, READ_DATA, UPGRADE, VALIDATE, VALIDATE_DATA};
 use crate::trace::value::{Packed, as_stored, has_unknown, known};
 use crate::trace::{Instance, PlannedChange};
 
@@ -30,6 +31,13 @@ pub(super) struct Stored {
     identity: Option<Bytes>,
     /// Whether it has been read since it was last written.
     is_fresh: bool,
+}
+
+impl Stored {
+    /// Something else may have written it.
+    pub fn outdated(self) -> Self {
+        Self { is_fresh: false, ..self }
+    }
 }
 
 /// Why an operation did not come to its end.
@@ -79,6 +87,11 @@ impl<'a> Resource<'a> {
             PLAN => Reach::Plan,
             _ => Reach::Apply,
         };
+        if self.subject.schema.has_secrets
+            && (!response.errors.is_empty() || [READ, READ_DATA].contains(&method))
+        {
+            self.interpret();
+        }
         if !response.errors.is_empty() {
             return Err(End::Refused(reach, response.errors));
         }
@@ -102,6 +115,25 @@ impl<'a> Resource<'a> {
 
     fn type_name(&self) -> String {
         self.subject.resource_type.clone()
+    }
+
+    /// The resource as state would hold it.
+    pub fn instance(&self, state: &Value) -> Instance {
+        Instance {
+            address: self.subject.name.clone(),
+            resource_type: self.type_name(),
+            attributes: as_stored(state),
+            tainted: false,
+            home: home_of(&self.subject.resource_type),
+        }
+    }
+
+    /// Reads what another release has stored under a `version` of the schema. An identity is optional, and is left out.
+    pub async fn upgrade(&mut self, stored: Stored, version: u64) -> Result<Stored, End> {
+        let state = Some(RawState { json: as_stored(&stored.state).to_string() });
+        let request = UpgradeRequest { type_name: self.type_name(), version, state };
+        let response: UpgradeResponse = self.call(UPGRADE, request, &[]).await?;
+        Ok(Stored { state: packed(response.state).decode(), identity: None, ..stored })
     }
 
     pub async fn validate(&mut self, config: &Value) -> Result<(), End> {
@@ -230,11 +262,7 @@ impl<'a> Resource<'a> {
     }
 
     pub async fn import(&mut self, stored: &Stored, faults: &[Fault]) -> Result<Stored, End> {
-        let held = Instance {
-            resource_type: self.type_name(),
-            attributes: as_stored(&stored.state),
-            ..Instance::default()
-        };
+        let held = self.instance(&stored.state);
         let id = held.import_id(&self.executor.rig.gateway.objects().await).unwrap_or_default();
         let response: ImportResponse =
             self.call(IMPORT, ImportRequest { type_name: self.type_name(), id }, &[]).await?;

@@ -53,7 +53,7 @@ messages! {
     ServerCapabilities { "2" schema_is_optional: flag }
     MapEntry { "1" key: text }
     NamedSchema { "1" name: text, "2" schema: Schema }
-    Schema { "2" block: opaque }
+    Schema { "1" version: number, "2" block: opaque }
     Block { "2" attributes: [opaque], "3" blocks: [NestedBlock], "4" description: text }
     NestedBlock { "1" name: text, "2" block: opaque, "3" nesting: number, "4" fewest: number, "5" most: number }
     Attribute {
@@ -82,6 +82,9 @@ messages! {
         "6" meta: opaque, "7" identity: opaque,
     }
     ApplyResponse { "1" state: Dynamic, "2" private: opaque, "4" legacy: flag, "5" identity: opaque }
+    UpgradeRequest { "1" type_name: text, "2" version: number, "3" state: RawState }
+    RawState { "1" json: text }
+    UpgradeResponse { "1" state: Dynamic }
     ImportRequest { "1" type_name: text, "2" id: text }
     ImportResponse { "1" resources: [Imported] }
     Imported { "2" state: Dynamic, "3" private: opaque, "4" identity: opaque }

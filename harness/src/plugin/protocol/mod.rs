@@ -41,7 +41,7 @@ const METHODS: &[(&str, Option<u32>, Errors)] = &[
     (CONFIGURE, None, Errors::Diagnostics(1)),
     (VALIDATE, Some(1), Errors::Diagnostics(1)),
     (VALIDATE_DATA, Some(1), Errors::Diagnostics(1)),
-    ("UpgradeResourceState", Some(1), Errors::Diagnostics(2)),
+    (UPGRADE, Some(1), Errors::Diagnostics(2)),
     ("UpgradeResourceIdentity", Some(1), Errors::Diagnostics(2)),
     (READ, Some(1), Errors::Diagnostics(2)),
     (PLAN, Some(1), Errors::Diagnostics(4)),
