@@ -237,8 +237,7 @@ impl<'a> Flat<'a> {
                 && !is_itself
         });
         // Most values refer to nothing, and need not be decoded to show that.
-        let creates =
-            creates.filter(|it| it.values.new.0.windows(text.len()).any(|part| part == text.as_bytes()));
+        let creates = creates.filter(|it| it.values.new.holds(text));
         let creates = Vec::from_iter(creates.map(|it| (*it, it.values.new.decode())));
         let (other, handle) = HANDLES
             .iter()

@@ -195,7 +195,7 @@ impl Search {
     fn config_tasks(&self, explorer: usize) -> Vec<Task> {
         let own = &self.explorers[explorer];
         let (name, paths, older) = (own.name_of_its_sweep(), own.paths(), &self.older);
-        let has_life = own.works() && !own.subject.is_data();
+        let has_life = own.has_life();
         let mut tasks = Vec::new();
         let mut add = |is_wanted: bool, what: String, work| {
             if is_wanted {
@@ -207,6 +207,10 @@ impl Search {
             let is_wanted = self.changes_configs && own.can_be_hollow(path);
             add(is_wanted, format!("Hollow {names:?}"), Work::Hollows { explorer, path });
         }
+        // A plain attribute at the top takes the fewest cases to set.
+        let mut followed =
+            Vec::from_iter((0..paths.len()).filter(|at| own.is_worth_following(*at, !older.is_empty())));
+        followed.sort_by_key(|at| (!own.node(*at).sensitive, paths[*at].len()));
         for stage in
             [Stage::Create, Stage::Update, Stage::Full].into_iter().take(if has_life { 3 } else { 1 })
         {
@@ -216,8 +220,13 @@ impl Search {
                     format!("{stage:?} {names:?}"),
                     Work::Config { explorer, stage, path },
                 );
-                let is_wanted = self.has_history && stage == Stage::Create;
-                add(is_wanted, format!("Follow {names:?} {older}"), Work::Follow { explorer, path });
+                if let Some(&path) = followed.get(path).filter(|_| stage == Stage::Create) {
+                    add(
+                        self.has_history,
+                        format!("Follow {:?} {older}", paths[path]),
+                        Work::Follow { explorer, path },
+                    );
+                }
             }
         }
         tasks

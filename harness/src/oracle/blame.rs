@@ -1,10 +1,13 @@
 //! Says when a finding is not the provider's doing: the configuration asked for it, a reply announced it, or it
 //! rests on a reply from something that only stands in for the service.
 
+use std::collections::{HashMap, HashSet};
+
 use serde_json::Value;
 
 use crate::base::json::leaves;
 use crate::scenario::{Change, Step};
+use crate::trace::method::READ;
 use crate::trace::transition::{AttributeChange, ChangeKind, Transition};
 use crate::trace::value::has_unknown;
 use crate::trace::{Action, Exchange, Lapse, Object, Server, StepTrace};
@@ -111,13 +114,16 @@ pub(super) fn lost_reply(trace: &StepTrace) -> Option<String> {
 }
 
 /// The excuse for a read that comes again for each of the fuzzer's copies of a resource. One object may be their parent, and
-/// a list that holds them may be the only way to read them. Any other list could be read once.
+/// a list may be the only way to read them. A list that is read beside each resource's own object could be read once.
 pub(super) fn needed_by_each(read: &Exchange, trace: &StepTrace) -> Option<String> {
-    let body = String::from_utf8_lossy(read.reply.as_ref().map_or(&[], |reply| &reply.body));
-    let ids = trace.calls.iter().filter_map(|call| call.transition.as_ref()?.id());
-    let holds_one =
-        ids.into_iter().any(|id| id.split(['/', ':', ',']).any(|part| part.len() > 2 && body.contains(part)));
-    (holds_one || !read.operation.to_lowercase().contains("list")).then(|| "each resource may need it".into())
+    let mut urls: HashMap<&str, HashSet<String>> = HashMap::new();
+    for exchange in &trace.traffic.exchanges {
+        urls.entry(&exchange.operation).or_default().insert(exchange.request.url());
+    }
+    let refreshes = trace.calls.iter().filter(|call| call.method == READ).count();
+    let has_own_read = urls.values().any(|of_one_operation| of_one_operation.len() >= refreshes);
+    (!has_own_read || !read.operation.to_lowercase().contains("list"))
+        .then(|| "each resource may need it".into())
 }
 
 /// The same request, sent again after `lost`.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::wire::Wire;
+use super::wire::{MARKERS, Wire};
 use super::{Driver, Evidence, Finding, blame};
 use crate::scenario::Kind;
 use crate::trace::transition::Secret;
@@ -38,7 +38,10 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
         for place in places {
             let resource_type = call.resource_type.clone().unwrap_or_default();
             let signature = format!("{resource_type}.{} shows in {place}", secret.path);
-            if findings.iter().any(|it| it.signature == signature) || is_public(secret, call, evidence) {
+            if findings.iter().any(|it| it.signature == signature)
+                || is_public(secret, call, evidence)
+                || is_a_guess(secret, evidence)
+            {
                 continue;
             }
             let seen = format!("{} is marked sensitive, and its value is in {place}", secret.path);
@@ -77,15 +80,23 @@ fn shown(evidence: &Evidence) -> String {
 
 /// Whether a resource of another type has the value, and not as a secret. A secret may hold a name or a host.
 fn is_public(secret: &Secret, owner: &Call, evidence: &Evidence) -> bool {
-    let holds = |bytes: &[u8]| bytes.windows(secret.text.len()).any(|part| part == secret.text.as_bytes());
     let others =
         evidence.traces.iter().flat_map(|it| &it.calls).filter(|it| it.resource_type != owner.resource_type);
     others.filter(|call| call.errors.is_empty()).filter_map(|call| call.transition.as_ref()).any(
         |transition| {
-            holds(&transition.new.0)
+            transition.new.holds(&secret.text)
                 && transition.secrets.iter().all(|other| !other.text.contains(&secret.text))
         },
     )
+}
+
+/// The fuzzer takes its guesses from errors, in which they are then bound to be.
+fn is_a_guess(secret: &Secret, evidence: &Evidence) -> bool {
+    let mut transitions =
+        evidence.traces.iter().flat_map(|it| &it.calls).filter_map(|call| call.transition.as_ref());
+    evidence.driver == Driver::Executor
+        && !MARKERS.iter().any(|(word, digits)| secret.text.contains(word) || secret.text.contains(digits))
+        && transitions.any(|it| it.config.holds(&secret.text))
 }
 
 fn excuse(call: &Call, secret: &Secret, place: &str, evidence: &Evidence) -> Option<String> {
@@ -100,4 +111,53 @@ fn excuse(call: &Call, secret: &Secret, place: &str, evidence: &Evidence) -> Opt
     let echo =
         stand_ins.find(|(it, _)| Wire::of_replies([*it]).holds(&secret.text)).map(|(_, excuse)| excuse);
     echo.or(is_old.then(|| blame::SHOWN_BEFORE.into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::oracle::testing::{judge, on_resource, trace};
+    use crate::scenario::Step;
+    use crate::trace::method::APPLY;
+    use crate::trace::transition::Transition;
+    use crate::trace::value::Packed;
+
+    const SECRET: &str = "quince-1234";
+
+    fn printing(output: &str) -> StepTrace {
+        let secret = Secret { path: "password".into(), text: SECRET.into(), shown_in: Vec::new() };
+        let call = on_resource(APPLY, None, Transition { secrets: vec![secret], ..Transition::default() });
+        StepTrace { output: output.replace('@', SECRET), ..trace(vec![call], Vec::new()) }
+    }
+
+    #[test]
+    fn a_secret_in_a_diagnostic_leaks_and_is_not_in_the_finding() {
+        for output in ["Error: expected a name, got @", "Outputs:\na = 1\nWarning: @ is weak"] {
+            let found = crate::oracle::testing::alone(find, printing(output));
+            assert_eq!(found[0].signature, "a_b.password shows in the CLI's output");
+            assert!(!format!("{found:?}").contains(SECRET));
+        }
+    }
+
+    #[test]
+    fn what_the_author_prints_and_a_log_are_no_leak() {
+        for output in [
+            "Error: no\n   3:   password = \"@\"",
+            "Changes to Outputs:\n  + a = \"@\"",
+            "a_b.c (local-exec): @",
+        ] {
+            assert!(judge(find, &[(Step::default(), printing(output))]).is_empty(), "{output}");
+        }
+        let logging = Step { env: [("TF_LOG".into(), "DEBUG".into())].into(), ..Step::default() };
+        assert!(judge(find, &[(logging, printing("[DEBUG] @"))]).is_empty());
+    }
+
+    #[test]
+    fn a_value_that_another_resource_holds_in_the_open_is_no_secret() {
+        let mut step = printing("x_y.host: Creation complete [id=@]");
+        let host =
+            Transition { new: Packed::of(&serde_json::json!({"id": SECRET})), ..Transition::default() };
+        step.calls.push(Call { resource_type: Some("x_y".into()), ..on_resource(APPLY, None, host) });
+        assert!(judge(find, &[(Step::default(), step)]).is_empty());
+    }
 }

@@ -163,3 +163,64 @@ fn times_configured(text: &str, create: &Call, trace: &StepTrace) -> usize {
     };
     beside.filter_map(|call| call.transition_of(APPLY)).map(count).sum()
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::oracle::testing::{judge, on_resource, replying, sending, trace};
+    use crate::scenario::Step;
+    use crate::trace::transition::AttributeChange;
+    use crate::trace::value::Packed;
+
+    /// `mode` goes from `old` to `new`. The create sends `created`, and the cloud gives that back if it `echoes`.
+    fn is_lost(old: Value, new: Value, created: Value, echoes: bool, update: &[&str]) -> bool {
+        let [old, new] = [old, new].map(|mode| Packed::of(&json!({"id": "1", "mode": mode})));
+        let create = Transition { config: old.clone(), new: old.clone(), ..Transition::default() };
+        let change =
+            AttributeChange { path: "mode".into(), kind: ChangeKind::Value, value: Packed::default() };
+        let changed = Transition {
+            config: new.clone(),
+            prior: old,
+            planned: new.clone(),
+            new,
+            changes: vec![change],
+            ..Transition::default()
+        };
+        let read = replying(&if echoes { created.clone() } else { json!({}) }, 3);
+        let first = trace(
+            vec![on_resource(APPLY, Some(Action::Create), create)],
+            vec![sending("POST", &created.to_string(), 2), read],
+        );
+        let writes = update.iter().map(|body| sending("PATCH", body, 2)).collect();
+        let second = trace(vec![on_resource(APPLY, Some(Action::Update), changed)], writes);
+        judge(find, &[(Step::default(), first), (Step::default(), second)]) == ["a_b.mode"]
+    }
+
+    #[test]
+    fn a_word_is_lost_if_no_request_has_it_in_any_form() {
+        let lost = |update: &[&str]| {
+            is_lost(json!("quince"), json!("walnuts"), json!({"other": "quince"}), true, update)
+        };
+        assert!(lost(&[]) && lost(&[r#"{"other": "quince"}"#]));
+        for sent in [r#"{"a": "walnuts"}"#, r#"{"a": "d2FsbnV0cw=="}"#, "Action=EnableWalnut"] {
+            assert!(!lost(&[sent]), "{sent}");
+        }
+    }
+
+    #[test]
+    fn a_flag_or_a_constant_is_lost_only_if_nothing_is_written() {
+        for (old, new) in [(json!(true), json!(false)), (json!("RUNNING"), json!("TERMINATED"))] {
+            assert!(is_lost(old.clone(), new.clone(), json!({"mode": old}), true, &[]));
+            assert!(!is_lost(old.clone(), new, json!({"mode": old}), true, &["{}"]));
+        }
+    }
+
+    #[test]
+    fn an_attribute_that_is_no_field_of_the_object_has_nothing_to_lose() {
+        assert!(!is_lost(json!("quince"), json!("walnut"), json!({}), true, &[]));
+        assert!(!is_lost(json!(true), json!(false), json!({"other": true}), true, &[]));
+        assert!(!is_lost(json!(true), json!(false), json!({"mode": true}), false, &[]));
+    }
+}

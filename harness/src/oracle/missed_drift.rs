@@ -151,3 +151,79 @@ fn likeness(one: &Value, other: &Value) -> usize {
     let others = leaves(other);
     leaves(one).iter().filter(|(_, value)| others.iter().any(|(_, it)| it == value)).count()
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::oracle::testing::{judge, on_resource, replying, sending, trace};
+    use crate::scenario::Step;
+    use crate::trace::PlannedChange;
+    use crate::trace::value::Packed;
+
+    /// `colour` was blue, and is red now. Nothing plans a change, and state stays blue.
+    fn missed() -> [(Step, StepTrace); 2] {
+        let blue = Packed::of(&json!({"id": "1", "colour": "blue"}));
+        let same =
+            Transition { config: blue.clone(), prior: blue.clone(), new: blue, ..Transition::default() };
+        let calls = [READ, PLAN].map(|method| on_resource(method, None, same.clone()));
+        let field = ChangedField {
+            path: "$.colour".into(),
+            name: "colour".into(),
+            before: "blue".into(),
+            after: "red".into(),
+        };
+        let plan = StepTrace {
+            succeeded: true,
+            drifts: vec![Drift { address: Some("a_b.c".into()), fields: vec![field], ..Drift::default() }],
+            state: vec![Instance {
+                address: "a_b.c".into(),
+                resource_type: "a_b".into(),
+                attributes: json!({"id": "1"}),
+                ..Instance::default()
+            }],
+            ..trace(calls.into(), vec![replying(&json!({"colour": "red"}), 2)])
+        };
+        let create = trace(Vec::new(), vec![sending("POST", r#"{"colour": "blue"}"#, 1)]);
+        [(Step::default(), create), (Step { command: Command::Plan, ..Step::default() }, plan)]
+    }
+
+    fn colour(call: &mut crate::trace::Call, value: fn(&mut Transition) -> &mut Packed, to: Value) {
+        *value(call.transition.as_mut().unwrap()) = Packed::of(&json!({"id": "1", "colour": to}));
+    }
+
+    #[test]
+    fn a_change_is_missed_whether_the_refresh_or_the_plan_passes_over_it() {
+        let mut steps = missed();
+        assert_eq!(judge(find, &steps), ["a_b.colour"]);
+        colour(&mut steps[1].1.calls[0], |it| &mut it.new, "red".into());
+        assert_eq!(judge(find, &steps), ["a_b.colour"]);
+    }
+
+    #[test]
+    fn nothing_is_missed_that_the_provider_could_not_or_need_not_plan() {
+        let excuses: [fn(&mut [(Step, StepTrace); 2]); 5] = [
+            |steps| steps[1].0.skip_refresh = true,
+            |steps| steps[1].1.traffic.exchanges.clear(),
+            |steps| {
+                steps[1].1.plan.push(PlannedChange { address: "a_b.c".into(), ..PlannedChange::default() })
+            },
+            // It has never written the field.
+            |steps| {
+                steps[0].1.traffic.exchanges.clear();
+                colour(&mut steps[1].1.calls[1], |it| &mut it.config, Value::Null);
+            },
+            // `ignore_changes`.
+            |steps| {
+                colour(&mut steps[1].1.calls[0], |it| &mut it.new, "red".into());
+                colour(&mut steps[1].1.calls[1], |it| &mut it.config, "red".into());
+            },
+        ];
+        for (nth, excuse) in excuses.into_iter().enumerate() {
+            let mut steps = missed();
+            excuse(&mut steps);
+            assert!(judge(find, &steps).is_empty(), "{nth}");
+        }
+    }
+}

@@ -40,3 +40,19 @@ fn of_report(report: &str) -> Finding {
         ..Finding::new(Kind::Race, signature, evidence, None)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_race_is_named_after_the_providers_own_frames_whichever_access_came_first() {
+        let report = include_str!("../../tests/races/kubernetes-2.12.txt");
+        let mut paragraphs = Vec::from_iter(report.split("\n\n"));
+        paragraphs.swap(0, 1);
+        for finding in [report, &paragraphs.join("\n\n")].map(of_report) {
+            assert_eq!(finding.signature, "data race in kubernetes.flattenMetadata");
+            assert_eq!(finding.site, "kubernetes.flattenMetadata (structures.go)");
+        }
+    }
+}

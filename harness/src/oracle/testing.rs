@@ -2,9 +2,13 @@
 
 use std::time::Duration;
 
+use serde_json::Value;
+
 use super::{Driver, Evidence, Finding, findings};
 use crate::base::http::{Reply, Request};
 use crate::scenario::{Format, Scenario, Step};
+use crate::trace::Action;
+use crate::trace::transition::Transition;
 use crate::trace::{Call, Exchange, Server, StepTrace, Traffic};
 
 pub(super) fn seconds(seconds: u64) -> Duration {
@@ -40,6 +44,15 @@ pub(super) fn sending(method: &str, body: &str, at: u64) -> Exchange {
         request: Request::new(method, "https://api.test/things", body.to_string()),
         ..exchange(method, "things", at)
     }
+}
+
+pub(super) fn replying(body: &Value, at: u64) -> Exchange {
+    Exchange { reply: Some(Reply::json(200, body)), ..exchange("GET", "things", at) }
+}
+
+/// A call about a resource of the type `a_b`, from the first second to the ninth.
+pub(super) fn on_resource(method: &str, action: Option<Action>, transition: Transition) -> Call {
+    Call { action, transition: Some(transition), ..call(method, "a_b", 1, 9) }
 }
 
 pub(super) fn trace(calls: Vec<Call>, exchanges: Vec<Exchange>) -> StepTrace {

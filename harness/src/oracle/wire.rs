@@ -8,6 +8,8 @@ use crate::base::json::{leaves, scalar_text};
 use crate::base::xml;
 use crate::trace::Exchange;
 
+/// The values that the fuzzer gives an attribute in a create and in an update. Each has a word, and digits for an id.
+pub(crate) const MARKERS: [(&str, &str); 2] = [("quincemarker", "48151623"), ("walnutmarker", "27182818")];
 /// A shorter text turns up anywhere.
 const DISTINCTIVE: usize = 6;
 
@@ -22,7 +24,7 @@ pub(super) struct Wire {
 
 /// The same for `resource_labels` and `resourceLabel`.
 fn stem(name: &str) -> String {
-    name.replace(['_', '-'], "").to_lowercase().trim_end_matches('s').into()
+    name.replace(['_', '-'], "").to_lowercase().trim_end_matches(['e', 's']).into()
 }
 
 /// Whether an attribute and a field are named alike. One of them may say more, as `DBInstanceClass` does.

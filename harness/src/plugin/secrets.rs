@@ -65,3 +65,36 @@ pub(super) fn secrets(schema: &Node, transition: &Transition) -> Vec<Secret> {
     }
     secrets
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::trace::value::Packed;
+
+    fn shown_in(config: &Value, new: &Value) -> Vec<Vec<String>> {
+        let mut schema = crate::plugin::schema::example();
+        let password =
+            Node { name: "password".into(), sensitive: true, leaf: Some("string".into()), ..Node::default() };
+        schema.children = schema.children.iter().cloned().chain([password]).collect();
+        let transition =
+            Transition { config: Packed::of(config), new: Packed::of(new), ..Transition::default() };
+        secrets(&schema, &transition).into_iter().map(|secret| secret.shown_in).collect()
+    }
+
+    #[test]
+    fn a_secret_shows_where_the_provider_has_put_it() {
+        let config = json!({"name": "a", "password": "quince-1234"});
+        assert_eq!(shown_in(&config, &json!({"id": "a:quince-1234"})), [["id"]]);
+        assert_eq!(shown_in(&config, &json!({"id": "a"})), [[""; 0]]);
+    }
+
+    #[test]
+    fn a_short_word_and_what_is_also_written_in_the_open_are_no_secrets() {
+        assert!(shown_in(&json!({"password": "postgres"}), &json!({"id": "postgres"})).is_empty());
+        let both = json!({"id": "quince-1234", "rule": [{"zone": "quince-1234"}], "password": "quince-1234"});
+        assert!(shown_in(&both, &both).is_empty());
+        assert!(shown_in(&Value::Null, &both).is_empty());
+    }
+}

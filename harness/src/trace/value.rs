@@ -64,6 +64,11 @@ impl Packed {
         matches!(*self.0, [] | [0xc0])
     }
 
+    /// Whether the text is in any of its strings, which takes no decoding.
+    pub fn holds(&self, text: &str) -> bool {
+        self.0.windows(text.len().max(1)).any(|part| part == text.as_bytes())
+    }
+
     /// The `id` of a resource's value.
     pub fn id(&self) -> Option<String> {
         let ValueRef::Map(entries) = rmpv::decode::read_value_ref(&mut &*self.0).ok()? else { return None };

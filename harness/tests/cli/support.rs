@@ -15,6 +15,13 @@ pub const PROVOKE: &str = env!("CARGO_BIN_EXE_provoke");
 
 /// The start of a `scenario.hcl` on a small aws provider, which was built with Go 1.13.
 pub const ON_AWS: &str = "title = \"A test\"\nprovider \"hashicorp/aws\" { version = \"3.22.0\" }\n";
+/// The starts of a `scenario.hcl` in format 2, on the newest providers.
+pub const ON_NEW_AWS: &str =
+    "format = 2\ntitle = \"A test\"\nprovider \"hashicorp/aws\" { version = \"6.46.0\" }\n";
+pub const ON_NEW_GOOGLE: &str =
+    "format = 2\ntitle = \"A test\"\nprovider \"hashicorp/google\" { version = \"7.33.0\" }\n";
+pub const ON_CLUSTER: &str =
+    "format = 2\ntitle = \"A test\"\nprovider \"hashicorp/kubernetes\" { version = \"3.1.0\" }\ncluster {}\n";
 /// The start of a `scenario.hcl` on the null provider.
 pub const ON_NULL: &str = "title = \"A test\"\nprovider \"hashicorp/null\" { version = \"3.3.0\" }\n";
 /// The start of a `scenario.hcl` on a random provider that has the bug of [`EMPTY_PREFIX`].

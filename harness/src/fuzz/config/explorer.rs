@@ -118,6 +118,11 @@ impl Explorer {
         self.start.get().is_some_and(|start| start.works)
     }
 
+    /// Whether it is a resource that can be created.
+    pub fn has_life(&self) -> bool {
+        self.works() && !self.subject.is_data()
+    }
+
     /// Changes with the start that it has found and with its examples, either of which may open more of the schema.
     pub fn name_of_its_sweep(&self) -> String {
         let mut name = self.subject.name.clone();
@@ -157,7 +162,7 @@ impl Explorer {
         &self.paths_and_memos().1[at]
     }
 
-    pub(super) fn node(&self, at: usize) -> &Node {
+    pub fn node(&self, at: usize) -> &Node {
         self.schema().at(&self.paths()[at]).expect("the path came from the schema")
     }
 

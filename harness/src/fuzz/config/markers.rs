@@ -11,10 +11,7 @@ use crate::fuzz::case::{Case, Event, Verb};
 use crate::fuzz::case_result::Reach;
 use crate::fuzz::search::{Evaluator, Halt};
 use crate::gateway::edit::walk;
-use crate::oracle::wire::are_alike;
-
-/// For a create and for an update. Each has a word, and digits for an id.
-const MARKERS: [(&str, &str); 2] = [("quincemarker", "48151623"), ("walnutmarker", "27182818")];
+use crate::oracle::wire::{MARKERS, are_alike};
 
 /// `value` with a marker in each string. A guess keeps its form, as an ARN or a URL must.
 fn marked(value: &Value, (word, digits): (&str, &str)) -> Value {
@@ -61,13 +58,14 @@ impl Explorer {
         events.into_iter().try_for_each(|event| evaluator.evaluate(&self.after(self.base(), event)).map(drop))
     }
 
+    pub fn is_worth_following(&self, at: usize, upgrades: bool) -> bool {
+        self.node(at).sensitive || (self.has_life() && (upgrades || self.node(at).leaf.is_some()))
+    }
+
     /// Follows one attribute through an upgrade, an update and an outside change.
     pub fn follow(&self, at: usize, upgrades: bool, evaluator: &mut dyn Evaluator) -> Result<(), Halt> {
         let (path, node) = (&self.paths()[at], self.node(at));
-        let has_life = self.works() && !self.subject.is_data();
-        if !has_life && !node.sensitive {
-            return Ok(());
-        }
+        let has_life = self.has_life();
         let Some(context) = self.context(at, evaluator)? else { return Ok(()) };
         if upgrades && has_life && context != *self.base() {
             evaluator.evaluate(&self.after(&context, Event::Upgraded))?;

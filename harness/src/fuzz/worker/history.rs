@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use crate::cloud::catalogue::Catalogue;
-use crate::fuzz::case::Operation;
+use crate::fuzz::case::{Operation, Verb};
 use crate::fuzz::case_result::Symptom;
 use crate::gateway::{alteration, thinness};
 use crate::oracle::belief::Grounds;
 use crate::oracle::{Driver, Evidence, Finding, findings};
 use crate::run::rig::Rig;
-use crate::scenario::{Effect, Fault, Kind, Scenario, Step, Target};
+use crate::scenario::{Effect, Fault, Kind, Outside, Scenario, Step, Target};
 use crate::trace::{Exchange, StepTrace};
 
 #[derive(Default)]
@@ -22,7 +22,9 @@ pub(super) struct History {
 
 impl History {
     pub fn add(&mut self, operation: &Operation, trace: StepTrace) {
+        let change = if let Verb::PlanAfter(event) = &operation.verb { event.outside() } else { None };
         self.steps.push(Step {
+            outside: Vec::from_iter(change.map(|change| Outside::Object { resource: String::new(), change })),
             command: operation.verb.command(),
             faults: operation.faults.clone(),
             ..Step::default()

@@ -119,6 +119,48 @@ fn a_mistake_in_a_fault_is_shown_in_place() {
 }
 
 #[test]
+fn the_syntax_of_format_2_is_refused_in_format_1_with_that_remedy() {
+    let fault = |effect: &str| format!(r#"fault {{;request = "GET /";{effect} = true;}}"#);
+    let (carried_out, ignore, stale) = (fault("carried_out"), fault("ignore"), fault("stale"));
+    let cases = [
+        (r#"versions = { aws = "1.0.0" }"#, "versions"),
+        ("parallelism = 1", "parallelism"),
+        (r#"outside { config = "next" }"#, "outside"),
+        (r#"expect "plan" {}"#, r#""plan""#),
+        (r#"expect "leak" {}"#, r#""leak""#),
+        (&carried_out, "carried_out"),
+        (&ignore, "ignore"),
+        (&stale, "stale"),
+    ];
+    check(
+        r#"title = "t";step "a" {;command = "apply";MISTAKE;}"#,
+        &cases.map(|(it, at)| (it, at, "add `format = 2`")),
+    );
+}
+
+#[test]
+fn a_mistake_in_the_syntax_of_format_2_is_shown_in_place() {
+    check(
+        r#"format = 2;title = "t";step "a" {;command = "refresh";MISTAKE;}"#,
+        &[
+            (r#"versions = { aws = "~> 5.0" }"#, r#""~> 5.0""#, "exact version"),
+            (r#"versions = { "a//b" = "1.0.0" }"#, r#""a//b""#, "a provider"),
+            ("parallelism = 0", "0", "1 or more"),
+            (r#"expect "plan" {}"#, r#""plan""#, "`refresh` makes no plan"),
+            ("outside {}", "outside", "what is changed"),
+            (r#"outside { resource = "a.b" }"#, "outside", "does nothing"),
+            (r#"outside {;resource = "a.b";config = "next";}"#, r#""next""#, "does not go with `resource`"),
+            (r#"outside {;config = "next";delete = true;}"#, "true", "does not go with `config`"),
+            (r#"outside {;resource = "a.b";remove = "$.a";delete = true;}"#, "true", "leaves nothing"),
+            (r#"outside { manifest = { kind = "Node" } }"#, r#"{ kind = "Node" }"#, "`metadata.name`"),
+            (r#"fault {;request = "GET /";carried_out = true;}"#, "true", "whose reply is lost"),
+            (r#"fault {;request = "GET /";ignore = true;status = 500;}"#, "500", "contradicts `ignore`"),
+            (r#"fault {;request = "GET /";stale = true;reset = true;}"#, "true", "contradicts `stale`"),
+        ],
+    );
+}
+
+#[test]
 fn a_syntax_error_in_the_configuration_is_shown_at_its_line() {
     for (name, text) in
         [("broken.tf", "locals {\n  a = 1\n  b = = 2\n}\n"), ("broken.tf.json", "{\n\"é\": 1,\n]\n}")]

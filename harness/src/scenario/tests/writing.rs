@@ -5,11 +5,14 @@ use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::loading::EVERYTHING;
 use super::{furnished, load_in};
-use crate::scenario::{Budget, Change, Edit, Effect, Expect, Fault, Scenario, Step, Stub, Target};
+use crate::scenario::{
+    Budget, Change, Edit, Effect, Expect, Fault, ObjectChange, Outside, Scenario, Step, Stub, Target,
+};
+use crate::trace::Lapse;
 
 #[test]
 fn a_formatted_scenario_is_written_back_as_it_was() {
@@ -72,12 +75,27 @@ fn effect() -> impl Strategy<Value = Effect> {
             truncate,
             ..Effect::default()
         }),
-        (any::<bool>(), duration()).prop_map(|(hang, delay)| Effect {
-            hang,
-            reset: !hang,
-            delay,
-            ..Effect::default()
+        select(vec![Lapse::Ignored, Lapse::Stale])
+            .prop_map(|it| Effect { lapse: Some(it), ..Effect::default() }),
+        (any::<bool>(), duration(), option::of(Just(Lapse::CarriedOut))).prop_map(|(hang, delay, lapse)| {
+            Effect { lapse, hang, reset: !hang, delay, ..Effect::default() }
         }),
+    ]
+}
+
+fn outside() -> impl Strategy<Value = Outside> {
+    let object = |change| Outside::Object { resource: "a.b[\"${\"]".into(), change };
+    let edits = |set| {
+        vec![
+            Edit { path: "$.a".into(), change: Change::Set(set) },
+            Edit { path: "$.b".into(), change: Change::Remove },
+        ]
+    };
+    let manifest = |data| json!({"apiVersion": "v1", "kind": "A", "metadata": {"name": "a"}, "data": data});
+    prop_oneof![
+        Just(object(ObjectChange::Delete)),
+        value().prop_map(move |it| object(ObjectChange::Edit(edits(it)))),
+        value().prop_map(move |it| Outside::Manifest(manifest(it))),
     ]
 }
 
@@ -91,6 +109,7 @@ prop_compose! {
     fn step()(
         name in text(), variables in btree_map("labels|node_count", value(), 0..3), env in text(),
         faults in vec(fault(), 0..3), time in duration(), bytes in any::<Option<u64>>(), matches in option::of(text()),
+        outside in vec(outside(), 0..3), parallelism in option::of(1..9_u32), plans in vec(text(), 0..2),
     ) -> Step {
         Step {
             name: format!("s{}", name.replace(char::is_control, "")),
@@ -98,6 +117,10 @@ prop_compose! {
             env: [("A".into(), env.replace('\0', ""))].into(),
             budget: Budget { time, bytes, ..Budget::default() },
             faults,
+            outside,
+            parallelism,
+            versions: [("hashicorp/aws".into(), "1.2.3".into())].into(),
+            plans: plans.iter().map(|it| regex::escape(it)).collect(),
             expects: vec![Expect { kind: None, matches: matches.as_deref().map(regex::escape) }],
             ..Step::default()
         }
@@ -107,7 +130,7 @@ prop_compose! {
 #[test]
 fn any_scenario_loads_back_from_its_text() {
     let dir = furnished();
-    let base = load_in(&dir, "title = \"t\"").unwrap();
+    let base = load_in(&dir, "format = 2\ntitle = \"t\"").unwrap();
     let config =
         Config { cases: 128, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
     let outcome =
