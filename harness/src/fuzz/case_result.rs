@@ -92,8 +92,8 @@ pub(crate) struct CaseResult {
     pub unserved: Option<(String, String)>,
     pub errors: Vec<ProviderError>,
     pub symptoms: Vec<Symptom>,
-    /// For a case that only creates and updates, the object as the create has left it.
-    pub created: serde_json::Value,
+    /// For a case that only creates and updates, the object as each of the two has left it.
+    pub objects: Vec<serde_json::Value>,
     /// Why a resource that was created does not settle.
     pub unrest: Option<String>,
     /// What it showed that is not reported, but is no sign of a fix either.

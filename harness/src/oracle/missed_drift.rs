@@ -100,6 +100,8 @@ impl<'a> Watched<'a> {
         let is_given_back = match after {
             _ if drift.held_by == Server::Cluster => true,
             Value::Null => self.given_before.shows(name, before) && !self.given_since.shows(name, before),
+            // A derived reply may have one value in several fields, and the provider may read another of them.
+            _ if drift.is_reply_described && self.given_since.shows(name, before) => false,
             _ => self.given_since.shows(name, after),
         };
         // Another change may have put it back.

@@ -115,10 +115,16 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
         ghost.home == Some(Home::Cluster)
             && imports.any(|call| call.resource_type.as_ref() == Some(&ghost.resource_type))
     };
+    // The engine makes the objects of a hand-written cloud whose parents are only presumed, and lists none.
+    let mut exchanges = evidence.traces.iter().flat_map(|it| &it.traffic.exchanges);
+    let is_taken_over =
+        exchanges.any(|it| matches!(it.served_by, Server::Derived { takes_over: true, .. }) && !it.is_read());
     // State lags behind an outside change until it is written.
     let has_lagged = !trace.drifts.is_empty();
-    for ghost in
-        now.ghosts.iter().filter(|ghost| !has_lagged && !stubbed && !started_with_state && !adopted(ghost))
+    for ghost in now
+        .ghosts
+        .iter()
+        .filter(|ghost| !has_lagged && !is_taken_over && !stubbed && !started_with_state && !adopted(ghost))
     {
         if before.ghosts.iter().all(|known| known.address != ghost.address) {
             report(

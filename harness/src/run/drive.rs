@@ -13,6 +13,7 @@ use crate::scenario::{Command, Kind, Options, Scenario, Step, check_variable_fil
 use crate::store::Store;
 use crate::trace::Trace;
 
+const TRIES_FOR_A_RACE: usize = 25;
 const NO_DETECTOR: &str = "no race can show, because no provider is built with -race; build one with `go build -race`, and name it with --provider";
 
 /// Hears how a run goes.
@@ -66,7 +67,8 @@ fn once(prepared: &Prepared, options: &Options, progress: &dyn Progress) -> Resu
     let mut cautions = prepared.substitutes.clone();
     let expects_race =
         scenario.steps.iter().flat_map(|step| &step.expects).any(|it| it.kind == Some(Kind::Race));
-    if expects_race && !prepared.job.providers.iter().any(|it| has_detector(&it.binary.path)) {
+    let detects = expects_race && prepared.job.providers.iter().any(|it| has_detector(&it.binary.path));
+    if expects_race && !detects {
         cautions.push(NO_DETECTOR.into());
     }
     for (index, step) in scenario.steps.iter().enumerate() {
@@ -76,6 +78,19 @@ fn once(prepared: &Prepared, options: &Options, progress: &dyn Progress) -> Resu
         progress.step_begins(step);
         steps.push(runner.step(index)?);
         let mut verdict = judge(scenario, &steps, options.fixed);
+        // The detector sees only the accesses that happen to overlap, and a plan changes nothing.
+        for _ in (1..TRIES_FOR_A_RACE)
+            .filter(|_| detects && step.command == Command::Plan && step.outside.is_empty())
+        {
+            let mut races = step.expects.iter().filter(|it| it.kind == Some(Kind::Race));
+            if races.all(|race| verdict.findings.iter().any(|it| race.is_finding(it)))
+                || !steps[index].succeeded
+            {
+                break;
+            }
+            steps[index] = runner.step(index)?;
+            verdict = judge(scenario, &steps, options.fixed);
+        }
         // Nobody has asked for a plain folder's destroy.
         if prepared.job.is_plain_folder
             && step.command == Command::Destroy

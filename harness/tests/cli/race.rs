@@ -8,8 +8,9 @@ fn parallel_reads_race_and_reads_in_turn_do_not() {
     let main = r#"
 provider "kubernetes" { config_path = "~/.kube/config" }
 resource "kubernetes_config_map_v1" "each" {
-  count = 40
+  count = 60
   metadata { name = "map-${count.index}" }
+  data = { index = count.index }
 }"#;
     let steps = r#"
 step "create" {

@@ -29,16 +29,13 @@ impl DerivedCloud {
     }
 
     pub fn document(&self, key: &str) -> Option<Value> {
-        self.records
-            .get(key)
-            .map(|record| if is_by_name(key) { by_name::document(record) } else { record.clone() })
+        if is_by_name(key) { by_name::document(&self.records, key) } else { self.records.get(key).cloned() }
     }
 
     pub fn replace(&mut self, key: &str, document: Value) {
-        match self.records.get_mut(key) {
-            Some(record) if is_by_name(key) => by_name::replace(record, &document),
-            Some(record) => *record = document,
-            None => {}
+        match is_by_name(key) {
+            true => by_name::replace(&mut self.records, key, &document),
+            false => self.records.insert(key, document),
         }
     }
 

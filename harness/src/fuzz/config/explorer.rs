@@ -302,7 +302,7 @@ impl Explorer {
     }
 
     /// A configuration that sets an attribute for which no value has worked. An empty one may still get through.
-    fn guess(&self, at: usize, evaluator: &mut dyn Evaluator) -> Result<Option<Value>, Halt> {
+    pub(super) fn guess(&self, at: usize, evaluator: &mut dyn Evaluator) -> Result<Option<Value>, Halt> {
         let path = &self.paths()[at];
         let around = match self.parent(at) {
             Some(parent) => self.context(parent, evaluator)?,

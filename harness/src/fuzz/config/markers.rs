@@ -13,21 +13,26 @@ use crate::fuzz::search::{Evaluator, Halt};
 use crate::gateway::edit::walk;
 use crate::oracle::wire::{MARKERS, are_alike};
 
-/// `value` with a marker in each string. A guess keeps its form, as an ARN or a URL must.
-fn marked(value: &Value, (word, digits): (&str, &str)) -> Value {
+/// `value` with another text in its first string. A list keeps only that element.
+fn with_text(value: &Value, change: &dyn Fn(&str) -> String) -> Value {
     match value {
-        Value::String(text) if text.contains("example") => text.replacen("example", word, 1).into(),
-        Value::String(text) if text.ends_with("12345678") => text.replacen("12345678", digits, 1).into(),
-        Value::String(_) => word.into(),
-        Value::Array(items) => items.iter().take(1).map(|it| marked(it, (word, digits))).collect(),
+        Value::String(text) => change(text).into(),
+        Value::Array(items) => items.iter().take(1).map(|it| with_text(it, change)).collect(),
         Value::Object(entries) => {
-            let entry = |(at, (key, it)): (usize, (&String, &Value))| {
-                (key.clone(), if at == 0 { marked(it, (word, digits)) } else { it.clone() })
-            };
-            entries.iter().enumerate().map(entry).collect()
+            let first = entries.iter().take(1).map(|(key, it)| (key.clone(), with_text(it, change)));
+            first.chain(entries.clone().into_iter().skip(1)).collect()
         }
         _ => value.clone(),
     }
+}
+
+/// A guess keeps its form, as an ARN or a URL must.
+fn marked(value: &Value, (word, digits): (&str, &str)) -> Value {
+    with_text(value, &|text| match text {
+        _ if text.contains("example") => text.replacen("example", word, 1),
+        _ if text.ends_with("12345678") => text.replacen("12345678", digits, 1),
+        _ => word.into(),
+    })
 }
 
 /// The change to the one field of `object` that an attribute's value has become. With no marker, the names must agree.
@@ -58,6 +63,29 @@ impl Explorer {
         events.into_iter().try_for_each(|event| evaluator.evaluate(&self.after(self.base(), event)).map(drop))
     }
 
+    /// Gives a sensitive attribute a marker that it may take, and two that a check may refuse and then quote.
+    fn try_secrets(&self, at: usize, evaluator: &mut dyn Evaluator) -> Result<(), Halt> {
+        let config = match self.context(at, evaluator)? {
+            None => self.guess(at, evaluator)?,
+            context => context,
+        };
+        let (path, (word, digits)) = (&self.paths()[at], MARKERS[0]);
+        let Some((config, value)) = config.as_ref().and_then(|it| Some((it, get(self.schema(), it, path)?)))
+        else {
+            return Ok(());
+        };
+        let mut secrets = vec![
+            marked(value, (word, digits)),
+            with_text(value, &|_| word.into()),
+            with_text(value, &|_| format!("{word}@/!")),
+        ];
+        secrets.dedup();
+        for secret in secrets {
+            evaluator.evaluate(&self.case(&with(self.schema(), config, path, Some(secret)), None))?;
+        }
+        Ok(())
+    }
+
     pub fn is_worth_following(&self, at: usize, upgrades: bool) -> bool {
         self.node(at).sensitive || (self.has_life() && (upgrades || self.node(at).leaf.is_some()))
     }
@@ -65,9 +93,12 @@ impl Explorer {
     /// Follows one attribute through an upgrade, an update and an outside change.
     pub fn follow(&self, at: usize, upgrades: bool, evaluator: &mut dyn Evaluator) -> Result<(), Halt> {
         let (path, node) = (&self.paths()[at], self.node(at));
-        let has_life = self.has_life();
-        let Some(context) = self.context(at, evaluator)? else { return Ok(()) };
-        if upgrades && has_life && context != *self.base() {
+        if node.sensitive {
+            self.try_secrets(at, evaluator)?;
+        }
+        let context = if self.has_life() { self.context(at, evaluator)? } else { None };
+        let Some(context) = context else { return Ok(()) };
+        if upgrades && context != *self.base() {
             evaluator.evaluate(&self.after(&context, Event::Upgraded))?;
         }
         let Some(value) = get(self.schema(), &context, path).filter(|_| node.leaf.is_some()) else {
@@ -75,9 +106,6 @@ impl Explorer {
         };
         let set = |value: &Value| with(self.schema(), &context, path, Some(value.clone()));
         let [first, second] = MARKERS.map(|marker| marked(value, marker));
-        if !has_life {
-            return evaluator.evaluate(&self.case(&set(&first), None)).map(drop);
-        }
         let with_markers = (first != second).then_some((first, second, true));
         let ordinary = others(node, value, self.guesses(), parent_name(path)).into_iter();
         for (old, new, is_marked) in
@@ -89,7 +117,9 @@ impl Explorer {
             if result.reach == Reach::Done
                 && result.symptoms.is_empty()
                 && !node.sensitive
-                && let Some(event) = drift(&result.created, &node.name, &old, &new, is_marked)
+                && let [created, updated] = &result.objects[..]
+                && let Some(event) = drift(created, &node.name, &old, &new, is_marked)
+                && drift(updated, &node.name, &new, &old, is_marked).is_some()
             {
                 evaluator.evaluate(&self.after(&set(&old), event))?;
             }

@@ -101,6 +101,11 @@ impl Resource<'_> {
         Ok(stored)
     }
 
+    /// Null if it has none of its own.
+    pub async fn object(&self, stored: &Stored) -> Value {
+        self.executor.rig.gateway.object_of(&self.instance(&stored.state)).await.unwrap_or_default()
+    }
+
     pub async fn change_outside(&mut self, stored: &Stored, change: &ObjectChange) -> Result<(), End> {
         let changed = self.executor.rig.gateway.change_outside(&self.instance(&stored.state), change).await;
         self.executor.trace.drifts.push(changed.map_err(|_| misfit())?);

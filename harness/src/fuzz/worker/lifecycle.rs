@@ -198,16 +198,15 @@ impl Lifecycles {
         let (mut stored, mut take_faults) = (Stored::default(), Vec::new());
         // A data source has no life after its read.
         let length = if resource.subject.is_data() { 1 } else { case.program.len() };
+        let only_updates = matches!(case.program[..], [_, Operation { verb: Verb::Update(_), .. }]);
         match self.begin_without_judging(resource, case, history).await? {
             Beginning::Afresh => {}
             Beginning::Made(made) => stored = made,
             Beginning::Misfit => return Ok(CaseResult::default()),
         }
         for (at, operation) in case.program.iter().enumerate().take(length).skip(history.traces.len()) {
-            if at == 1 && matches!(case.program[..], [_, Operation { verb: Verb::Update(_), .. }]) {
-                let gateway = &resource.executor.rig.gateway;
-                result.created =
-                    gateway.object_of(&resource.instance(&stored.state)).await.unwrap_or_default();
+            if only_updates && at == 1 {
+                result.objects.push(resource.object(&stored).await);
             }
             let done = self.operate(resource, case, at, stored.clone(), history).await;
             let mut trace = resource.executor.take_trace(done.is_ok());
@@ -239,6 +238,9 @@ impl Lifecycles {
                 }
                 Err(End::Interrupted(Interrupt::Failed(error))) => return Err(error),
             }
+        }
+        if only_updates {
+            result.objects.push(resource.object(&stored).await);
         }
         for (at, applied) in take_faults.into_iter().filter(|_| case.faults().is_empty()) {
             let exchanges = &history.traces[at].traffic.exchanges[applied];

@@ -36,24 +36,38 @@ pub(in crate::cloud::derived) fn find(records: &Records, instance: &Instance) ->
     live.filter_map(rank).max().map(|(_, key)| key)
 }
 
+/// The keys of an object's record and then of its settings, each of which a write of its own has made.
+fn parts(records: &Records, key: &str) -> Vec<String> {
+    let settings = records.under(ROOT).filter(|(_, record)| record["of"] == key && record["gone"] != true);
+    [key].into_iter().chain(settings.map(|(key, _)| key)).map(String::from).collect()
+}
+
 /// The fields as they were written, and the tags as a map.
-pub(in crate::cloud::derived) fn document(record: &Value) -> Value {
-    let mut fields = record["fields"].as_object().cloned().unwrap_or_default();
-    fields.insert(TAGS.into(), record["tags"].as_object().cloned().unwrap_or_default().into());
-    fields.into()
+pub(in crate::cloud::derived) fn document(records: &Records, key: &str) -> Option<Value> {
+    let tags = records.get(key)?["tags"].as_object().cloned().unwrap_or_default();
+    let parts = parts(records, key);
+    let fields = parts.iter().filter_map(|part| records.get(part)?["fields"].as_object().cloned());
+    Some(fields.flatten().chain([(TAGS.into(), tags.into())]).collect())
 }
 
-pub(in crate::cloud::derived) fn replace(record: &mut Value, document: &Value) {
-    let mut fields = document.as_object().cloned().unwrap_or_default();
-    record["tags"] = fields.shift_remove(TAGS).unwrap_or(Map::new().into());
-    record["fields"] = fields.into();
+/// A changed field goes to each part that has it, and a new one to the object itself.
+pub(in crate::cloud::derived) fn replace(records: &mut Records, key: &str, new: &Value) {
+    let (old, parts) = (document(records, key).unwrap_or_default(), parts(records, key));
+    let names = [&old, new].into_iter().filter_map(Value::as_object).flat_map(Map::keys);
+    for name in names.filter(|name| old[name] != new[name]) {
+        for part in &parts {
+            let Some(record) = records.get_mut(part) else { continue };
+            if name == TAGS && part == key {
+                record["tags"] = new[name].clone();
+            } else if !record["fields"][name].is_null() || (old[name].is_null() && part == key) {
+                record["fields"][name] = new[name].clone();
+            }
+        }
+    }
 }
 
-/// Its settings go with it.
 pub(in crate::cloud::derived) fn delete(records: &mut Records, key: &str) {
-    let settings =
-        records.under(ROOT).filter(|(_, record)| record["of"] == key).map(|(key, _)| key.to_string());
-    for key in Vec::from_iter(settings.chain([key.into()])) {
-        records.patch(&key, &json!({"gone": true, "verb": "delete"}));
+    for part in parts(records, key) {
+        records.patch(&part, &json!({"gone": true, "verb": "delete"}));
     }
 }
