@@ -6,6 +6,7 @@ pub(crate) mod bug;
 pub(crate) mod cause;
 pub(crate) mod crash;
 mod diff;
+mod expected_plan;
 pub(crate) mod hints;
 mod inconsistent;
 mod leak;

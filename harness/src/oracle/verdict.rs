@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use regex::Regex;
 
-use super::{Driver, Evidence, Finding, findings, output, plan_lines};
+use super::{Driver, Evidence, Finding, expected_plan, findings, output};
 use crate::base::http::header;
 use crate::scenario::{Expect, Kind, Scenario, Step};
 use crate::trace::{Call, Exchange, MISMATCH_HEADER, Server, StepTrace};
@@ -92,7 +92,7 @@ pub(crate) fn judge(scenario: &Scenario, traces: &[StepTrace], fixed: bool) -> S
         verdict.problems.extend(idle_faults(step, trace));
         verdict.go_on = trace.succeeded || as_expected;
     }
-    verdict.problems.extend(unmet_plans(scenario, steps, trace, fixed));
+    verdict.problems.extend(expected_plan::unmet(scenario, steps, trace, fixed));
 
     let all_expects = || scenario.steps.iter().flat_map(|step| &step.expects);
     let counts = |finding: &Finding| match () {
@@ -135,38 +135,6 @@ pub(crate) fn judge(scenario: &Scenario, traces: &[StepTrace], fixed: bool) -> S
         verdict.problems.insert(0, problem);
     }
     verdict
-}
-
-/// The last step's `expect "plan"` blocks that do not hold. What a scenario expects from its bug on need not hold once
-/// that is fixed. If it expects nothing but plans and names a fix, its last plan is the bug.
-fn unmet_plans(scenario: &Scenario, steps: &[Step], trace: &StepTrace, fixed: bool) -> Vec<String> {
-    let (step, later) = (&steps[steps.len() - 1], &scenario.steps[steps.len()..]);
-    if step.plans.is_empty() || (fixed && steps.iter().any(|it| !it.expects.is_empty())) {
-        return Vec::new();
-    }
-    let lines = plan_lines::lines(step, trace);
-    let holds = |pattern: &&String| {
-        let found =
-            Regex::new(&format!("(?m){pattern}")).is_ok_and(|regex| regex.is_match(&lines.join("\n")));
-        found && !lines.is_empty()
-    };
-    let names_a_fix = scenario.providers.iter().any(|it| it.fixed_in.is_some());
-    if fixed && names_a_fix && later.iter().all(|it| it.plans.is_empty() && it.expects.is_empty()) {
-        let is_still_there = step.plans.iter().all(|it| holds(&it));
-        return Vec::from_iter(
-            is_still_there.then(|| format!("still has the plan that matches /{}/", step.plans[0])),
-        );
-    }
-    let shown = if lines.is_empty() {
-        "it made none".into()
-    } else {
-        format!("it has: {}", super::cause::some_of(&lines, "; "))
-    };
-    step.plans
-        .iter()
-        .filter(|it| !holds(it))
-        .map(|it| format!("has no plan that matches /{it}/; {shown}"))
-        .collect()
 }
 
 /// Why a step that has a bug shows nothing of a fix: it ended before it came to the place of the bug. A step that

@@ -3,13 +3,13 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::aftermath::{allowance, note_state};
 use super::events::OlderReleases;
 use super::executor::{Executor, Interrupt};
 use super::healthy::Healthy;
 use super::history::History;
-use super::replay::SLOW_FACTOR;
 use super::resource::{End, Resource, Stored};
 use crate::base::error::Result;
 use crate::fuzz::call_sites::CallSites;
@@ -18,9 +18,8 @@ use crate::fuzz::case_result::{CaseResult, Reach, TypeReach};
 use crate::fuzz::survey::{Subject, Survey};
 use crate::gateway::SavedPoint;
 use crate::oracle::cause::some_of;
-use crate::scenario::{Change, Step};
+use crate::scenario::Step;
 use crate::trace::StepTrace;
-use crate::trace::method::{APPLY, READ};
 use crate::trace::value::has_unknown;
 
 /// Updates come in runs from one or two starting points.
@@ -91,53 +90,6 @@ fn has_settled(case: &Case, history: &History) -> bool {
         && case.faults().is_empty()
         && history.traces.iter().all(|trace| trace.plan.is_empty())
         && calls.all(|call| call.errors.is_empty())
-}
-
-/// Adds what state holds after an operation to its trace. Only a create with a lost or stale reply and an outside delete can
-/// leave state and the cloud apart, so only they pay for a look at the objects.
-async fn note_state(resource: &Resource<'_>, operation: &Operation, stored: &Stored, trace: &mut StepTrace) {
-    let is_spoilt_create = matches!(operation.verb, Verb::Create(_))
-        && operation.faults.iter().any(|it| it.effect.lapse.is_some());
-    if is_spoilt_create || operation.verb == Verb::PlanAfter(Event::Deleted) {
-        let gateway = &resource.executor.rig.gateway;
-        gateway.settle_clouds();
-        trace.objects = Some(gateway.objects().await);
-        // A create that fails may still leave a resource in state.
-        let applied = trace.calls.last().and_then(|call| call.transition_of(APPLY)).map(|it| it.new.decode());
-        let state = applied.as_ref().unwrap_or(&stored.state);
-        trace.state.extend((!state.is_null()).then(|| resource.instance(state)));
-    } else if trace.succeeded {
-        trace.state.push(resource.instance(&json!({"id": stored.state["id"]})));
-    }
-}
-
-/// The most requests for a refresh whose replies were given other values, such as longer lists or more pages. Few make enough
-/// to be worth counting the healthy ones.
-async fn allowance(
-    resource: &mut Resource<'_>,
-    operation: &Operation,
-    before: &Stored,
-    trace: &StepTrace,
-) -> Result<Option<u64>> {
-    let mut edits = operation.faults.iter().flat_map(|fault| &fault.effect.edits);
-    let sets = edits.any(|edit| matches!(edit.change, Change::Set(_)));
-    if operation.verb != Verb::Plan || !sets || trace.traffic.exchanges.len() < SLOW_FACTOR {
-        return Ok(None);
-    }
-    let applied = resource.applied.take();
-    let refreshed = resource.refresh(before.clone().outdated(), &[]).await;
-    let healthy = resource.executor.take_trace(true).traffic.exchanges.len();
-    resource.applied = applied;
-    // The plan's own requests are not the refresh's.
-    let read = trace.calls.iter().find(|call| call.method == READ);
-    let others =
-        trace.traffic.exchanges.iter().filter(|it| read.is_none_or(|call| !call.spans(it.start))).count();
-    match refreshed {
-        Err(End::Interrupted(Interrupt::Failed(error))) => Err(error),
-        refreshed => {
-            Ok((refreshed.is_ok() && healthy > 0).then(|| (SLOW_FACTOR * healthy + others - 1) as u64))
-        }
-    }
 }
 
 impl Lifecycles {

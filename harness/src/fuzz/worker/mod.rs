@@ -1,5 +1,6 @@
 //! A sandbox that runs cases: first the healthy run through the CLI, then calls straight to the providers.
 
+mod aftermath;
 mod blocks;
 mod events;
 mod executor;
