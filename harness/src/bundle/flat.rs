@@ -19,7 +19,7 @@ use crate::plugin::schema::{Nesting, Node};
 use crate::plugin::value::sparse;
 use crate::run::Job;
 use crate::scenario::{
-    Code, FILE_NAME, Format, HclFile, Kind, Outside, Scenario, Source, Step, code_in, constant,
+    Code, FILE_NAME, Format, Kind, Outside, Scenario, Source, Step, code_in, constant, parse_code,
 };
 use crate::store::Store;
 use crate::trace::method::{APPLY, READ_DATA, VALIDATE_DATA};
@@ -164,7 +164,7 @@ impl<'a> Flat<'a> {
         let mut sources = BTreeMap::new();
         for (it, _) in &self.labels {
             let used = self.job.providers.iter().find(|used| used.source.name == it.call.provider)?;
-            sources.entry(it.resource_type.split('_').next()?).or_insert(&used.source);
+            sources.entry(render::local_name(it.resource_type)).or_insert(&used.source);
         }
         scenario.providers.retain(|provider| sources.values().any(|source| **source == provider.source));
         for step in &mut scenario.steps {
@@ -248,7 +248,7 @@ impl<'a> Flat<'a> {
     /// The user's own block if it refers to nothing, and otherwise the settings that the fuzzer would give.
     fn provider(&self, name: &str, source: &Source) -> Option<String> {
         for (_, text) in code_in(&self.whole.dir).ok()? {
-            let Ok(body) = (HclFile { name: String::new(), text }).parse_configuration() else { continue };
+            let Some(body) = parse_code(&text) else { continue };
             let is_own = |it: &&hcl_edit::structure::Block| {
                 it.has_exact_labels(&[name]) && !it.body.has_attribute("alias")
             };
@@ -305,9 +305,8 @@ fn is_write(seen: &Seen) -> bool {
 /// The CLIs find HashiCorp's providers by their names alone.
 fn requirements(sources: &BTreeMap<&str, &Source>) -> Option<String> {
     let others = sources.iter().filter(|(name, source)| source.to_string() != format!("hashicorp/{name}"));
-    let lines = Vec::from_iter(others.map(|(name, source)| format!("{name} = {{ source = \"{source}\" }}")));
-    (!lines.is_empty())
-        .then(|| render::block("terraform", render::block("required_providers", lines)).join("\n"))
+    let others = Vec::from_iter(others.map(|(name, source)| (*name, *source)));
+    (!others.is_empty()).then(|| render::requirements(others))
 }
 
 /// The tap does not see what an unknown value becomes, if the provider crashes before that.

@@ -8,7 +8,7 @@ use crate::oracle::crash::{Crash, Frame};
 use crate::oracle::outcome::Outcome;
 use crate::report::markdown::{code, escape};
 use crate::report::reply_diff;
-use crate::scenario::{HclFile, Kind, Scenario, code_in};
+use crate::scenario::{Kind, Scenario, code_in, parse_code};
 use crate::trace::Binary;
 
 const MOST_LINES: usize = 20;
@@ -48,11 +48,10 @@ fn blocks_of(scenario: &Scenario, resource_type: &str) -> String {
     let root = scenario.steps.iter().filter_map(|step| step.config.clone()).next_back().unwrap_or_default();
     let mut blocks = Vec::new();
     for (_, text) in code_in(&scenario.dir.join(root)).unwrap_or_default() {
-        let file = HclFile { name: String::new(), text };
-        let body = file.parse_configuration().unwrap_or_default();
+        let body = parse_code(&text).unwrap_or_default();
         let own =
             body.blocks().filter(|block| block.labels.first().is_some_and(|it| it.as_str() == resource_type));
-        blocks.extend(own.filter_map(|block| Some(file.text[block.span()?].to_string())));
+        blocks.extend(own.filter_map(|block| Some(text[block.span()?].to_string())));
     }
     blocks.join("\n\n")
 }

@@ -17,7 +17,7 @@ use crate::oracle::Finding;
 use crate::oracle::bug::Bug;
 use crate::oracle::outcome::Outcome;
 use crate::run::Prepared;
-use crate::scenario::{FILE_NAME, Options, Scenario, copy_entry, decode, files_under};
+use crate::scenario::{FILE_NAME, Options, Scenario, copy_entry, files_under, plain_text};
 use crate::store::Store;
 
 /// A change that makes a step hang gets this long, or five times the whole first run.
@@ -134,9 +134,8 @@ fn without_needless_files(scenario: &Scenario, to: &Path, trial: &mut Trial) -> 
     others.sort_by_key(|file| !unread.contains(file));
     // If the finding comes and goes, the later runs say so.
     let gone = search(others.clone(), &|gone, to| write(gone, &BTreeSet::new(), to))?.unwrap_or(unread);
-    let is_text = |file: &PathBuf| {
-        fs::read(scenario.dir.join(file)).ok().and_then(|it| decode(&it)).is_some_and(|it| !it.contains('\0'))
-    };
+    let is_text =
+        |file: &PathBuf| fs::read(scenario.dir.join(file)).ok().and_then(|it| plain_text(&it)).is_some();
     others.retain(|file| !gone.contains(file) && !is_text(file));
     let emptied = search(others, &|emptied, to| write(&gone, emptied, to))?;
     write(&gone, &emptied.unwrap_or_default(), to)

@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 use super::survey::Subject;
 use crate::base::error::{Context, Result};
 use crate::plugin::render;
-use crate::scenario::HclFile;
+use crate::scenario::parse_code;
 
 struct File {
     path: PathBuf,
@@ -28,8 +28,8 @@ fn files(dir: &Path, depth: usize) -> Vec<File> {
         .flatten()
         .map(|entry| entry.into_path());
     let read = |path: PathBuf| {
-        let file = HclFile { name: String::new(), text: fs::read_to_string(&path).ok()? };
-        Some(File { body: file.parse_configuration().ok()?, path, text: file.text })
+        let text = fs::read_to_string(&path).ok()?;
+        Some(File { body: parse_code(&text)?, path, text })
     };
     paths
         .filter(|path| path.extension().is_some_and(|extension| extension == "tf" || extension == "tofu"))

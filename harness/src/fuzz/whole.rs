@@ -41,20 +41,10 @@ fn write_main(dir: &Path, text: &str) -> Result<()> {
     fs::write(dir.join(MAIN), text).or_machine(format!("cannot write to {}", dir.display()))
 }
 
-/// The CLI finds a resource's provider by the first word of its type, which is `google` for `google-beta`.
-pub(super) fn local_name(resource_type: &str) -> &str {
-    resource_type.split('_').next().unwrap_or_default()
-}
-
-fn requirement(name: &str, source: &Source) -> String {
-    let required = render::block("required_providers", vec![format!("{name} = {{ source = \"{source}\" }}")]);
-    render::block("terraform", required).join("\n")
-}
-
 impl WholeProvider {
     pub fn new(options: &Options) -> Result<Self> {
         let (source, folder) = (source_in(options)?, Scratch::new()?);
-        write_main(folder.path(), &(requirement(&source.name, &source) + "\n"))?;
+        write_main(folder.path(), &(render::requirements([(&*source.name, &source)]) + "\n"))?;
         let mut scenario = Scenario::load(folder.path())?;
         scenario.steps.truncate(1);
         // A resource is made alone, without the objects that it refers to.
@@ -70,10 +60,10 @@ impl WholeProvider {
 /// Writes a configuration with the provider and one subject, whose block is empty.
 pub(super) fn write(dir: &Path, source: &Source, settings: &[String], subject: &Subject) -> Result<()> {
     let (name, mode) =
-        (local_name(&subject.resource_type), if subject.is_data() { "data" } else { "resource" });
+        (render::local_name(&subject.resource_type), if subject.is_data() { "data" } else { "resource" });
     let provider = render::block(&format!("provider \"{name}\""), settings.into()).join("\n");
     let block = format!("{mode} \"{}\" \"{LABEL}\" {{}}", subject.resource_type);
-    write_main(dir, &format!("{}\n\n{provider}\n\n{block}\n", requirement(name, source)))
+    write_main(dir, &format!("{}\n\n{provider}\n\n{block}\n", render::requirements([(name, source)])))
 }
 
 #[cfg(test)]

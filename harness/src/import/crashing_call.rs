@@ -2,7 +2,8 @@
 
 use crate::base::error::Result;
 use crate::oracle::crash::Crash;
-use crate::scenario::{Command, HclFile, Scenario, Step, code_in};
+use crate::scenario::{Command, Scenario, Step, code_in, parse_code};
+use crate::trace::affinity;
 
 /// What a frame's name has for a call, and the command that makes that call. The first that fits counts. The outer
 /// frames name the call, and in a trace that is cut short the provider's own may.
@@ -28,19 +29,17 @@ fn command_of(frames: &str) -> Command {
 
 /// The resource whose type has most in common with the frames.
 fn likeliest_resource(scenario: &Scenario, frames: &str) -> Result<Option<String>> {
-    let (mut addresses, frames) = (Vec::new(), frames.to_lowercase());
+    let mut addresses = Vec::new();
     for (_, text) in code_in(&scenario.dir)? {
-        let body = HclFile { name: String::new(), text }.parse_configuration().unwrap_or_default();
+        let body = parse_code(&text).unwrap_or_default();
         let address = |block: &hcl_edit::structure::Block| {
             Vec::from_iter(block.labels.iter().map(|it| it.as_str())).join(".")
         };
         addresses.extend(body.get_blocks("resource").map(address));
     }
-    let fit = |address: &String| -> i32 {
-        let words = address.split('.').take(1).flat_map(|it| it.split('_'));
-        words.map(|word| if frames.contains(word) { 1 } else { -1 }).sum()
-    };
-    Ok(addresses.into_iter().max_by_key(fit))
+    Ok(addresses
+        .into_iter()
+        .max_by_key(|address| affinity(address.split('.').next().unwrap_or_default(), frames)))
 }
 
 /// `steps` are those of the log's commands if it has any, and otherwise one guess.

@@ -17,7 +17,7 @@ use crate::gateway::CLUSTER_HOST;
 use crate::oracle::crash::Crash;
 use crate::redact::{Files, Redactor, Replaced, Sensitive, is_example, leave_out_archives};
 use crate::scenario::{
-    Cli, Cluster, Config, Expect, FILE_NAME, Format, Kind, Provider, Scenario, Source, read_text, suggestion,
+    Cli, Cluster, Config, Expect, FILE_NAME, Format, Kind, Provider, Scenario, read_text, suggestion,
 };
 use crate::trace::har::{self, Page};
 
@@ -176,10 +176,8 @@ fn describe(
     // The lock file also knows the providers of remote modules, and a scenario those of its other folders.
     let others = config.locked.keys().chain(base.providers.iter().map(|provider| &provider.source));
     let sources = config.providers.keys().chain(others).collect::<BTreeSet<_>>();
-    let names =
-        |name: &str, source: &Source| source.name == name || Source::parse(name).as_ref() == Some(source);
     if let Some((name, _)) =
-        given.providers.iter().find(|(name, _)| !sources.iter().any(|it| names(name, it)))
+        given.providers.iter().find(|(name, _)| !sources.iter().any(|it| it.is_called(name)))
     {
         return Err(Error::input(format!("--provider names {name:?}, which the configuration does not use"))
             .remedy(suggestion(name, sources.iter().map(|it| it.name.as_str()))));
@@ -187,7 +185,7 @@ fn describe(
     for source in sources {
         let stated = base.providers.iter().find(|provider| provider.source == *source);
         let chosen =
-            given.providers.iter().rfind(|(name, _)| names(name, source)).map(|(_, version)| version);
+            given.providers.iter().rfind(|(name, _)| source.is_called(name)).map(|(_, version)| version);
         let mut twins = [&*source.name].into_iter().chain(profile::twins(&source.name).iter().copied());
         let logged = twins.find_map(|name| capture.providers.get(name));
         let logged = logged.filter(|version| semver::Version::parse(version).is_ok());

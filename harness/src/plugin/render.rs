@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::plugin::schema::{Nesting, Node};
-use crate::scenario::hcl_value;
+use crate::scenario::{Source, hcl_value};
 use crate::trace::value::{has_unknown, later, untyped};
 
 /// The variable that is false for the first apply and true for the second.
@@ -15,6 +15,17 @@ const EXPRESSION: &str = "$expression";
 /// The block that declares [`VARIABLE`].
 pub(crate) fn variable() -> String {
     format!("variable \"{VARIABLE}\" {{\n  type    = bool\n  default = false\n}}")
+}
+
+/// The CLI finds a resource's provider by the first word of its type, which is `google` for `google-beta`.
+pub(crate) fn local_name(resource_type: &str) -> &str {
+    resource_type.split('_').next().unwrap_or_default()
+}
+
+/// The `terraform` block that gives these local names to providers.
+pub(crate) fn requirements<'a>(sources: impl IntoIterator<Item = (&'a str, &'a Source)>) -> String {
+    let lines = sources.into_iter().map(|(name, source)| format!("{name} = {{ source = \"{source}\" }}"));
+    block("terraform", block("required_providers", lines.collect())).join("\n")
 }
 
 /// A value that is written as this text, such as a reference.

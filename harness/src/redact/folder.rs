@@ -14,8 +14,8 @@ use super::names::is_secret_name;
 use super::settings::secret_variables;
 use super::{Redactor, Sensitive};
 use crate::scenario::{
-    Change, Code, HclFile, Literal, NamedPaths, ObjectChange, Outside, Role, Scenario, cluster_template,
-    decode, is_configuration,
+    Change, Code, Literal, NamedPaths, ObjectChange, Outside, Role, Scenario, cluster_template, decode,
+    is_configuration, parse_code,
 };
 
 /// The contents of a folder, by their paths within it.
@@ -180,8 +180,7 @@ impl Redactor {
 
     /// A stand-in would fail what a variable's `validation` asks of the real secret.
     fn without_checks(&self, text: &str) -> String {
-        let body =
-            HclFile { name: String::new(), text: text.into() }.parse_configuration().unwrap_or_default();
+        let body = parse_code(text).unwrap_or_default();
         let is_secret = |name: &str| self.marked.contains(name) || is_secret_name(name);
         let secrets = body.get_blocks("variable").filter(|it| it.labels.iter().any(|name| is_secret(name)));
         let checks =

@@ -13,7 +13,7 @@ use super::expressions::{Makings, Marked};
 use super::names::{is_path, is_secret_name};
 use crate::plugin::protocol::messages::{SchemaResponse, read};
 use crate::plugin::schema::Node;
-use crate::scenario::{HclFile, constant};
+use crate::scenario::{constant, parse_code};
 
 #[derive(Default)]
 pub(crate) struct Sensitive {
@@ -82,7 +82,7 @@ impl Sensitive {
     pub fn learn_file(&mut self, text: &str, redactor: &mut Redactor) {
         if let Ok(document) = serde_json::from_str(text) {
             self.learn_json(&document, redactor);
-        } else if let Ok(body) = (HclFile { name: String::new(), text: text.into() }).parse_configuration() {
+        } else if let Some(body) = parse_code(text) {
             self.learn_assignments(&body, redactor);
             for block in body.blocks() {
                 self.learn_block(block, redactor);

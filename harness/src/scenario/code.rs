@@ -11,7 +11,7 @@ use hcl_edit::{Decorated, Ident, Spanned};
 use regex::Regex;
 
 use super::hcl_value;
-use super::syntax::{File, span};
+use super::syntax::{parse_code, span};
 
 /// Stands where a comment was, until its line is tidied. The CLIs refuse this character.
 const GAP: char = '\0';
@@ -56,7 +56,7 @@ pub(crate) struct Code<'a> {
 impl<'a> Code<'a> {
     /// `None` if the text is not HCL.
     pub fn parse(text: &'a str) -> Option<Self> {
-        let body = File { name: String::new(), text: text.into() }.parse_configuration().ok()?;
+        let body = parse_code(text)?;
         let code = Self { text, literals: Vec::new(), names: BTreeSet::new() };
         let mut reader = Reader { code, path: Vec::new(), in_heredoc: false };
         reader.visit_body(&body);

@@ -27,6 +27,11 @@ pub(super) fn span(item: &impl Span) -> Range<usize> {
     item.span().unwrap_or_default()
 }
 
+/// The syntax of a configuration, for a reader that leaves its errors to the CLI.
+pub(crate) fn parse_code(text: &str) -> Option<Body> {
+    File { name: String::new(), text: text.into() }.parse_configuration().ok()
+}
+
 impl File {
     pub fn read(path: &Path) -> Result<Self> {
         Ok(Self { name: path.display().to_string(), text: read_text_within(path, MAX_FILE)? })

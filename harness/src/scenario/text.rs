@@ -35,6 +35,11 @@ pub(super) fn read_text_within(path: &Path, limit: u64) -> Result<String> {
     }
 }
 
+/// The text of a file that is not binary.
+pub(crate) fn plain_text(bytes: &[u8]) -> Option<String> {
+    decode(bytes).filter(|text| !text.contains('\0'))
+}
+
 /// The text of `bytes`, with its line ends as they are.
 pub(crate) fn decode(bytes: &[u8]) -> Option<String> {
     let utf16 = |unit: fn([u8; 2]) -> u16| {

@@ -29,6 +29,14 @@ pub(crate) struct Call {
     pub errors: Vec<String>,
 }
 
+/// How many words of a resource type a text has, and how many it lacks.
+pub(crate) fn affinity(resource_type: &str, text: &str) -> (usize, Reverse<usize>) {
+    let text = text.to_lowercase();
+    let (found, lacking): (Vec<&str>, Vec<&str>) =
+        resource_type.split('_').partition(|word| text.contains(word));
+    (found.len(), Reverse(lacking.len()))
+}
+
 impl Call {
     pub fn spans(&self, time: Duration) -> bool {
         (self.start..=self.end).contains(&time)
@@ -39,12 +47,10 @@ impl Call {
         self.transition.as_ref().filter(|_| self.method == method)
     }
 
-    /// How many words of its resource type a text has, and how many it lacks. Calls run in parallel, and nothing
+    /// That of its resource type. Calls run in parallel, and nothing
     /// says which of them made a request or crashed.
     pub fn affinity(&self, text: &str) -> (usize, Reverse<usize>) {
-        let (text, name) = (text.to_lowercase(), self.resource_type.as_deref().unwrap_or(&self.provider));
-        let (found, lacking): (Vec<&str>, Vec<&str>) = name.split('_').partition(|word| text.contains(word));
-        (found.len(), Reverse(lacking.len()))
+        affinity(self.resource_type.as_deref().unwrap_or(&self.provider), text)
     }
 
     /// Such as `create aws_eks_cluster` or `ConfigureProvider`.

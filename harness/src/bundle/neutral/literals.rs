@@ -10,7 +10,7 @@ use super::documents::{document, is_argument, is_attribute, is_field, json, pros
 use crate::base::error::{Context, Result};
 use crate::scenario::{
     Change, Code, FILE_NAME, LOCK_FILE, ObjectChange, Outside, Role, Scenario, Step, Target, decode,
-    files_under,
+    files_under, plain_text,
 };
 
 /// Says what a literal is to be.
@@ -140,8 +140,7 @@ impl Contents {
         let is = |named: &Option<PathBuf>| {
             named.as_ref().is_some_and(|it| self.scenario.dir.join(it) == self.scenario.dir.join(file))
         };
-        let Some(text) = decode(bytes).filter(|text| !text.contains('\0') && !is(&self.scenario.corrections))
-        else {
+        let Some(text) = plain_text(bytes).filter(|_| !is(&self.scenario.corrections)) else {
             rewrite(&format!("all that is in {}", file.display()), Origin::Needed);
             return Ok(bytes.into());
         };

@@ -11,7 +11,7 @@ use hcl_edit::structure::{Body, Structure};
 use regex::Regex;
 use serde_json::Value;
 
-use crate::scenario::{HclFile, is_variable_file};
+use crate::scenario::{is_variable_file, parse_code};
 
 /// The way to a block or an attribute, such as `resource.aws_eks_cluster.main`, `vpc_config`, `subnet_ids`.
 /// It names no file, so that a part leaves the configuration before a change and after it together.
@@ -40,9 +40,7 @@ impl Parts {
             let mut found = Vec::new();
             if path.extension().is_some_and(|extension| extension == "json") {
                 json_parts(&serde_json::from_str(text).unwrap_or_default(), &[], &mut found);
-            } else if let Ok(body) =
-                (HclFile { name: String::new(), text: text.clone() }).parse_configuration()
-            {
+            } else if let Some(body) = parse_code(text) {
                 hcl_parts(&body, &[], &mut found);
             }
             // A value leaves together with its variable.
