@@ -293,7 +293,7 @@ fn about(outside: &Outside, resource_type: &str, address: &str) -> Option<Outsid
         Outside::Object { resource, change } if split_address(resource).0 == resource_type => {
             Some(Outside::Object { resource: address.into(), change: change.clone() })
         }
-        Outside::Manifest(_) => Some(outside.clone()),
+        Outside::Manifest(_) | Outside::DeletedManifest(_) => Some(outside.clone()),
         _ => None,
     }
 }

@@ -90,6 +90,9 @@ fn outside(outside: &Outside) -> String {
         Outside::Folder(folder) => {
             format!("Apply the configuration in {}.", code(&folder.config.to_string_lossy()))
         }
+        Outside::DeletedManifest(manifest) => {
+            format!("With `kubectl`, delete {}.", code(&line(&manifest.to_string(), 600)))
+        }
         Outside::Manifest(manifest) => {
             format!("With `kubectl`, apply {}.", code(&line(&manifest.to_string(), 600)))
         }

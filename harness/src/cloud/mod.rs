@@ -58,6 +58,8 @@ pub(crate) struct Api {
     error: fn(&Request, u16) -> Reply,
     /// Does what the vendor's API does beside each write, for a write to the derived object at a key.
     after_derived_write: fn(&mut Records, &Request, &str, &mut Reply),
+    /// The keys of what goes with an object when that is deleted, beside what is under its own key.
+    owned_by: fn(&Records, &Value) -> Vec<String>,
     /// The creates that make what a data source seeks with this read, the object itself first.
     creates_for: fn(&Lookup, &Request) -> Vec<Request>,
     /// Keeps what the vendor's other services hold for its objects.
@@ -179,7 +181,12 @@ impl Cloud {
     pub fn store(&mut self, key: &str, document: Option<Value>) {
         match document {
             Some(document) => self.records.insert(key, document),
-            None => self.records.remove(key),
+            None => {
+                let owned = self.records.get(key).map(|it| (self.api.owned_by)(&self.records, it));
+                for key in owned.iter().flatten().map(String::as_str).chain([key]) {
+                    self.records.remove(key);
+                }
+            }
         }
     }
 

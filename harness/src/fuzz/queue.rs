@@ -48,6 +48,8 @@ pub(super) enum Priority {
     Start,
     /// The changes that find the most, as far as each lane's budget goes.
     Broad,
+    /// A folder's attributes through their history. A whole provider has too many, and does that in the deep round.
+    Follow,
     /// A whole provider's corpus is too large to go first.
     InheritedLate,
     Deep,
@@ -118,6 +120,7 @@ impl Work {
     fn priority(&self) -> Priority {
         match self {
             Self::Start { .. } => Priority::Start,
+            Self::Follow { is_early: true, .. } => Priority::Follow,
             Self::Events { .. } | Self::Hollows { .. } => Priority::Broad,
             Self::Replies(_, group) if group.tier == Tier::Missing => Priority::Broad,
             Self::Unfold(.., Tier::Missing) => Priority::Broad,
@@ -146,7 +149,7 @@ impl Lane {
     fn turn(&self, slice: u64) -> Option<Turn> {
         let priority = self.tasks.front()?.work.priority();
         Some((
-            if self.budget == 0 { Priority::Deep } else { priority },
+            if self.budget == 0 && priority != Priority::Follow { Priority::Deep } else { priority },
             self.workers,
             self.cost / slice.max(1),
         ))
@@ -218,7 +221,7 @@ impl Queue {
         let endless = [lane.map(|(priority, _)| priority), self.combines.then_some(Priority::Combine)];
         let ready = self.jobs.keys().copied().chain(endless.into_iter().flatten());
         match ready.filter(|priority| phase.takes(*priority)).min()? {
-            Priority::Start | Priority::Broad | Priority::Deep => {
+            Priority::Start | Priority::Broad | Priority::Follow | Priority::Deep => {
                 let (_, lane) = lane?;
                 let task = self.change(lane, |lane| {
                     lane.workers += 1;

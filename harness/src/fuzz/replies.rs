@@ -183,7 +183,7 @@ fn of_history(seen: &RecordedExchange, catalogue: &Catalogue) -> Vec<Fault> {
     let shape = described.as_ref().and_then(|it| it.reply(seen.is_xml));
     walk("$", seen.document.as_ref().unwrap_or(&Value::Null), shape, &mut |path, value, shape| {
         if let Some(items) = value.as_array().filter(|it| !it.is_empty() && !path.contains("[1]")) {
-            faults.push(fault(set(path.into(), vec![&items[..]; GROWTH].concat().into()), 1));
+            faults.push(fault(set(path.into(), [&items[..]; GROWTH].concat().into()), 1));
         }
         let is_token = |path: &str| paging::is_token(path.rsplit('.').next().unwrap_or_default());
         for (path, _) in absent(path, value, shape).into_iter().filter(|(path, _)| is_token(path)) {

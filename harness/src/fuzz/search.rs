@@ -51,7 +51,7 @@ pub(super) enum Work {
     /// Deletes the start outside, multiplies it and upgrades it.
     Events { explorer: usize },
     /// Follows one attribute through an update, an outside change and an upgrade.
-    Follow { explorer: usize, path: usize },
+    Follow { explorer: usize, path: usize, is_early: bool },
     /// Gives one block or collection nothing to hold.
     Hollows { explorer: usize, path: usize },
     /// Finds a working configuration that sets one path, and varies it.
@@ -186,6 +186,10 @@ impl Search {
                 }],
             });
         }
+        let is_early = |task: &mut Task| matches!(task.work, Work::Follow { is_early: true, .. });
+        let early: Vec<Vec<Task>> =
+            lanes.iter_mut().map(|lane| lane.extract_if(.., is_early).collect()).collect();
+        lanes.extend(early.into_iter().filter(|lane| !lane.is_empty()));
         for lane in lanes.iter_mut().filter(|_| settings.whole.is_none()) {
             lane.retain(|task| settings.shard.owns(task.digest));
         }
@@ -224,7 +228,7 @@ impl Search {
                     add(
                         self.has_history,
                         format!("Follow {:?} {older}", paths[path]),
-                        Work::Follow { explorer, path },
+                        Work::Follow { explorer, path, is_early: own.subject.is_written },
                     );
                 }
             }
@@ -316,7 +320,7 @@ impl Search {
             Work::Events { explorer } => {
                 self.explorers[*explorer].sweep_events(!self.older.is_empty(), evaluator)
             }
-            Work::Follow { explorer, path } => {
+            Work::Follow { explorer, path, .. } => {
                 self.explorers[*explorer].follow(*path, !self.older.is_empty(), evaluator)
             }
             Work::Hollows { explorer, path } => self.explorers[*explorer].sweep_hollows(*path, evaluator),

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::{CLUSTER_HOST, Gateway, edit};
 use crate::base::error::{Error, Result};
+use crate::base::json::items;
 use crate::cloud::derived::DerivedCloud;
 use crate::cloud::kube::{Kube, ObjectAddress};
 use crate::scenario::{Change, Edit, ObjectChange};
@@ -33,6 +34,11 @@ fn changed_fields(path: &str, name: &str, before: &Value, after: &Value, found: 
                 changed_fields(&edit::member(path, key), key, &before[key], &after[key], found);
             }
         }
+        // Most lists are sets.
+        Value::Array(old)
+            if old.len() == items(after).len()
+                && old.iter().all(|it| items(after).contains(it))
+                && items(after).iter().all(|it| old.contains(it)) => {}
         Value::Array(_) => {
             let length = [before, after].map(|it| it.as_array().map_or(0, Vec::len));
             for at in 0..length[0].max(length[1]) {
@@ -141,7 +147,7 @@ impl Gateway {
         let (holder, key) = self.locate(instance).await.ok_or_else(|| {
             Error::input("no mock cloud or cluster holds an object for it").remedy(
                 "name a resource that has an object of its own, which an earlier step has made and none has deleted; \
-                 moto, stubs and recordings hold none",
+                 to change any object in a cluster, use `manifest`",
             )
         })?;
         let before = self.read(&holder, &key).await;
@@ -200,8 +206,9 @@ impl Gateway {
         Ok(held_by)
     }
 
-    /// Applies a manifest to the `cluster` of the scenario, or else to the only one. `state` says whose its object is.
-    pub async fn apply_outside(&self, manifest: &Value, state: &[Instance]) -> Result<Drift> {
+    /// Applies or deletes a manifest's object, in the `cluster` of the scenario or else in the only one.
+    /// `state` says whose its object is.
+    pub async fn apply_outside(&self, manifest: &Value, deletes: bool, state: &[Instance]) -> Result<Drift> {
         let mut clusters = self.state().backends.clusters.clone();
         if clusters.iter().any(|it| it.host == CLUSTER_HOST) {
             clusters.retain(|it| it.host == CLUSTER_HOST);
@@ -220,18 +227,37 @@ impl Gateway {
         };
         let at = kube.address_of(cluster, manifest).await?;
         let before = kube.get(&at).await?;
-        kube.apply(&at, manifest).await?;
-        let after = kube.get(&at).await?;
-        let keys = [Some(at.key()), at.release_key(&after)];
         let mut objects = self.objects().await;
+        if deletes { kube.delete(&at).await } else { kube.apply(&at, manifest).await }?;
+        let after = kube.get(&at).await?;
+        // A release that has lost one of its objects is still there.
+        let keys = [Some(at.key()), at.release_key(&after)];
         objects.retain(|object| keys.iter().flatten().any(|key| *key == object.key));
         let owner = state.iter().find(|instance| objects.iter().any(|object| instance.is(object)));
         Ok(Drift {
             address: owner.map(|it| it.address.clone()),
             key: at.key(),
             held_by: Server::Cluster,
-            fields: if before.is_null() { Vec::new() } else { difference(&before, &after) },
+            is_deleted: after.is_null(),
+            fields: if before.is_null() || after.is_null() {
+                Vec::new()
+            } else {
+                difference(&before, &after)
+            },
             ..Drift::default()
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn another_order_and_a_clusters_bookkeeping_are_no_change() {
+        let before = json!({"tags": ["a", "b"], "ports": [1, 2], "metadata": {"resourceVersion": "1"}});
+        let after = json!({"tags": ["b", "a"], "ports": [1, 3], "metadata": {"resourceVersion": "2"}});
+        let paths = Vec::from_iter(difference(&before, &after).into_iter().map(|field| field.path));
+        assert_eq!(paths, ["$.ports[1]"]);
     }
 }

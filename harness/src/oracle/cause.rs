@@ -74,7 +74,7 @@ pub(crate) fn of_drift(drift: &Drift) -> String {
     let paths = Vec::from_iter(drift.fields.iter().map(|field| field.path.clone()));
     match paths.len() {
         _ if drift.is_deleted => "the object is deleted".into(),
-        0 => "the object is applied".into(),
+        0 => "the object is written".into(),
         1 => format!("{} is changed", paths[0]),
         _ => format!("{} are changed", some_of(&paths, ", ")),
     }

@@ -1,15 +1,17 @@
 //! `leak`: the value of an attribute that the schema marks sensitive shows in the CLI's output, or in an attribute that
 //! is not marked.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::wire::{MARKERS, Wire};
 use super::{Driver, Evidence, Finding, blame};
+use crate::base::json::{leaves, text};
 use crate::scenario::Kind;
 use crate::trace::transition::Secret;
-use crate::trace::{Call, StepTrace};
+use crate::trace::{Call, Instance, StepTrace};
 
 const IN_OUTPUT: &str = "the CLI's output";
 
@@ -37,7 +39,9 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
         }
         for place in places {
             let resource_type = call.resource_type.clone().unwrap_or_default();
-            let signature = format!("{resource_type}.{} shows in {place}", secret.path);
+            let taker = takers(secret, call, evidence).pop_first().filter(|_| place == IN_OUTPUT);
+            let through = taker.map(|it| format!(", through {it}")).unwrap_or_default();
+            let signature = format!("{resource_type}.{} shows in {place}{through}", secret.path);
             if findings.iter().any(|it| it.signature == signature)
                 || is_public(secret, call, evidence)
                 || is_a_guess(secret, evidence)
@@ -48,6 +52,7 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
             findings.push(Finding {
                 trigger: format!("{} is set", secret.path),
                 call: Some(index),
+                resource_type: taker.map(String::from),
                 excuse: excuse(call, secret, place, evidence),
                 ..Finding::new(Kind::Leak, signature, vec![seen], None)
             });
@@ -80,14 +85,37 @@ fn shown(evidence: &Evidence) -> String {
 
 /// Whether a resource of another type has the value, and not as a secret. A secret may hold a name or a host.
 fn is_public(secret: &Secret, owner: &Call, evidence: &Evidence) -> bool {
-    let others =
-        evidence.traces.iter().flat_map(|it| &it.calls).filter(|it| it.resource_type != owner.resource_type);
-    others.filter(|call| call.errors.is_empty()).filter_map(|call| call.transition.as_ref()).any(
-        |transition| {
-            transition.new.holds(&secret.text)
-                && transition.secrets.iter().all(|other| !other.text.contains(&secret.text))
-        },
-    )
+    let takers = takers(secret, owner, evidence);
+    let calls = evidence.traces.iter().flat_map(|it| &it.calls).filter(|call| call.errors.is_empty());
+    let others = calls.filter(|it| {
+        it.resource_type != owner.resource_type
+            && !takers.contains(it.resource_type.as_deref().unwrap_or_default())
+    });
+    others.filter_map(|call| call.transition.as_ref()).any(|transition| {
+        transition.new.holds(&secret.text)
+            && transition.secrets.iter().all(|other| !other.text.contains(&secret.text))
+    })
+}
+
+/// The other types that are given the secret by a reference, in an attribute that the CLI therefore hides. A provider
+/// does not hear of that mark, and may copy the value elsewhere.
+fn takers<'a>(secret: &Secret, owner: &Call, evidence: &Evidence<'a>) -> BTreeSet<&'a str> {
+    let has_it = |it: &&Instance| {
+        let mut marked = it.marked.iter().flat_map(|name| leaves(&it.attributes[name]));
+        Some(&it.resource_type) != owner.resource_type.as_ref()
+            && marked.any(|(_, value)| text(value).contains(&secret.text))
+    };
+    let calls = || evidence.traces.iter().flat_map(|it| &it.calls);
+    let is_secret_in = |resource_type: &str| {
+        let own = calls().filter(|it| it.resource_type.as_deref() == Some(resource_type));
+        own.filter_map(|it| it.transition.as_ref())
+            .flat_map(|it| &it.secrets)
+            .any(|it| it.text.contains(&secret.text))
+    };
+    let types = BTreeSet::from_iter(
+        evidence.traces.iter().flat_map(|it| &it.state).filter(has_it).map(|it| &*it.resource_type),
+    );
+    types.into_iter().filter(|it| !is_secret_in(it)).collect()
 }
 
 /// The fuzzer takes its guesses from errors, in which they are then bound to be.

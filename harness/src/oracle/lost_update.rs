@@ -56,7 +56,8 @@ fn words(value: &Value) -> BTreeSet<String> {
 
 impl Update<'_> {
     fn writes(&self) -> impl Iterator<Item = &Exchange> {
-        self.exchanges.iter().copied().filter(|it| !it.is_read())
+        let is_empty_patch = |it: &Exchange| it.request.method == "PATCH" && *it.request.body == *b"[]";
+        self.exchanges.iter().copied().filter(move |it| !it.is_read() && !is_empty_patch(it))
     }
 
     fn has_lost(&self, path: &str) -> bool {
@@ -65,13 +66,14 @@ impl Update<'_> {
         let (old, configured) = (values_at(&prior, path), values_at(&config, path));
         let mut changed = values_at(&planned, path);
         changed.retain(|it| !old.contains(it) && configured.contains(it));
-        if changed.is_empty() || !self.is_unsent(&changed, &old) {
+        if changed.is_empty() || !self.is_unsent(&changed, &old, true) {
             return false;
         }
         // A provider that reads the attribute back from the API knows a field for it. The fuzzer can ask for more proof.
         let is_read_back = self.evidence.driver == Driver::Cli
             && !self.exchanges.is_empty()
-            && changed.iter().all(|it| !values_at(&new, path).contains(it));
+            && changed.iter().all(|it| !values_at(&new, path).contains(it))
+            && self.is_unsent(&changed, &old, false);
         let replaced = old.iter().filter(|(name, _)| changed.iter().any(|(other, _)| other == name));
         let mut witnesses = Vec::from_iter(replaced);
         // A new entry of a map goes where the others went. A new attribute of a block need not.
@@ -84,8 +86,9 @@ impl Update<'_> {
         is_read_back || witnesses.into_iter().any(|(name, value)| self.was_sent_at_create(path, name, value))
     }
 
-    /// A write may say "off" or "DISABLED" in many ways, and a name only by its words.
-    fn is_unsent(&self, changed: &[(&str, &Value)], old: &[(&str, &Value)]) -> bool {
+    /// A write may say "off" or "DISABLED" in many ways, and a name only by its words. A number may be sent in
+    /// another unit, unless the create has sent it as it is.
+    fn is_unsent(&self, changed: &[(&str, &Value)], old: &[(&str, &Value)], takes_numbers: bool) -> bool {
         let replies = Wire::of_replies(self.exchanges.iter().copied());
         // The object may have the value already.
         if changed.iter().any(|(name, value)| replies.shows(name, value)) {
@@ -101,8 +104,15 @@ impl Update<'_> {
         let requests = Wire::of_requests(self.exchanges.iter().copied());
         let known = BTreeSet::from_iter(old.iter().flat_map(|(_, value)| words(value)));
         let is_absent = |(_, value): &(&str, &Value)| {
+            // Zero is often sent by leaving the field out.
+            if value.as_f64().is_some_and(|number| number != 0.0) {
+                return takes_numbers && !requests.may_have_number(&value.to_string());
+            }
             let novel = &words(value) - &known;
-            let is_free_text = novel.iter().any(|word| word.contains(char::is_lowercase));
+            // `2048Mi` may be sent as `2Gi`.
+            let is_free_text = novel
+                .iter()
+                .any(|word| word.starts_with(char::is_alphabetic) && word.contains(char::is_lowercase));
             is_free_text && novel.iter().all(|word| !requests.holds(&String::from_iter(word.chars().take(4))))
         };
         !self.writes().any(is_left_out) && changed.iter().all(is_absent)
@@ -215,6 +225,19 @@ mod tests {
             assert!(is_lost(old.clone(), new.clone(), json!({"mode": old}), true, &[]));
             assert!(!is_lost(old.clone(), new, json!({"mode": old}), true, &["{}"]));
         }
+    }
+
+    #[test]
+    fn a_number_is_lost_if_no_request_has_it_and_a_quantity_may_be_sent_in_any_unit() {
+        let lost = |update: &[&str]| is_lost(json!(3600), json!(7200), json!({"mode": 3600}), true, update);
+        assert!(lost(&["[]"]) && lost(&[r#"{"a": 72000}"#]) && !lost(&[r#"{"a": "7200s"}"#]));
+        assert!(!is_lost(
+            json!("1536Mi"),
+            json!("2048Mi"),
+            json!({"mode": "1536Mi"}),
+            true,
+            &[r#"{"mode": "2Gi"}"#]
+        ));
     }
 
     #[test]

@@ -1,13 +1,14 @@
 //! `missed-drift`: a field that the provider wrote, and that the API gives back, is changed outside, and the plan stays
 //! empty.
 
+use base64::prelude::*;
 use serde_json::Value;
 
 use super::wire::{Wire, are_alike, is_distinctive};
 use super::{Evidence, Finding, blame, plan_lines};
 use crate::base::json::{leaves, scalar_text};
 use crate::scenario::{Command, Kind};
-use crate::trace::method::{PLAN, READ};
+use crate::trace::method::{APPLY, PLAN, READ};
 use crate::trace::transition::Transition;
 use crate::trace::{ChangedField, Drift, Instance, Server, StepTrace};
 
@@ -47,6 +48,8 @@ struct Watched<'a> {
     prior: Value,
     refreshed: Value,
     config: Value,
+    /// Whether that configuration is not the last that was applied. `ignore_changes` gives it the refreshed values.
+    is_reconfigured: bool,
 }
 
 impl<'a> Watched<'a> {
@@ -72,21 +75,31 @@ impl<'a> Watched<'a> {
             own(READ).into_iter().next().unwrap_or_default(),
             own(PLAN).into_iter().next().unwrap_or_default(),
         );
+        let calls = earlier
+            .iter()
+            .flat_map(|it| &it.calls)
+            .filter(|call| call.resource_type.as_ref() == Some(&instance.resource_type));
+        let applied = Vec::from_iter(
+            calls.filter_map(|call| call.transition_of(APPLY)).filter(|it| it.new.id() == plan.id()),
+        );
+        let (config, is_reconfigured) =
+            (plan.config.decode(), applied.iter().all(|it| it.config != plan.config));
         Self {
+            is_reconfigured: is_reconfigured && !applied.is_empty() && !config.is_null(),
             instance,
             written: Wire::of_requests(before.iter().filter(|it| !it.is_read())),
             given_before: Wire::of_replies(before.iter().filter(|it| it.is_read())),
             given_since: Wire::of_replies(&after),
             prior: read.prior.decode(),
             refreshed: read.new.decode(),
-            config: plan.config.decode(),
+            config,
         }
     }
 
     /// The path of the configured attribute that holds what the field held.
     fn attribute(&self, field: &ChangedField) -> Option<Vec<&str>> {
         let mut holders = leaves(&self.config);
-        holders.retain(|(_, value)| scalar_text(value) == scalar_text(&field.before));
+        holders.retain(|(_, value)| is_same(value, &field.before));
         let named =
             holders.iter().find(|(keys, _)| keys.last().is_some_and(|key| are_alike(key, &field.name)));
         let only = holders.first().filter(|_| holders.len() == 1 && is_distinctive(&field.before));
@@ -108,26 +121,31 @@ impl<'a> Watched<'a> {
         let mut later =
             since.iter().flat_map(|it| &it.drifts).filter(|it| it.key == drift.key).flat_map(|it| &it.fields);
         let is_undone = later.any(|other| other.path == field.path && other.after == *before);
-        is_written && is_given_back && !is_undone && !self.is_seen_and_not_wanted(before)
+        // State holds nothing of a write-only attribute to compare with.
+        let is_write_only = self
+            .attribute(field)
+            .is_some_and(|keys| leaves(&self.prior).iter().all(|(held, _)| *held != keys));
+        let is_wanted = match &self.noticed(before)[..] {
+            [] => !self.is_reconfigured,
+            paths => {
+                leaves(&self.config).iter().any(|(keys, value)| paths.contains(keys) && holds(value, before))
+            }
+        };
+        is_written && is_given_back && !is_undone && !is_write_only && is_wanted
     }
 
-    /// A provider is right to plan nothing for a value that it has taken into state, if the configuration does not set
-    /// that. `ignore_changes` gives the provider a configuration with the new value.
-    fn is_seen_and_not_wanted(&self, before: &Value) -> bool {
-        let holders = |value| {
-            let holds = |it: &Value| match is_distinctive(before) {
-                true => scalar_text(it).contains(&scalar_text(before)),
-                false => scalar_text(it) == scalar_text(before),
-            };
-            Vec::from_iter(leaves(value).into_iter().filter(|(_, it)| holds(it)).map(|(keys, _)| keys))
-        };
-        let (mut seen, configured) = (holders(&self.prior), holders(&self.config));
+    /// The attributes from which the refresh has taken an old value. A provider is right to plan nothing for those that the
+    /// configuration does not set.
+    fn noticed(&self, before: &Value) -> Vec<Vec<&str>> {
+        let holders =
+            |value| leaves(value).into_iter().filter(|(_, it)| holds(it, before)).map(|(keys, _)| keys);
+        let mut noticed = Vec::from_iter(holders(&self.prior));
         for kept in holders(&self.refreshed) {
-            if let Some(at) = seen.iter().position(|it| *it == kept) {
-                seen.remove(at);
+            if let Some(at) = noticed.iter().position(|it| *it == kept) {
+                noticed.remove(at);
             }
         }
-        !seen.is_empty() && seen.iter().all(|keys| !configured.contains(keys))
+        noticed
     }
 
     fn finding(&self, drift: &Drift, field: &ChangedField) -> Finding {
@@ -139,6 +157,9 @@ impl<'a> Watched<'a> {
         let seen = format!("{path} of {} was changed, and the plan has nothing for {address}", drift.key);
         let excuse = blame::guessed_by(&drift.held_by).filter(|_| !drift.is_reply_described);
         let excuse = excuse.map(|it| it + ", which gives back all that it is sent");
+        let is_deliberate = !self.noticed(&field.before).is_empty();
+        let excuse = excuse.or(is_deliberate
+            .then(|| "the provider has read the change, and may hold it to mean the same".into()));
         Finding {
             trigger: format!("{path} is changed outside"),
             resource_type: Some(resource_type.clone()),
@@ -146,6 +167,17 @@ impl<'a> Watched<'a> {
             ..Finding::new(Kind::MissedDrift, site, vec![seen], None)
         }
     }
+}
+
+/// Whether a field holds an attribute's value, as it is or in base64.
+fn is_same(attribute: &Value, field: &Value) -> bool {
+    let (attribute, field) = (scalar_text(attribute), scalar_text(field));
+    attribute == field || BASE64_STANDARD.encode(attribute) == field
+}
+
+fn holds(attribute: &Value, field: &Value) -> bool {
+    is_same(attribute, field)
+        || (is_distinctive(field) && scalar_text(attribute).contains(&scalar_text(field)))
 }
 
 /// How many plain values two states share.
@@ -159,13 +191,15 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::oracle::testing::{judge, on_resource, replying, sending, trace};
+    use crate::oracle::testing::{findings_of, judge, on_resource, replying, sending, trace};
     use crate::scenario::Step;
     use crate::trace::PlannedChange;
     use crate::trace::value::Packed;
 
+    type Steps = [(Step, StepTrace); 2];
+
     /// `colour` was blue, and is red now. Nothing plans a change, and state stays blue.
-    fn missed() -> [(Step, StepTrace); 2] {
+    fn missed() -> Steps {
         let blue = Packed::of(&json!({"id": "1", "colour": "blue"}));
         let same =
             Transition { config: blue.clone(), prior: blue.clone(), new: blue, ..Transition::default() };
@@ -196,16 +230,16 @@ mod tests {
     }
 
     #[test]
-    fn a_change_is_missed_whether_the_refresh_or_the_plan_passes_over_it() {
+    fn a_change_that_the_refresh_passes_over_is_missed_and_one_that_the_plan_does_is_a_note() {
         let mut steps = missed();
         assert_eq!(judge(find, &steps), ["a_b.colour"]);
         colour(&mut steps[1].1.calls[0], |it| &mut it.new, "red".into());
-        assert_eq!(judge(find, &steps), ["a_b.colour"]);
+        assert!(findings_of(&steps)[0].excuse.as_ref().unwrap().contains("has read the change"));
     }
 
     #[test]
     fn nothing_is_missed_that_the_provider_could_not_or_need_not_plan() {
-        let excuses: [fn(&mut [(Step, StepTrace); 2]); 5] = [
+        let excuses: [fn(&mut Steps); 5] = [
             |steps| steps[1].0.skip_refresh = true,
             |steps| steps[1].1.traffic.exchanges.clear(),
             |steps| {

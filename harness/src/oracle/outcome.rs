@@ -60,7 +60,9 @@ impl Outcome {
 
     /// What may make the verdict mean less than it seems to.
     pub(crate) fn warnings(&self) -> Vec<String> {
-        let emptied = self.steps().filter(|(step, trace, _)| step.faults.is_empty() && has_lost_all(trace));
+        let before_any_change = self.steps().take_while(|(step, ..)| !step.has_drift());
+        let emptied =
+            before_any_change.filter(|(step, trace, _)| step.faults.is_empty() && has_lost_all(trace));
         let emptied = emptied.map(|(step, ..)| {
             format!(
                 "step {:?} finds none of its state's objects in the mock clouds, which start empty; apply first, \

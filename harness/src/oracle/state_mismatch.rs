@@ -144,7 +144,7 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
     }
     for (create, lost) in creates().filter_map(|call| Some((call, lost_on_a_derived_cloud(call, trace)?))) {
         let direction = if leaves_nothing(create) { LOST } else { MADE_TWICE };
-        let seen = format!("{} was carried out, and state does not hold what it made", lost.operation);
+        let seen = format!("{} has taken effect, and state does not hold what it made", lost.operation);
         report(create.resource_type.as_deref().unwrap_or_default(), direction, seen, blame::stand_in(lost));
     }
     findings
@@ -176,9 +176,15 @@ fn unnoticed_deletes<'a>(evidence: &Evidence<'a>) -> Vec<(&'a Instance, &'a Drif
     held.filter(|(instance, _)| is_unnoticed(instance)).collect()
 }
 
-/// The write of a create that was carried out, and that has left an object behind. Nothing lists a derived cloud's objects.
+/// The write of a create with a lost or a stale reply that has left an object behind. Nothing lists a derived cloud's objects.
 fn lost_on_a_derived_cloud<'a>(create: &Call, trace: &'a StepTrace) -> Option<&'a Exchange> {
     let writes = trace.traffic.exchanges.iter().filter(|it| create.spans(it.start) && !it.is_read());
+    let is_stale = |it: &Exchange| create.spans(it.start) && it.lapse == Some(Lapse::Stale);
+    if leaves_nothing(create) && trace.traffic.exchanges.iter().any(is_stale) {
+        return writes
+            .into_iter()
+            .find(|it| it.derived_service().is_some() && it.status().is_some_and(|status| status < 300));
+    }
     let is_lost = |it: &&Exchange| it.lapse == Some(Lapse::CarriedOut) && it.derived_service().is_some();
     let lost = writes.into_iter().find(is_lost)?;
     let made = lost.healthy.as_ref().filter(|reply| reply.is_success())?;

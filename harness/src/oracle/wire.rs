@@ -10,6 +10,8 @@ use crate::trace::Exchange;
 
 /// The values that the fuzzer gives an attribute in a create and in an update. Each has a word, and digits for an id.
 pub(crate) const MARKERS: [(&str, &str); 2] = [("quincemarker", "48151623"), ("walnutmarker", "27182818")];
+/// Parts of the names of headers that say nothing of an object.
+const BOOKKEEPING: [&str; 6] = ["authorization", "agent", "date", "sdk", "sha256", "api-client"];
 /// A shorter text turns up anywhere.
 const DISTINCTIVE: usize = 6;
 
@@ -20,6 +22,8 @@ pub(super) struct Wire {
     fields: Vec<(Vec<String>, String)>,
     /// All their bytes, and what those decode to.
     text: String,
+    /// Whether a body is binary, so that its numbers cannot be read.
+    is_opaque: bool,
 }
 
 /// The same for `resource_labels` and `resourceLabel`.
@@ -43,7 +47,10 @@ impl Wire {
         for Exchange { request, .. } in exchanges {
             wire.add_text(&percent_decode_str(&request.path).decode_utf8_lossy());
             wire.add_form(request.query.as_bytes());
-            for (name, value) in &request.headers {
+            // A signature has any digits, and is another in each run.
+            for (name, value) in
+                request.headers.iter().filter(|(name, _)| !BOOKKEEPING.iter().any(|it| name.contains(it)))
+            {
                 wire.add_field([&**name], value);
             }
             wire.add_body(&request.body);
@@ -89,13 +96,26 @@ impl Wire {
                     self.add_field(names, &scalar_text(value));
                 }
             }
-            None => self.add_form(body),
+            None => {
+                self.is_opaque |=
+                    body.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
+                self.add_form(body);
+            }
         }
     }
 
     /// Whether the text is anywhere in it.
     pub fn holds(&self, text: &str) -> bool {
         self.text.contains(&text.to_lowercase())
+    }
+
+    /// Whether a number may be in some field, with or without a unit.
+    pub fn may_have_number(&self, number: &str) -> bool {
+        let numbers = |text: &str| {
+            text.split(|it: char| !it.is_ascii_digit())
+                .any(|part| number.split(['-', '.']).any(|it| it == part && !it.is_empty()))
+        };
+        self.fields.iter().any(|(_, value)| numbers(value)) || self.is_opaque
     }
 
     /// Whether it has this value in a field of about this name, or within one.

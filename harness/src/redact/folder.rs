@@ -139,7 +139,7 @@ impl Redactor {
 
     fn learn_outside(&mut self, outside: &Outside) {
         match outside {
-            Outside::Manifest(manifest) => self.learn_json(manifest),
+            Outside::Manifest(manifest) | Outside::DeletedManifest(manifest) => self.learn_json(manifest),
             Outside::Object { resource, change: ObjectChange::Edit(edits) } => {
                 for edit in edits {
                     let Change::Set(value) = &edit.change else { continue };

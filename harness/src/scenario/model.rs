@@ -176,6 +176,8 @@ pub(crate) enum Outside {
     },
     /// Applies a Kubernetes object, whole or in part.
     Manifest(Value),
+    /// Deletes the Kubernetes object that a manifest names.
+    DeletedManifest(Value),
     Folder(OutsideFolder),
 }
 

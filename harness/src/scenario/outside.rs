@@ -20,7 +20,9 @@ pub(super) fn outside(table: &Table, folder: &Folder) -> Result<Outside> {
             .error("this block does not say what is changed")
             .remedy("add resource = \"ADDRESS\", manifest = { … } or config = \"FOLDER\""));
     };
-    let changes = table.names().filter(|name| subject != "resource" && CHANGES.contains(name));
+    let changes = table.names().filter(|name| {
+        CHANGES.contains(name) && subject != "resource" && (subject, *name) != ("manifest", "delete")
+    });
     if let Some(other) = subjects.chain(changes).next() {
         return Err(table
             .required(other, "")?
@@ -30,6 +32,7 @@ pub(super) fn outside(table: &Table, folder: &Folder) -> Result<Outside> {
     let field = table.required(subject, "")?;
     Ok(match subject {
         "resource" => Outside::Object { resource: address(&field)?, change: change(table)? },
+        "manifest" if table.or_default("delete", Field::bool)? => Outside::DeletedManifest(manifest(&field)?),
         "manifest" => Outside::Manifest(manifest(&field)?),
         _ => Outside::Folder(OutsideFolder { config: folder.other_configuration(&field)?, has_state: false }),
     })

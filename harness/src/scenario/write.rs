@@ -268,6 +268,7 @@ impl Outside {
                 add_edits(&mut attributes, edits);
                 attributes
             }
+            Self::DeletedManifest(manifest) => json!({"manifest": manifest, "delete": true}),
             Self::Manifest(manifest) => json!({"manifest": manifest}),
             Self::Folder(folder) => json!({"config": path(&super::save::place_of_outside(folder))}),
         };

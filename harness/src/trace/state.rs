@@ -31,6 +31,8 @@ pub(crate) struct Instance {
     pub resource_type: String,
     pub attributes: Value,
     pub tainted: bool,
+    /// The attributes that the CLI hides, by the schema or because a sensitive value has flowed into them.
+    pub marked: Vec<String>,
     /// Where its object is, if provoke knows the objects of its type.
     pub home: Option<Home>,
 }

@@ -46,3 +46,34 @@ fn a_list_that_each_of_many_resources_reads_is_found_from_one_resource() {
     assert_eq!(finding["kind"], "slow-path");
     assert!(written.contains("count = 10") && written.contains("app-${count.index}"), "{written}");
 }
+
+#[test]
+fn a_marker_shows_an_update_that_is_never_sent() {
+    let flags = ["config", "--provider", "google=5.42.0", "--only", "history"];
+    let main = main_of("history/default-pool-labels").replace("resource_labels = { owner = var.owner }", "");
+    let (finding, written) = hunt(&main, &flags, "node_config.resource_labels");
+    assert_eq!(finding["kind"], "lost-update");
+    assert!(written.contains("quincemarker") && written.contains("walnutmarker"), "{written}");
+}
+
+#[test]
+fn a_marker_shows_a_secret_that_an_error_quotes() {
+    let flags = ["--provider", "aws=6.46.0", "--types", "aws_api_gateway_api_key", "--only", "history"];
+    assert_eq!(hunt("", &flags, "value shows in the CLI's output").0["kind"], "leak");
+}
+
+#[test]
+fn a_refresh_that_fails_on_a_deleted_object_is_found() {
+    let flags =
+        ["--provider", "kubernetes=3.1.0", "--types", "kubernetes_endpoint_slice_v1", "--only", "history"];
+    let (_, written) = hunt("", &flags, "missing from the cloud");
+    assert!(written.contains("delete = true"), "{written}");
+}
+
+#[test]
+fn a_retry_after_a_lost_reply_is_found() {
+    let flags = ["--provider", "google=7.33.0", "--types", "google_container_cluster", "--only", "history"];
+    let (finding, written) = hunt("", &flags, "lost from state");
+    assert_eq!((&finding["family"], &finding["likelihood"]), (&"lost-reply".into(), &"transient".into()));
+    assert!(written.contains("carried_out = true"), "{written}");
+}

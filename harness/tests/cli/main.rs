@@ -17,6 +17,7 @@ mod fuzz_kinds;
 mod fuzz_whole;
 mod handshake;
 mod hints;
+mod history_verdicts;
 mod import;
 mod lapses;
 mod lookups;

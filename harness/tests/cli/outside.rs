@@ -51,6 +51,12 @@ fn a_change_in_a_cluster_lasts_and_is_planned_back() {
             &of("kubernetes_config_map_v1.ignoring", r#"set = { "$.data.colour" = "red" }"#),
             "no changes",
         ),
+        after(
+            "deleted manifest",
+            "apply",
+            &format!("{manifest}\ndelete = true"),
+            "^create kubernetes_config_map_v1.a$",
+        ),
         after("delete", "plan", &own("delete = true"), "^create kubernetes_config_map_v1.a$"),
     ];
     is_quiet(Folder::scenario(SETTINGS, &[ON_CLUSTER, CREATE, &steps.concat()]).run(&[]));

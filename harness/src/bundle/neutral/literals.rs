@@ -85,7 +85,9 @@ impl Contents {
         for outside in &mut step.outside {
             match outside {
                 Outside::Folder(folder) => folder.config = path_of(&folder.config, rewrite),
-                Outside::Manifest(manifest) => *manifest = self.manifest(manifest, rewrite),
+                Outside::Manifest(manifest) | Outside::DeletedManifest(manifest) => {
+                    *manifest = self.manifest(manifest, rewrite)
+                }
                 Outside::Object { resource, change } => {
                     *resource = quoted_parts(resource, Origin::User, rewrite);
                     if let ObjectChange::Edit(all) = change {

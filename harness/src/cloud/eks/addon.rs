@@ -49,8 +49,10 @@ fn create(records: &mut Records, call: &Call) -> Answer {
         (addon, Value::Null)
     };
     let kept = without(&sent, &["resolveConflicts", "podIdentityAssociations"]);
+    let before = records.clone();
     ADDON.create(records, call, name, &kept, added)?;
-    ADDON.reply(&associate(records, call, name, &sent)?)
+    // An association that is refused leaves no add-on behind.
+    ADDON.reply(&associate(records, call, name, &sent).inspect_err(|_| *records = before)?)
 }
 
 fn change(records: &mut Records, call: &Call) -> Answer {
@@ -63,6 +65,13 @@ fn change(records: &mut Records, call: &Call) -> Answer {
     let reply = update::start(&ADDON, records, call, "AddonUpdate", patch)?;
     associate(records, call, call.segment(ADDON.name), &sent)?;
     Ok(reply)
+}
+
+/// The keys of the associations that an object owns, if it is an add-on.
+pub(super) fn owned_by(records: &Records, object: &Value) -> Vec<String> {
+    let owned =
+        records.all().filter(|(_, it)| it["ownerArn"].is_string() && it["ownerArn"] == object["addonArn"]);
+    owned.map(|(key, _)| key.into()).collect()
 }
 
 fn check_identities(sent: &Value) -> Result<(), Reply> {

@@ -54,6 +54,7 @@ pub(super) static API: Api = Api {
     other_roots: &[],
     error: protocol::error_for_status,
     after_derived_write: |_, _, _, _| {},
+    owned_by: addon::owned_by,
     creates_for: cluster::creates_for,
     surround: surroundings::keep,
     resource_types: || KINDS.iter().map(|kind| kind.resource_type).collect(),

@@ -54,6 +54,7 @@ pub(super) static API: Api = Api {
     ],
     error: errors::for_status,
     after_derived_write: |_, _, _, _| {},
+    owned_by: |_, _| Vec::new(),
     creates_for,
     surround: |_, _| {},
     resource_types: || vec!["google_container_cluster", "google_container_node_pool"],

@@ -46,6 +46,7 @@ pub(super) static API: Api = Api {
     other_roots: &[],
     error: |_, status| protocol::error_for_status(status),
     after_derived_write: request::finish_derived,
+    owned_by: |_, _| Vec::new(),
     creates_for,
     surround: |_, _| {},
     resource_types: || KINDS.iter().filter_map(|kind| kind.resource_type).collect(),

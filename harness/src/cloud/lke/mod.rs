@@ -35,6 +35,7 @@ pub(super) static API: Api = Api {
     other_roots: &[("/v4beta/", "/v4/")],
     error: errors::for_status,
     after_derived_write: events::tell_of_derived,
+    owned_by: |_, _| Vec::new(),
     creates_for: |_, _| Vec::new(),
     surround: |_, _| {},
     resource_types: || vec!["linode_lke_cluster", "linode_lke_node_pool"],

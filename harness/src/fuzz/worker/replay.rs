@@ -144,8 +144,8 @@ async fn look_at_objects(
             address,
             resource_type,
             attributes: as_stored(&state.decode()),
-            tainted: false,
             home,
+            ..Instance::default()
         })
     };
     before.state.extend(call.transition.as_ref().and_then(|it| held(&it.prior)));

@@ -123,8 +123,8 @@ impl<'a> Resource<'a> {
             address: self.subject.name.clone(),
             resource_type: self.type_name(),
             attributes: as_stored(state),
-            tainted: false,
             home: home_of(&self.subject.resource_type),
+            ..Instance::default()
         }
     }
 

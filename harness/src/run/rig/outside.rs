@@ -40,12 +40,13 @@ impl Rig {
                         })
                     })?;
                     let changed = self.gateway.change_outside(instance, change).await;
-                    drifts.push(changed.map_err(|error| error.within(&cannot(resource)))?);
+                    drifts.push(changed.map_err(|error| error.within(cannot(resource)))?);
                 }
-                Outside::Manifest(manifest) => {
+                Outside::Manifest(manifest) | Outside::DeletedManifest(manifest) => {
                     let name = format!("{} {}", text(&manifest["kind"]), manifest["metadata"]["name"]);
-                    let applied = self.gateway.apply_outside(manifest, &state).await;
-                    drifts.push(applied.map_err(|error| error.within(&cannot(&name)))?);
+                    let deletes = matches!(outside, Outside::DeletedManifest(_));
+                    let applied = self.gateway.apply_outside(manifest, deletes, &state).await;
+                    drifts.push(applied.map_err(|error| error.within(cannot(&name)))?);
                 }
             }
         }

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Rig;
+use crate::base::json::{items, text as text_of};
 use crate::cloud::home_of;
 use crate::scenario::Step;
 use crate::trace::Instance;
@@ -32,6 +33,9 @@ struct Stored {
     status: Option<String>,
     #[serde(default)]
     attributes: Value,
+    /// Each is a path, whose steps have a `value`.
+    #[serde(default)]
+    sensitive_attributes: Value,
 }
 
 /// What OpenTofu's encrypted state has in place of its resources.
@@ -79,6 +83,10 @@ pub(super) fn instances(text: &str) -> Vec<Instance> {
                 resource_type: resource.r#type.clone(),
                 attributes: stored.attributes,
                 tainted: stored.status.as_deref() == Some("tainted"),
+                marked: items(&stored.sensitive_attributes)
+                    .iter()
+                    .map(|path| text_of(&path[0]["value"]).into())
+                    .collect(),
                 home,
             });
         }

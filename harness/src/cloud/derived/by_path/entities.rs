@@ -33,6 +33,8 @@ pub(super) fn create(
 
 pub(super) fn show(call: Call, records: &Records, spot: &Spot, object: &mut Value) {
     let entities = call.reply_type().and_then(|it| it.field("entities"));
+    // Linode has a field of that name too.
+    let entities = entities.filter(|_| !call.correction().omit.iter().any(|name| name == "entities"));
     for field in entities.iter().flat_map(|it| it.fields()) {
         let members =
             Vec::from_iter(records.list(&format!("{}/{}", spot.key, field.name)).map(|(_, it)| it.clone()));
