@@ -110,8 +110,7 @@ impl Bundle {
         let finding = position.and_then(|position| outcome.reportable().into_iter().nth(position));
         let finding =
             finding.ok_or_else(|| Error::internal("the bundle's scenario is met without its finding"))?;
-        let repro =
-            repro::make(&plain.outcome, Some(&finding).filter(|it| plain.verdict(it, &outcome).0), store)?;
+        let repro = repro::make(&plain.outcome, &finding, plain.verdict(&finding, &outcome).0, store)?;
         Ok(Self {
             reduced,
             outcome,

@@ -44,9 +44,13 @@ const STALE_HEADERS: [&str; 4] = ["content-length", "transfer-encoding", "connec
 /// Its files, or why the finding cannot be shown that way.
 pub(super) type Repro = std::result::Result<Vec<(String, String)>, String>;
 
-/// `plain` is the run in real time, and there is a `finding` if that showed it.
-pub(super) fn make(plain: &Outcome, finding: Option<&Finding>, store: &Store) -> Result<Repro> {
-    let Some(finding) = finding else { return Ok(Err("a run in real time did not show it".into())) };
+/// `plain` is the run in real time, which may have shown the finding.
+pub(super) fn make(plain: &Outcome, finding: &Finding, is_shown: bool, store: &Store) -> Result<Repro> {
+    let has_signs =
+        matches!(finding.kind, Kind::Panic | Kind::Error | Kind::Inconsistent | Kind::PerpetualDiff);
+    if has_signs && !is_shown {
+        return Ok(Err("a run in real time did not show it".into()));
+    }
     let (scenario, job) = (&plain.scenario, Prepared::new(&plain.scenario, &plain.options, store)?.job);
     let Some(signs) = signs(plain, finding) else {
         return Ok(Err(format!("only provoke can tell its {} from a healthy run", finding.kind)));

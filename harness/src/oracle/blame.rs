@@ -114,7 +114,7 @@ pub(super) fn lost_reply(trace: &StepTrace) -> Option<String> {
 }
 
 /// The excuse for a read that comes again for each of the fuzzer's copies of a resource. One object may be their parent, and
-/// a list may be the only way to read them. A list that is read beside each resource's own object could be read once.
+/// a list may be the only way to read them. A whole list that is read beside each resource's own object could be read once.
 pub(super) fn needed_by_each(read: &Exchange, trace: &StepTrace) -> Option<String> {
     let mut urls: HashMap<&str, HashSet<String>> = HashMap::new();
     for exchange in &trace.traffic.exchanges {
@@ -122,7 +122,8 @@ pub(super) fn needed_by_each(read: &Exchange, trace: &StepTrace) -> Option<Strin
     }
     let refreshes = trace.calls.iter().filter(|call| call.method == READ).count();
     let has_own_read = urls.values().any(|of_one_operation| of_one_operation.len() >= refreshes);
-    (!has_own_read || !read.operation.to_lowercase().contains("list"))
+    let is_filtered = read.request.header("x-filter").is_some() || read.request.param("filter").is_some();
+    (!has_own_read || is_filtered || !read.operation.to_lowercase().contains("list"))
         .then(|| "each resource may need it".into())
 }
 

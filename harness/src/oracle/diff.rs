@@ -155,7 +155,10 @@ impl<'a> Diff<'a> {
 
     fn findings(&self, unknowns_too: bool, applied: &StepTrace, evidence: &Evidence) -> Vec<Finding> {
         if self.printed.is_create_or_delete() {
-            return vec![self.of_whole("the whole resource", evidence)];
+            let mut finding = self.of_whole("the whole resource", evidence);
+            // A resource that was made without an id is dropped with no request.
+            finding.excuse = finding.excuse.or_else(|| blame::guessed_for_type(&self.resource_type, applied));
+            return vec![finding];
         }
         let is_shown = |change: &AttributeChange| {
             evidence.driver == Driver::Executor

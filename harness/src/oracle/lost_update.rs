@@ -103,6 +103,11 @@ impl Update<'_> {
         };
         let requests = Wire::of_requests(self.exchanges.iter().copied());
         let known = BTreeSet::from_iter(old.iter().flat_map(|(_, value)| words(value)));
+        // `paused` may be sent as `Pause`. A start that the resource has anyway shows nothing.
+        let may_be_sent = |word: &String| {
+            let start = String::from_iter(word.chars().take(4));
+            requests.holds_whole(word) || (requests.holds(&start) && !self.transition.prior.holds(&start))
+        };
         let is_absent = |(_, value): &(&str, &Value)| {
             // Zero is often sent by leaving the field out.
             if value.as_f64().is_some_and(|number| number != 0.0) {
@@ -113,7 +118,7 @@ impl Update<'_> {
             let is_free_text = novel
                 .iter()
                 .any(|word| word.starts_with(char::is_alphabetic) && word.contains(char::is_lowercase));
-            is_free_text && novel.iter().all(|word| !requests.holds(&String::from_iter(word.chars().take(4))))
+            is_free_text && !novel.iter().any(may_be_sent)
         };
         !self.writes().any(is_left_out) && changed.iter().all(is_absent)
     }
@@ -216,6 +221,15 @@ mod tests {
         assert!(lost(&[]) && lost(&[r#"{"other": "quince"}"#]));
         for sent in [r#"{"a": "walnuts"}"#, r#"{"a": "d2FsbnV0cw=="}"#, "Action=EnableWalnut"] {
             assert!(!lost(&[sent]), "{sent}");
+        }
+    }
+
+    #[test]
+    fn a_word_that_is_like_the_old_one_is_told_from_it() {
+        for new in ["quincy", "quinc"] {
+            let lost =
+                |sent: &str| is_lost(json!("quince"), json!(new), json!({"a": "quince"}), true, &[sent]);
+            assert!(lost(r#"{"a": "quince"}"#) && !lost(&json!({"a": new}).to_string()), "{new}");
         }
     }
 

@@ -109,6 +109,15 @@ impl Wire {
         self.text.contains(&text.to_lowercase())
     }
 
+    /// Whether it is there, and not as a part of a longer word. A binary body has no words.
+    pub fn holds_whole(&self, text: &str) -> bool {
+        let stands_alone = |(at, found): (usize, &str)| {
+            !self.text[..at].ends_with(char::is_alphanumeric)
+                && !self.text[at + found.len()..].starts_with(char::is_alphanumeric)
+        };
+        self.text.match_indices(&text.to_lowercase()).any(|found| self.is_opaque || stands_alone(found))
+    }
+
     /// Whether a number may be in some field, with or without a unit.
     pub fn may_have_number(&self, number: &str) -> bool {
         let numbers = |text: &str| {
@@ -127,7 +136,7 @@ impl Wire {
 
     /// Whether it has the field, or the value alone if that could be no other's.
     pub fn shows(&self, name: &str, value: &Value) -> bool {
-        self.has_field(name, value) || (is_distinctive(value) && self.holds(&scalar_text(value)))
+        self.has_field(name, value) || (is_distinctive(value) && self.holds_whole(&scalar_text(value)))
     }
 }
 
