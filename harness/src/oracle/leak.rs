@@ -43,7 +43,8 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
             let through = taker.map(|it| format!(", through {it}")).unwrap_or_default();
             let signature = format!("{resource_type}.{} shows in {place}{through}", secret.path);
             if findings.iter().any(|it| it.signature == signature)
-                || is_public(secret, call, evidence)
+                || ((place == IN_OUTPUT || is_configured(secret, evidence))
+                    && is_public(secret, call, evidence))
                 || is_a_guess(secret, evidence)
             {
                 continue;
@@ -51,6 +52,8 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
             let seen = format!("{} is marked sensitive, and its value is in {place}", secret.path);
             findings.push(Finding {
                 trigger: format!("{} is set", secret.path),
+                // One attribute may show several secrets, as a kubeconfig does.
+                site: if place == IN_OUTPUT { signature.clone() } else { format!("{resource_type}.{place}") },
                 call: Some(index),
                 resource_type: taker.map(String::from),
                 excuse: excuse(call, secret, place, evidence),
@@ -118,13 +121,16 @@ fn takers<'a>(secret: &Secret, owner: &Call, evidence: &Evidence<'a>) -> BTreeSe
     types.into_iter().filter(|it| !is_secret_in(it)).collect()
 }
 
+fn is_configured(secret: &Secret, evidence: &Evidence) -> bool {
+    let calls = evidence.traces.iter().flat_map(|it| &it.calls);
+    calls.filter_map(|call| call.transition.as_ref()).any(|it| it.config.holds(&secret.text))
+}
+
 /// The fuzzer takes its guesses from errors, in which they are then bound to be.
 fn is_a_guess(secret: &Secret, evidence: &Evidence) -> bool {
-    let mut transitions =
-        evidence.traces.iter().flat_map(|it| &it.calls).filter_map(|call| call.transition.as_ref());
     evidence.driver == Driver::Executor
         && !MARKERS.iter().any(|(word, digits)| secret.text.contains(word) || secret.text.contains(digits))
-        && transitions.any(|it| it.config.holds(&secret.text))
+        && is_configured(secret, evidence)
 }
 
 fn excuse(call: &Call, secret: &Secret, place: &str, evidence: &Evidence) -> Option<String> {

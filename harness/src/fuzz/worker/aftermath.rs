@@ -1,13 +1,15 @@
 //! What the oracles need to know after an operation, beyond its calls.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::executor::Interrupt;
 use super::replay::SLOW_FACTOR;
 use super::resource::{End, Resource, Stored};
 use crate::base::error::Result;
 use crate::fuzz::case::{Event, Operation, Verb};
-use crate::scenario::Change;
+use crate::fuzz::case_result::Symptom;
+use crate::oracle::Finding;
+use crate::scenario::{Change, Kind};
 use crate::trace::StepTrace;
 use crate::trace::method::{APPLY, READ};
 
@@ -61,4 +63,25 @@ pub(super) async fn allowance(
             Ok((refreshed.is_ok() && healthy > 0).then(|| (SLOW_FACTOR * healthy + others - 1) as u64))
         }
     }
+}
+
+/// Takes out the lost updates after which the resource plans no change. A setting that the provider never reads back may be meant for
+/// the create alone, as one that sends a welcome mail is.
+pub(super) async fn take_harmless_losses(
+    resource: &mut Resource<'_>,
+    updated: &Stored,
+    config: &Value,
+    symptoms: &mut Vec<Symptom>,
+) -> Result<Vec<Finding>> {
+    let is_loss = |symptom: &Symptom| symptom.finding.kind == Kind::LostUpdate;
+    if !symptoms.iter().any(is_loss) {
+        return Ok(Vec::new());
+    }
+    if let Err(End::Interrupted(Interrupt::Failed(error))) =
+        resource.refresh_and_plan(updated.clone(), config).await
+    {
+        return Err(error);
+    }
+    let is_settled = resource.executor.take_trace(true).plan.is_empty();
+    Ok(symptoms.extract_if(.., |it| is_settled && is_loss(it)).map(|it| it.finding).collect())
 }

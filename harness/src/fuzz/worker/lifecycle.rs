@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::aftermath::{allowance, note_state};
+use super::aftermath::{allowance, note_state, take_harmless_losses};
 use super::events::OlderReleases;
 use super::executor::{Executor, Interrupt};
 use super::healthy::Healthy;
@@ -172,7 +172,12 @@ impl Lifecycles {
             take_faults.extend(resource.applied.take().filter(|_| is_swept).map(|applied| (at, applied)));
             history.add(operation, trace);
             history.steps[at].budget.requests = most_requests;
-            let symptoms = history.judge(&resource.executor.rig, at);
+            let mut symptoms = history.judge(&resource.executor.rig, at);
+            if let (Ok(updated), Some(config)) = (&done, operation.verb.config()) {
+                history
+                    .doubtful
+                    .extend(take_harmless_losses(resource, updated, config, &mut symptoms).await?);
+            }
             let has_symptoms = !symptoms.is_empty();
             result.symptoms.extend(symptoms);
             match done {
