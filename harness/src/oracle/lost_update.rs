@@ -69,6 +69,10 @@ impl Update<'_> {
         if changed.is_empty() || !self.is_unsent(&changed, &old, true) {
             return false;
         }
+        let gone = Vec::from_iter(old.iter().copied().filter(|it| !configured.contains(it)));
+        if self.is_as_created(path, &changed, &gone) {
+            return false;
+        }
         // A provider that reads the attribute back from the API knows a field for it. The fuzzer can ask for more proof.
         let is_read_back = self.evidence.driver == Driver::Cli
             && !self.exchanges.is_empty()
@@ -123,22 +127,37 @@ impl Update<'_> {
         !self.writes().any(is_left_out) && changed.iter().all(is_absent)
     }
 
-    /// The value must also be part of the object. What a read never gives back may only have steered the create, unless it
-    /// is a secret.
-    fn was_sent_at_create(&self, path: &str, name: &str, value: &Value) -> bool {
-        let traces = self.evidence.traces;
-        let is_its_create = |call: &&Call| {
+    fn creates(&self) -> impl Iterator<Item = (&Call, &StepTrace)> {
+        let calls =
+            self.evidence.traces.iter().flat_map(|trace| trace.calls.iter().map(move |it| (it, trace)));
+        calls.filter(|(call, _)| {
             call.action == Some(Action::Create)
                 && call.resource_type == self.call.resource_type
                 && call.transition.as_ref().is_some_and(|it| it.new.id() == self.transition.prior.id())
+        })
+    }
+
+    /// Whether the create was given the new values, and made the old ones of them. The two are then spellings of one
+    /// thing, as a name and its link are.
+    fn is_as_created(&self, path: &str, changed: &[(&str, &Value)], gone: &[(&str, &Value)]) -> bool {
+        let has_made_them = |(create, trace): (&Call, &StepTrace)| {
+            let Some(Transition { config, new, .. }) = create.transition_of(APPLY) else { return false };
+            let (config, new) = (config.decode(), new.decode());
+            let (given, made) = (values_at(&config, path), values_at(&new, path));
+            let sent = Wire::of_requests(during(create, trace));
+            changed.iter().all(|it| given.contains(it))
+                && gone.iter().all(|it| made.contains(it) || sent.shows(it.0, it.1))
         };
-        let creates = traces
-            .iter()
-            .flat_map(|trace| trace.calls.iter().filter(is_its_create).map(move |it| (it, trace)));
+        !gone.is_empty() && self.creates().any(has_made_them)
+    }
+
+    /// The value must also be part of the object. What a read never gives back may only have steered the create, unless it
+    /// is a secret.
+    fn was_sent_at_create(&self, path: &str, name: &str, value: &Value) -> bool {
         let attribute = path.rsplit('.').next().unwrap_or_default();
         let has_field = |wire: &Wire| wire.has_field(attribute, value) || wire.has_field(name, value);
         let is_secret = self.transition.secrets.iter().any(|secret| secret.path == path);
-        creates.into_iter().any(|(create, trace)| {
+        self.creates().any(|(create, trace)| {
             let is_marker =
                 is_distinctive(value) && times_configured(&scalar_text(value), create, trace) == 1;
             let shows = |wire: &Wire| has_field(wire) || (is_marker && wire.holds(&scalar_text(value)));
@@ -191,8 +210,20 @@ mod tests {
 
     /// `mode` goes from `old` to `new`. The create sends `created`, and the cloud gives that back if it `echoes`.
     fn is_lost(old: Value, new: Value, created: Value, echoes: bool, update: &[&str]) -> bool {
-        let [old, new] = [old, new].map(|mode| Packed::of(&json!({"id": "1", "mode": mode})));
-        let create = Transition { config: old.clone(), new: old.clone(), ..Transition::default() };
+        is_lost_after(old.clone(), old, new, created, echoes, update)
+    }
+
+    /// The create was configured with `given`.
+    fn is_lost_after(
+        given: Value,
+        old: Value,
+        new: Value,
+        created: Value,
+        echoes: bool,
+        update: &[&str],
+    ) -> bool {
+        let [given, old, new] = [given, old, new].map(|mode| Packed::of(&json!({"id": "1", "mode": mode})));
+        let create = Transition { config: given, new: old.clone(), ..Transition::default() };
         let change =
             AttributeChange { path: "mode".into(), kind: ChangeKind::Value, value: Packed::default() };
         let changed = Transition {
@@ -231,6 +262,16 @@ mod tests {
                 |sent: &str| is_lost(json!("quince"), json!(new), json!({"a": "quince"}), true, &[sent]);
             assert!(lost(r#"{"a": "quince"}"#) && !lost(&json!({"a": new}).to_string()), "{new}");
         }
+    }
+
+    #[test]
+    fn a_value_that_the_create_has_spelled_in_another_way_is_not_lost() {
+        let (name, link) = (json!("https://quince"), json!("maps/quince"));
+        let lost = |given: &Value| {
+            let sent = json!({"mode": link});
+            is_lost_after(given.clone(), link.clone(), name.clone(), sent.clone(), true, &[&sent.to_string()])
+        };
+        assert!(!lost(&name) && lost(&link));
     }
 
     #[test]
