@@ -11,6 +11,8 @@ pub(crate) struct Profile {
     pub namespace: Option<&'static str>,
     /// What its block holds when provoke writes it, by path. A release takes those that its schema has.
     pub settings: Variables,
+    /// Whether those settings are a whole fake account, so that no credential is guessed.
+    pub has_an_account: bool,
     /// Gives the provider a fake account, and keeps it from looking for a real one.
     pub credentials: Variables,
     /// Where it works, for a plain folder that leaves that to its owner's environment.
@@ -71,6 +73,7 @@ const ORDINARY: Profile = Profile {
     names: &[],
     namespace: None,
     settings: &[],
+    has_an_account: false,
     credentials: &[],
     place_variables: &[],
     metadata_variables: &[],
@@ -143,6 +146,15 @@ pub(crate) const PROFILES: &[Profile] = &[
     },
     Profile {
         names: &["azurerm"],
+        settings: &[
+            ("subscription_id", "00000000-0000-0000-0000-000000000001"),
+            ("tenant_id", "00000000-0000-0000-0000-000000000002"),
+            ("client_id", "00000000-0000-0000-0000-000000000003"),
+            ("client_secret", "provoke-fake-secret"),
+            ("skip_provider_registration", "true"),
+            ("features", "{}"),
+        ],
+        has_an_account: true,
         helper_frames: &["-azurerm/internal/sdk.", "-azurerm/internal/tags.", "-azurerm/internal/tf/"],
         ..ORDINARY
     },
@@ -209,6 +221,9 @@ pub(crate) const PROFILES: &[Profile] = &[
         credentials: &[("DIGITALOCEAN_TOKEN", "provoke-fake-token")],
         ..ORDINARY
     },
+    Profile { names: &["github"], namespace: Some("integrations"), ..ORDINARY },
+    Profile { names: &["cloudflare"], namespace: Some("cloudflare"), ..ORDINARY },
+    Profile { names: &["datadog"], namespace: Some("datadog"), ..ORDINARY },
     Profile {
         names: &["oci"],
         namespace: Some("oracle"),

@@ -15,7 +15,7 @@ use crate::oracle::outcome::Outcome;
 use crate::oracle::output::split_address;
 use crate::oracle::{Finding, Likelihood};
 use crate::plugin::render::{self, VARIABLE};
-use crate::plugin::schema::{Nesting, Node};
+use crate::plugin::schema::Node;
 use crate::plugin::value::sparse;
 use crate::run::Job;
 use crate::scenario::{
@@ -87,7 +87,7 @@ pub(super) fn flatten(
         let dir = parent.join(format!("flat-{}", texts.len()));
         let write = || {
             fs::create_dir_all(&dir)?;
-            for file in [&whole.recording, &whole.openapi, &whole.corrections].into_iter().flatten() {
+            for file in [&whole.recording, &whole.openapi, &whole.corrections, &whole.shapes].into_iter().flatten() {
                 fs::create_dir_all(dir.join(file).parent().unwrap_or(&dir))?;
                 fs::copy(whole.dir.join(file), dir.join(file))?;
             }
@@ -262,16 +262,7 @@ impl<'a> Flat<'a> {
                 return self.provider_block(name, source, |_| settings);
             }
         }
-        self.provider_block(name, source, |schema| {
-            let setting = |(path, value): &(&str, &str)| match path.split_once('.') {
-                Some((outer, inner)) if schema.child(outer)?.nesting == Nesting::Single => {
-                    Some((outer.to_string(), json!({inner: value})))
-                }
-                Some((outer, inner)) => Some((outer.into(), json!([{inner: value}]))),
-                None => Some((path.to_string(), json!(value))),
-            };
-            profile::of(&source.name).settings.iter().filter_map(setting).collect()
-        })
+        self.provider_block(name, source, |schema| crate::plugin::value::of_profile(schema, &source.name))
     }
 
     fn provider_block(

@@ -9,6 +9,7 @@ use super::result_files::ResultFiles;
 use super::{Binaries, Console, Exit};
 use crate::base::error::{Error, Result};
 use crate::fuzz::config::examples::Examples;
+use crate::fuzz::provider_block::ProviderBlock;
 use crate::fuzz::selection::{Hunt, Selection};
 use crate::fuzz::whole::WholeProvider;
 use crate::fuzz::{Only, Settings, Shard, campaign, merge};
@@ -38,6 +39,9 @@ pub(super) struct Arguments {
     /// With no folder, only find how far each type gets
     #[arg(long, conflicts_with_all = ["path", "hunt"])]
     survey: bool,
+    /// With no folder, a file with the provider's block, in place of the settings that provoke would guess
+    #[arg(long, value_name = "FILE", conflicts_with = "path")]
+    provider_block: Option<PathBuf>,
     /// Take values from the .tf and Markdown files in this folder
     #[arg(long, value_name = "DIR")]
     examples: Option<PathBuf>,
@@ -152,6 +156,7 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
             .path
             .is_none()
             .then(|| Selection::new(arguments.types.clone(), arguments.hunt.as_deref())),
+        provider_block: arguments.provider_block.as_deref().map(ProviderBlock::read).transpose()?,
         survey: arguments.survey,
         examples: examples.transpose()?.unwrap_or_default(),
     };

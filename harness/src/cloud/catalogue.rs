@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock};
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
@@ -11,8 +11,10 @@ use serde::{Deserialize, Serialize};
 use super::aws_services::{AwsService, AwsServices, signing_name};
 use super::codec;
 use super::derived::correction::Corrections;
-use super::derived::{Called, Derived};
+use super::derived::{Called, Derived, by_convention};
+use super::guessed::Guessed;
 use super::model::botocore;
+use super::model::learnt::AllLearnt;
 use super::model::{Service, Type, discovery, ionos_sdk, linode_cli, openapi, table};
 use crate::base::descriptions::{self, Format, Package};
 use crate::base::error::{Context, Result};
@@ -31,6 +33,8 @@ pub(crate) struct Sources {
     pub openapi: Option<String>,
     /// The text of the user's own corrections.
     pub corrections: Option<String>,
+    /// What is known of operations that nothing describes.
+    pub learnt: AllLearnt,
 }
 
 #[derive(Default)]
@@ -41,6 +45,7 @@ pub(crate) struct Catalogue {
     /// The files of each Google service, the stable versions first.
     google: OnceLock<HashMap<String, Vec<PathBuf>>>,
     loaded: Mutex<HashMap<PathBuf, Option<Arc<Derived>>>>,
+    guessed: Mutex<Guessed>,
 }
 
 /// A body's type, with what keeps its service alive.
@@ -57,10 +62,16 @@ impl Described {
         }
     }
 
+    /// Whether it is only what a provider's own types say.
+    pub fn is_guessed(&self) -> bool {
+        matches!(self, Self::Derived(called) if called.is_guessed())
+    }
+
     /// The type of the reply's document. XML has other names and other nesting.
     pub fn reply(&self, is_xml: bool) -> Option<Type<'_>> {
         match self {
             Self::BuiltIn(service, operation) => service.reply(operation).filter(|_| !is_xml),
+            Self::Derived(called) if is_xml && called.is_guessed() => None,
             Self::Derived(called) if is_xml => called.reply_in_xml(),
             Self::Derived(called) => called.service().reply(called.operation()).map(Type::body),
         }
@@ -88,8 +99,9 @@ pub(crate) fn is_derivable(request: &Request) -> bool {
 }
 
 impl Catalogue {
-    pub fn new(sources: Sources) -> Arc<Self> {
-        Arc::new(Self { sources, ..Self::default() })
+    pub fn new(mut sources: Sources) -> Arc<Self> {
+        let guessed = Guessed::new(std::mem::take(&mut sources.learnt)).into();
+        Arc::new(Self { sources, guessed, ..Self::default() })
     }
 
     /// Refuses files of the user's that cannot be used. `openapi` and `corrections` are their names.
@@ -120,16 +132,37 @@ impl Catalogue {
         self.packages().find(|(package, _)| package.format == format).map(|(_, dir)| dir)
     }
 
-    /// The store has checked every file, so one that does not load is a service that provoke does not serve.
-    fn load(&self, path: &Path, load: impl FnOnce() -> Result<Service>) -> Option<Arc<Derived>> {
-        let corrections = self.corrections.get_or_init(|| {
+    fn corrections(&self) -> &Arc<Corrections> {
+        self.corrections.get_or_init(|| {
             let own = self.sources.corrections.as_deref().and_then(|text| Corrections::parse(text).ok());
             Corrections::with_built_in(own.unwrap_or_default()).into()
-        });
+        })
+    }
+
+    pub fn guessed(&self) -> MutexGuard<'_, Guessed> {
+        self.guessed.lock().expect("nothing panics while it learns")
+    }
+
+    /// The operation that a request calls by REST's conventions.
+    pub fn guess(&self, request: &Request) -> Called {
+        self.guessed().called(&by_convention::operation(request), self.corrections())
+    }
+
+    /// Whether a request that fits no operation is one that conventions cannot serve well: its service has a description,
+    /// and so would refuse it, or is one of AWS's, which follow other conventions.
+    pub fn knows_better_than_to_guess(&self, request: &Request) -> bool {
+        let is_on = |pattern: &str| glob(pattern, request.host());
+        is_for_aws(request)
+            || (is_on(GOOGLE_HOSTS) && self.google_for(request).next().is_some())
+            || self.packages().any(|(package, _)| package.format.host().is_some_and(is_on))
+    }
+
+    /// The store has checked every file, so one that does not load is a service that provoke does not serve.
+    fn load(&self, path: &Path, load: impl FnOnce() -> Result<Service>) -> Option<Arc<Derived>> {
         let mut loaded = self.loaded.lock().expect("no loader panics");
         loaded
             .entry(path.into())
-            .or_insert_with(|| Some(Derived::new(load().ok()?, corrections.clone())))
+            .or_insert_with(|| Some(Derived::new(load().ok()?, self.corrections().clone())))
             .clone()
     }
 
@@ -252,10 +285,14 @@ impl Catalogue {
         self.loaded.lock().unwrap().clone()
     }
 
-    /// The operation of this name, in a built-in cloud or a derived one.
+    /// The operation of this name, in a built-in cloud or a derived one, or as far as it has been learnt.
     pub fn describe(&self, name: &str) -> Option<Described> {
         if let Some((service, operation)) = table::operation(name) {
             return Some(Described::BuiltIn(service, operation));
+        }
+        if name.contains(' ') {
+            let guessed = &mut self.guessed();
+            return guessed.get(name).map(|_| Described::Derived(guessed.called(name, self.corrections())));
         }
         let prefix = name.split('.').next()?;
         let aws = self.aws().all.iter().filter(|it| it.name == prefix).filter_map(|it| self.load_aws(it));

@@ -9,6 +9,7 @@ pub(crate) mod codec;
 pub(crate) mod derived;
 mod eks;
 mod gke;
+pub(crate) mod guessed;
 mod ionos;
 pub(crate) mod kube;
 mod lke;

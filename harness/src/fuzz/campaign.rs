@@ -22,6 +22,7 @@ use super::worker_thread::WorkerThread;
 use super::{CORPUS, Settings, digest, reached};
 use crate::base::error::{Error, Result};
 use crate::cloud::catalogue::Catalogue;
+use crate::cloud::model::learnt::{AllLearnt, Learnt};
 use crate::plugin::coverage::Service;
 use crate::report::text::line;
 use crate::run::Prepared;
@@ -48,6 +49,8 @@ pub(super) struct Ledger {
     /// Every block reached, in the order of reaching, so that each worker can catch up from where it was.
     pub reached: Vec<u32>,
     pub is_reached: Vec<bool>,
+    /// The same for what has been learnt of guessed operations.
+    pub learnt: Vec<(String, Arc<Learnt>)>,
     pub from_corpus: usize,
     /// The cases that reached new blocks, and are quick enough to build on.
     pub kept: Vec<Case>,
@@ -129,8 +132,12 @@ pub(crate) fn run(
         None => Default::default(),
     };
     let baseline = Baseline::new(known);
-    let prepared = Prepared::new(scenario, &settings.options, store)?;
+    let mut prepared = Prepared::new(scenario, &settings.options, store)?;
     let is_whole = settings.whole.is_some();
+    if is_whole && settings.corpus.is_some() {
+        prepared.job.descriptions.learnt = corpus.shapes(&warn)?;
+    }
+    let catalogue = Catalogue::new(prepared.job.descriptions.clone());
     if let Some(why) = &prepared.job.descriptions.lacking {
         watcher.warn(&format!("some APIs are not derived: {why}"));
     }
@@ -140,7 +147,7 @@ pub(crate) fn run(
         "running the configuration without faults"
     });
     let covering = if settings.no_coverage || settings.survey { Covering::Off } else { Covering::Once };
-    let brief = Brief { covering, whole: settings.whole.clone() };
+    let brief = Brief { covering, whole: settings.whole.clone(), provider_block: settings.provider_block.clone() };
     let (workers, survey) = start_workers(&prepared, &brief, settings.jobs, watcher)?;
     for warning in &survey.warnings {
         watcher.warn(warning);
@@ -152,7 +159,7 @@ pub(crate) fn run(
         &survey,
         settings,
         prepared.job.scenario.format,
-        Catalogue::new(prepared.job.descriptions.clone()),
+        catalogue.clone(),
     );
     if settings.corpus.is_some() {
         let starts = corpus.starts(&warn)?.into_iter();
@@ -173,7 +180,7 @@ pub(crate) fn run(
     }
     settings.corpus.iter().chain([&settings.out]).try_for_each(|dir| create_output_folder(dir))?;
     let blocks = survey.functions.last().map_or(0, |(_, end)| *end);
-    let triage = Triage::new(&prepared.job, &survey, settings, store, &corpus, &baseline, watcher);
+    let triage = Triage::new(&prepared.job, &survey, settings, store, &corpus, &baseline, watcher).with(catalogue);
     // A case on a type that the provider no longer has is run, so that it is told of as unchecked.
     let is_ours = |case: &Case| {
         !settings.survey
@@ -266,6 +273,19 @@ pub(crate) fn run(
 impl Campaign<'_> {
     pub fn ledger(&self) -> MutexGuard<'_, Ledger> {
         self.ledger.lock().expect("nothing panics while it holds the ledger")
+    }
+
+    /// Keeps what a worker has learnt, and passes it on to the others.
+    pub fn learn(&self, learnt: &AllLearnt) -> Result<()> {
+        if learnt.is_empty() {
+            return Ok(());
+        }
+        let mut guessed = self.triage.catalogue.guessed();
+        guessed.hear(learnt);
+        let all = guessed.of(learnt.keys().map(String::as_str));
+        self.triage.corpus.keep_shapes(&all)?;
+        self.ledger().learnt.extend(all);
+        Ok(())
     }
 
     fn schema_shares(&self) -> Vec<SchemaShare> {

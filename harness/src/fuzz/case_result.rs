@@ -1,9 +1,12 @@
 //! What came of a case.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::call_sites::CallSite;
 use super::claims::Candidate;
+use crate::cloud::model::learnt::AllLearnt;
 use crate::oracle::belief::{Belief, Grounds};
 use crate::oracle::{Finding, Likelihood};
 use crate::plugin::coverage::Service;
@@ -69,6 +72,8 @@ pub(crate) struct Symptom {
     /// The most requests that its operation was allowed.
     #[serde(default)]
     pub most_requests: Option<u64>,
+    /// The operations that REST's conventions have served, on the way to it.
+    pub guessed: BTreeSet<String>,
 }
 
 /// Of two cases for one bug, the lesser is the better evidence.
@@ -108,6 +113,8 @@ pub(crate) struct CaseResult {
     pub services: Vec<Service>,
     /// The calls in its last apply that no earlier case had made.
     pub new_call_sites: Vec<CallSite>,
+    /// All that is known of each guessed operation of which it has taught something.
+    pub learnt: AllLearnt,
     /// About how many ordinary cases it took the time of. It is counted, not timed, so that one seed gives one order.
     pub cost: u64,
 }
@@ -128,7 +135,7 @@ impl CaseResult {
 impl Symptom {
     pub(super) fn example(kind: Kind) -> Self {
         let finding = Finding::new(kind, "a_b.c".into(), Vec::new(), None);
-        Self { finding, grounds: Grounds::default(), operation: 0, fillings: Vec::new(), most_requests: None }
+        Self { finding, grounds: Grounds::default(), operation: 0, fillings: Vec::new(), most_requests: None, guessed: BTreeSet::new() }
     }
 }
 

@@ -1,4 +1,4 @@
-//! What outlives a run: the types' starts, the cases that reached new code, the known findings, and how far the sweep got.
+//! What outlives a run: the types' starts, the shapes of guessed replies, the cases that reached new code, the known findings, and how far the sweep got.
 //!
 //! Each entry is a file of its own, written whole or not at all, so a kill loses nothing, and two corpora
 //! are joined by copying.
@@ -15,12 +15,14 @@ use super::case::{Case, Event, Outline};
 use super::digest;
 use super::summary::Reported;
 use crate::base::error::{Context, Error, Result};
+use crate::cloud::model::learnt::{self, AllLearnt};
 use crate::oracle::Finding;
 use crate::scenario::{Command, Fault, Kind, parse_faults};
 
 const FORMAT: u64 = 1;
 const CASES: &str = "cases";
 const STARTS: &str = "starts";
+const SHAPES: &str = "shapes";
 const KNOWN: &str = "known";
 const UNREPORTED: &str = "unreported";
 const SWEPT: &str = "swept";
@@ -197,6 +199,23 @@ impl Corpus {
         Ok(self.read(STARTS, warn)?.into_iter().map(|(case, ..)| case).collect())
     }
 
+    /// Replaces what is kept of these operations.
+    pub fn keep_shapes(&self, all: &AllLearnt) -> Result<()> {
+        for (operation, known) in all {
+            let text = learnt::to_text([(operation.clone(), known.clone())].into());
+            write_whole(&self.0.join(SHAPES).join(format!("{:016x}.json", digest(operation))), &text)?;
+        }
+        Ok(())
+    }
+
+    pub fn shapes(&self, warn: &dyn Fn(&str)) -> Result<AllLearnt> {
+        let parse = |name: &str, text: &str| {
+            learnt::check_format(text).map_err(|error| error.within(format!("cannot use {name}")))?;
+            Ok(learnt::parse(text))
+        };
+        Ok(self.read_with(SHAPES, parse, warn)?.into_iter().flat_map(|(shapes, _)| shapes).collect())
+    }
+
     #[cfg(test)]
     pub fn remember(&self, identity: Identity, case: &Case) -> Result<()> {
         self.write(KNOWN, case, Some(identity))
@@ -227,12 +246,23 @@ impl Corpus {
     }
 
     fn read(&self, folder: &str, warn: &dyn Fn(&str)) -> Result<Vec<(Case, Option<Identity>, PathBuf)>> {
+        let entries = self.read_with(folder, parse_entry, warn)?.into_iter();
+        Ok(entries.map(|((case, identity), file)| (case, identity, file)).collect())
+    }
+
+    /// Sets aside each file for which `parse` has an inner error.
+    fn read_with<T>(
+        &self,
+        folder: &str,
+        parse: impl Fn(&str, &str) -> Result<Result<T>>,
+        warn: &dyn Fn(&str),
+    ) -> Result<Vec<(T, PathBuf)>> {
         let mut entries = Vec::new();
         for file in files(&self.0.join(folder)) {
             let (name, text) =
                 (file.display().to_string(), crate::scenario::read_text(&file).unwrap_or_default());
-            match parse_entry(&name, &text)? {
-                Ok((case, identity)) => entries.push((case, identity, file)),
+            match parse(&name, &text)? {
+                Ok(entry) => entries.push((entry, file)),
                 Err(cause) => {
                     let aside = self.0.join(CORRUPT);
                     fs::create_dir_all(&aside)
@@ -286,6 +316,14 @@ impl Corpus {
     /// Adds everything in `other`, but for the starts and findings whose aims `is_stale` names.
     pub fn absorb(&self, other: &Self, is_stale: impl Fn(&str) -> bool, warn: &dyn Fn(&str)) -> Result<()> {
         other.cases(warn)?.iter().try_for_each(|case| self.keep(case))?;
+        let mut shapes = self.shapes(warn)?;
+        let mut others = other.shapes(warn)?;
+        for (operation, known) in &mut others {
+            if let Some(own) = shapes.remove(operation) {
+                *known = own.and(known).into();
+            }
+        }
+        self.keep_shapes(&others)?;
         for folder in [STARTS, KNOWN, UNREPORTED] {
             for (case, identity, _) in other.read(folder, warn)? {
                 if !is_stale(&case.aim) {

@@ -8,7 +8,9 @@ use super::copies::{COPIES, renamed};
 use super::survey::{Subject, Survey, Target};
 use super::worker::{REAL_TIME, SLOW_FACTOR};
 use super::{sources, start_findings, trigger, whole};
-use crate::base::error::Result;
+use crate::base::error::{Context, Result};
+use crate::cloud::catalogue::Catalogue;
+use crate::cloud::model::learnt;
 use crate::oracle::Finding;
 use crate::plugin::render::{self, VARIABLE};
 use crate::run::Job;
@@ -19,6 +21,7 @@ use crate::scenario::{
 
 /// The folder of the second configuration, for a resource in a module, which no variable reaches.
 const CHANGED_CONFIG: &str = "changed";
+const SHAPES: &str = "shapes.json";
 
 /// The ways to write a case, from the one that reads best to the one that is most like the case.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,6 +37,7 @@ pub(super) enum Style {
 pub(super) struct Draft<'a> {
     pub job: &'a Job,
     pub survey: &'a Survey,
+    pub catalogue: &'a Catalogue,
     pub case: &'a Case,
     pub symptom: &'a Symptom,
 }
@@ -48,6 +52,7 @@ impl Draft<'_> {
         let subject = self.survey.subject(&self.case.aim);
         if let Some(subject) = subject.filter(|subject| !subject.is_written) {
             whole::write(dir, &self.job.providers[0].source, &self.survey.provider_settings, subject)?;
+            self.add_guesses(&mut scenario, dir)?;
         }
         let name = subject.map_or(&self.case.aim, |subject| &subject.target);
         let target = self.survey.targets.iter().find(|target| target.name == *name);
@@ -117,6 +122,18 @@ impl Draft<'_> {
         let scenario = Scenario { dir: dir.into(), name: dir.display().to_string(), ..scenario };
         scenario.remove_unread_files()?;
         Ok(Some(scenario))
+    }
+
+    /// Turns conventions off if the case does without them, and otherwise writes what is known of its operations.
+    fn add_guesses(&self, scenario: &mut Scenario, dir: &Path) -> Result<()> {
+        let mut operations = self.survey.guessed_at_start.iter().chain(&self.symptom.guessed).peekable();
+        scenario.conventions = operations.peek().is_some();
+        let known = self.catalogue.guessed().of(operations.map(String::as_str));
+        if !known.is_empty() {
+            std::fs::write(dir.join(SHAPES), learnt::to_text(known)).or_machine("cannot write a scenario")?;
+            scenario.shapes = Some(SHAPES.into());
+        }
+        Ok(())
     }
 
     /// That of the case, unless the finding came before it.

@@ -54,7 +54,7 @@ impl Engine {
         let (settings, store) =
             (for_ever(Settings { out: out.into(), ..Settings::default() }), for_ever(Store::open()?));
         let prepared = for_ever(Prepared::new(&Scenario::load(path)?, &settings.options, store)?);
-        let (worker, survey) = Worker::start(prepared, &Brief { covering: Covering::Always, whole: None })?;
+        let (worker, survey) = Worker::start(prepared, &Brief { covering: Covering::Always, whole: None, provider_block: None })?;
         for warning in &survey.warnings {
             Warnings.warn(warning);
         }
@@ -83,7 +83,7 @@ impl Engine {
     /// Runs a case. A new finding is shrunk, confirmed and written before this returns.
     pub fn run(&mut self, case: Case) -> Result<Features> {
         let case = self.search.resolve(case);
-        let result = self.worker.run(&case, Vec::new(), Terms::default())?;
+        let result = self.worker.run(&case, Default::default(), Terms::default())?;
         for job in
             self.triage.jobs_for(&case, &result).into_iter().chain(self.triage.jobs_for_late_crashes(&result))
         {
@@ -95,7 +95,7 @@ impl Engine {
         {
             let Some(candidate) = self.triage.claims().take(id) else { continue };
             let shrunk = self.triage.shrink(candidate, |case| {
-                Ok(self.worker.run(case, Vec::new(), Terms::default())?.symptoms)
+                Ok(self.worker.run(case, Default::default(), Terms::default())?.symptoms)
             })?;
             let (examined, scenario) =
                 shrunk.map_or(Ok((Examined::Refuted, None)), |it| self.triage.confirm(&it))?;

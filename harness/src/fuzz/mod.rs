@@ -18,6 +18,7 @@ pub(crate) mod family;
 mod listed;
 pub(crate) mod merge;
 mod page;
+pub(crate) mod provider_block;
 mod queue;
 mod reached;
 mod replies;
@@ -81,6 +82,8 @@ pub(crate) struct Settings {
     pub options: Options,
     /// With no folder, the types to fuzz.
     pub whole: Option<Selection>,
+    /// With no folder, the user's own settings for the provider.
+    pub provider_block: Option<provider_block::ProviderBlock>,
     /// Only find how far each type gets.
     pub survey: bool,
     pub examples: Examples,

@@ -16,6 +16,7 @@ use crate::trace::Lapse;
 const STATUSES: [u16; 8] = [404, 403, 400, 401, 409, 429, 500, 503];
 /// How deep the fields that the mock does not send are made up.
 const ADDED_DEPTH: usize = 4;
+const SKELETON_DEPTH: usize = 2;
 const MOST_ADDED: usize = 400;
 /// How many times a list or its pages grow. Requests that grow no faster stay within what a refresh is allowed.
 const GROWTH: usize = super::worker::SLOW_FACTOR - 2;
@@ -143,6 +144,18 @@ fn hollow((path, shape): (String, Type)) -> Option<Edit> {
     Some(Edit { path, change: Change::Set(bare) })
 }
 
+/// Every object and list of objects that a shape has, and no plain value.
+fn skeleton(shape: Type, depth: usize) -> Option<Value> {
+    match shape.shape() {
+        Shape::Object(fields) => {
+            let inner = fields.iter().filter(|_| depth > 0);
+            Some(inner.filter_map(|it| Some((&it.name, skeleton(shape.of(it), depth - 1)?))).collect())
+        }
+        Shape::List(element) => Some(json!([skeleton(shape.of(element), depth)?])),
+        _ => None,
+    }
+}
+
 /// A whole provider has thousands of derived replies, so only the changes to their structure come early. Its client
 /// takes a field that is null for one that is missing.
 fn deferred((tier, alike): (Tier, Vec<Change>), value: &Value) -> Vec<(Tier, Vec<Change>)> {
@@ -248,6 +261,15 @@ fn groups_of(
             let goes_into_state = is_last && !seen.cold && seen.is_read;
             if goes_into_state && seen.is_derived {
                 hollows.extend(absent(path, value, shape).into_iter().filter_map(hollow));
+            }
+            // A guessed reply has little but what was sent, so most of the code that reads it runs only on such a part.
+            if goes_into_state && described.as_ref().is_some_and(|it| it.is_guessed()) {
+                for (path, shape) in absent(path, value, shape) {
+                    if let Some(bones) = skeleton(shape, SKELETON_DEPTH) {
+                        let faults = vec![edited(Edit { path, change: Change::Set(bones) }, Tier::Missing)];
+                        groups.push(Group { tier: Tier::Missing, faults });
+                    }
+                }
             }
             if goes_into_state && adds {
                 let added = additions(path, value, shape).into_iter();

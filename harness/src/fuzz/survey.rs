@@ -23,6 +23,8 @@ pub(crate) struct Survey {
     pub subjects: Vec<Arc<Subject>>,
     /// With no folder, the lines within the provider's block.
     pub provider_settings: Vec<String>,
+    /// The operations that REST's conventions have served while the provider was configured.
+    pub guessed_at_start: Vec<String>,
     /// Each covered function, and the number after that of its last block.
     pub functions: Vec<(String, u32)>,
     pub start: StartFindings,
@@ -69,14 +71,18 @@ pub(crate) struct RecordedExchange {
     pub is_xml: bool,
 }
 
+/// What a fault on an operation is about. One that no API names is a method and a path, and a scenario takes those
+/// only as a request.
+pub(super) fn target_of(operation: &str) -> scenario::Target {
+    match operation.split_once(' ') {
+        Some((method, path)) => scenario::Target::Request { method: method.into(), path: path.into() },
+        None => scenario::Target::Operation(operation.into()),
+    }
+}
+
 impl RecordedExchange {
-    /// What a fault on it is about. A request that no API names has its method and path for an operation, and a
-    /// scenario takes those only as a request.
     pub fn target(&self) -> scenario::Target {
-        match self.operation.split_once(' ') {
-            Some((method, path)) => scenario::Target::Request { method: method.into(), path: path.into() },
-            None => scenario::Target::Operation(self.operation.clone()),
-        }
+        target_of(&self.operation)
     }
 
     /// The exchanges of one call. `before` is what came in its step before it.
@@ -112,7 +118,8 @@ impl RecordedExchange {
                 .filter(|it| it.is_success())
                 .and_then(|it| edit::document(&it.body)),
         };
-        exchanges.iter().filter(|exchange| exchange.served_by != Server::Nobody).map(seen).collect()
+        // A provider asks for a token once, in whichever call comes first.
+        exchanges.iter().filter(|it| it.served_by != Server::Nobody && !it.is_for_a_token()).map(seen).collect()
     }
 }
 

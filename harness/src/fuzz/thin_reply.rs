@@ -32,8 +32,9 @@ pub(super) fn with_the_field_named(
             suspects = if crashes_without(first)? { first } else { second };
         }
         if crashes_without(suspects)? {
+            let whose = if symptom.grounds.guessed { "guessed" } else { "derived" };
             symptom.finding.trigger =
-                format!("the derived reply to {}, which lacks {}", filling.target, suspects[0].path);
+                format!("the {whose} reply to {}, which lacks {}", filling.target, suspects[0].path);
             return Ok(Some(candidate));
         }
     }

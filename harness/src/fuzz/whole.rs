@@ -49,6 +49,7 @@ impl WholeProvider {
         scenario.steps.truncate(1);
         // A resource is made alone, without the objects that it refers to.
         scenario.presume = Some(true);
+        scenario.conventions = true;
         scenario.name = format!("--provider {}", options.providers[0]);
         if profile::of(&source.name).kubernetes == KubernetesUse::Client {
             scenario.cluster = Some(Cluster::default());

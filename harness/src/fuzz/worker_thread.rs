@@ -263,13 +263,14 @@ impl<'a> WorkerThread<'a> {
             time_left: Some(time_left.saturating_add(GRACE)),
             services: (campaign.settings.whole.is_some() && !is_new).then(services),
         };
-        self.worker.catch_up(&campaign.ledger().reached);
+        self.worker.catch_up(&campaign.ledger());
         let Some(result) = self.worker.run(case, &terms).inspect_err(|_| self.is_lost = true)? else {
             if let Some(sweeping) = &mut self.sweeping {
                 sweeping.has_left_out = true;
             }
             return Ok(CaseResult::default());
         };
+        campaign.learn(&result.learnt)?;
         self.push(campaign.triage.jobs_for_late_crashes(&result));
         let mut ledger = campaign.ledger();
         let gained = ledger.reach(&result.new_blocks);

@@ -38,7 +38,7 @@ fn is_only_late_or_cut(exchange: &Exchange, healthy: &Reply, reply: &Reply) -> b
 fn compare(catalogue: &Catalogue, operation: &str, healthy: &Reply, reply: &Reply) -> Alteration {
     let described = catalogue.describe(operation);
     let shape = described.as_ref().and_then(|it| it.reply(edit::is_xml(&healthy.body)));
-    let is_described = shape.is_some();
+    let is_described = shape.is_some() && described.as_ref().is_some_and(|it| !it.is_guessed());
     let (Some(before), Some(after)) = (edit::document(&healthy.body), edit::document(&reply.body)) else {
         return Alteration { is_described, is_allowed: false, lacks_essentials: true };
     };

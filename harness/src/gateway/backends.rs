@@ -12,11 +12,12 @@ use super::thinness::Filled;
 use super::{alone, decoy, fault};
 use crate::base::http::{Reply, Request, glob};
 use crate::cloud::catalogue::{self, Catalogue};
+use crate::cloud::derived::by_convention::{self, oauth};
 use crate::cloud::derived::{Called, DerivedCloud};
 use crate::cloud::moto::{self, Moto};
 use crate::cloud::{APIS, Cloud, ClusterEndpoint, Lookup, System, gap, issuer, kube};
 use crate::scenario::{DecoyMode, Format, Scenario, Stub};
-use crate::trace::{Decoy, Server};
+use crate::trace::{Decoy, OAUTH, Server};
 
 /// The host of the cluster that a `cluster {}` block stands for.
 pub(crate) const CLUSTER_HOST: &str = "cluster.provoke.test";
@@ -39,12 +40,12 @@ pub(super) enum Backend {
 }
 
 impl Backend {
-    pub fn server(&self) -> Server {
+    pub fn server(&self, request: &Request) -> Server {
         match self {
             Self::Cloud(index) => Server::Cloud(APIS[*index].name.into()),
             Self::Derived(called, takes_over) => Server::Derived {
                 service: called.service().name.clone(),
-                only_asks: called.is_read(),
+                only_asks: called.is_read(request),
                 takes_over: *takes_over,
             },
             Self::Recording { .. } => Server::Recording,
@@ -55,7 +56,7 @@ impl Backend {
 
     pub fn is_read(&self, request: &Request) -> bool {
         match self {
-            Self::Derived(called, _) => called.is_read(),
+            Self::Derived(called, _) => called.is_read(request),
             _ => request.is_read(),
         }
     }
@@ -78,6 +79,15 @@ impl Backend {
     }
 }
 
+/// Which of the requests that nothing else serves are answered by REST's conventions.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Conventions {
+    None,
+    /// Not those that a described service would refuse. The fuzzer mends a configuration by such a gap.
+    Undescribed,
+    All,
+}
+
 pub(super) struct Backends {
     pub clouds: Vec<Cloud>,
     pub catalogue: Arc<Catalogue>,
@@ -86,6 +96,7 @@ pub(super) struct Backends {
     pub derived: DerivedCloud,
     /// The requests with an idempotency token whose replies were lost, and those replies.
     pub lost: Vec<(Request, Reply)>,
+    pub conventions: Conventions,
     pub presumes: bool,
     pub presumes_for_lookups: bool,
     /// The data sources that are being read, and those that were given a made-up object.
@@ -121,6 +132,7 @@ impl Backends {
             past: None,
             lost: Vec::new(),
             derived: DerivedCloud::default(),
+            conventions: if scenario.conventions { Conventions::All } else { Conventions::None },
             presumes: scenario.presume == Some(true),
             presumes_for_lookups: scenario.presumes_for_lookups(),
             lookups: Vec::new(),
@@ -187,7 +199,11 @@ impl Backends {
         }
         match self.format {
             _ if self.recording.is_some() => None,
-            Format::Two => self.catalogue.lacking().map(|why| format!("Some APIs are not derived: {why}")),
+            Format::Two => match self.catalogue.lacking() {
+                Some(why) => Some(format!("Some APIs are not derived: {why}")),
+                None => (!catalogue::is_derivable(request))
+                    .then(|| "With `conventions = true` in scenario.hcl, provoke guesses the API".into()),
+            },
             Format::One => catalogue::is_derivable(request).then(|| {
                 let moto =
                     if moto::takes(request) { format!("; or {}", moto::HOW_TO_GET) } else { String::new() };
@@ -278,6 +294,18 @@ impl Backends {
                 return (Backend::Derived(called, false), operation);
             }
             (None, None) => {}
+        }
+        let is_guessed = match self.conventions {
+            Conventions::None => false,
+            Conventions::Undescribed => !self.catalogue.knows_better_than_to_guess(request),
+            Conventions::All => true,
+        };
+        if is_guessed {
+            let backend = match oauth::reply(request) {
+                Some(reply) => Backend::Canned(Server::Cloud(OAUTH.into()), reply),
+                None => Backend::Derived(self.catalogue.guess(request), false),
+            };
+            return (backend, by_convention::operation(request));
         }
         let operation = request.describe();
         let reply = gap(request, &format!("provoke does not serve {operation} on {host}"));

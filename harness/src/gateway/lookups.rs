@@ -53,7 +53,10 @@ impl Backends {
     }
 
     pub(super) fn serve_derived(&mut self, called: &Called, request: &Request) -> Reply {
-        let lookups = Vec::from_iter(self.lookups.iter().filter(|it| called.serves(it)).cloned());
+        let lookups = Vec::from_iter(self.lookups.iter().filter(|it| called.serves(request, it)).cloned());
+        if lookups.is_empty() && called.is_a_check_of(&self.resource_types) {
+            return self.derived.check(called, request);
+        }
         if lookups.is_empty() {
             return self.derived.serve(called, request, self.presumes);
         }

@@ -11,6 +11,7 @@ pub(crate) mod edit;
 pub(crate) mod fault;
 mod journal;
 mod lapses;
+mod learning;
 mod lookups;
 mod outside;
 mod overdue;
@@ -60,6 +61,7 @@ struct State {
     backends: Backends,
     faults: Faults,
     journal: Journal,
+    learner: Option<learning::Learner>,
     /// In a network namespace, the listeners of the clusters whose endpoint is an address.
     cluster_listeners: Option<BTreeMap<Ipv4Addr, JoinHandle<()>>>,
 }
@@ -96,6 +98,7 @@ impl Gateway {
             backends: Backends::new(scenario),
             faults: Faults::default(),
             journal: Journal::new(u64::MAX),
+            learner: None,
             cluster_listeners: None,
         };
         let tls = tls::Certificates::new(scenario.recording.is_some())?;
@@ -184,6 +187,9 @@ impl Gateway {
     pub fn end(&self) -> Traffic {
         let now = self.clock.now();
         let mut state = self.state();
+        if let State { learner: Some(learner), backends, .. } = &mut *state {
+            learner.end_call(&backends.catalogue);
+        }
         let (exchanges, dials) = std::mem::replace(&mut state.journal, Journal::new(u64::MAX)).close(now);
         let mut gaps = exchanges.iter().filter(|it| it.served_by == Server::Nobody);
         let gap_remedy = gaps.find_map(|gap| state.backends.gap_remedy(&gap.request));
@@ -289,11 +295,14 @@ impl Gateway {
         let now = self.clock.now();
         let (backend, firing, entry, filled) = {
             let mut state = self.state();
+            if let Some(learner) = &state.learner {
+                learner.catch_up(&state.backends.catalogue);
+            }
             let (backend, operation) = state.backends.route(&request, at_localhost);
             let firing = state.faults.fire(&request, &operation, backend.is_read(&request));
             let filled = state.backends.filled.operations.get(&operation).cloned();
             let (entry, alarm) =
-                state.journal.open(&request, operation, backend.server(), &firing.faults, now);
+                state.journal.open(&request, operation, backend.server(&request), &firing.faults, now);
             if let Some(alarm) = alarm {
                 self.raise(alarm);
             }
@@ -335,6 +344,13 @@ impl Gateway {
         state.faults.alter(&firing, &mut reply);
         let cut = firing.truncate.filter(|length| *length < reply.body.len());
         state.journal.finish(entry, &reply, healthy, cut, now);
+        if let (Some(learner), Backend::Derived(called, _)) = (&mut state.learner, &backend)
+            && called.is_guessed()
+            && reply.is_success()
+            && firing.faults.is_empty()
+        {
+            learner.mark(&called.operation().name, &mut reply);
+        }
         match (cut, stream) {
             (Some(length), _) => Delivery::Cut(reply, length),
             (None, Some(body)) if reply.body.is_empty() => Delivery::Stream(reply, body),

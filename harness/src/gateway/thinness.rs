@@ -82,6 +82,9 @@ pub(crate) fn absent<'a>(path: &str, value: &Value, shape: Option<Type<'a>>) -> 
 
 /// Notes what is lacking from the last derived reply that lacks anything, before each crash that follows a derived reply.
 pub(crate) fn assess(trace: &mut StepTrace, catalogue: &Catalogue) {
+    if trace.calls.iter().any(|call| !call.answered && trace.has_only_looked_before(call)) {
+        return;
+    }
     for death in &trace.deaths {
         let before = trace.traffic.exchanges.iter_mut().rev().filter(|exchange| exchange.end <= death.at);
         for exchange in before.take_while(|it| it.derived_service().is_some()) {

@@ -23,6 +23,9 @@ pub(crate) struct Grounds {
     /// Whether a vendor's description was there to judge the changed replies by.
     #[serde(default)]
     pub described: bool,
+    /// Whether some reply came from REST's conventions alone.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub guessed: bool,
 }
 
 fn belief_in(faulted: &Exchange) -> Belief {
@@ -35,13 +38,14 @@ impl Grounds {
         let faulted =
             || traces.iter().flat_map(|it| &it.traffic.exchanges).filter(|it| !it.faults.is_empty());
         let is_thin = traces.iter().flat_map(|it| &it.traffic.exchanges).any(|it| !it.lacks.is_empty());
+        let guessed = traces.iter().flat_map(|it| &it.traffic.exchanges).any(Exchange::is_guessed);
         if is_thin && faulted().next().is_none() {
-            return Self { belief: Belief::Allowed, described: true };
+            return Self { belief: Belief::Allowed, described: !guessed, guessed };
         }
         let belief = faulted().map(belief_in).max().unwrap_or_default();
         let deciding = faulted().filter(|exchange| belief_in(exchange) == belief);
         let alterations = Vec::from_iter(deciding.filter_map(|exchange| exchange.alteration));
-        Self { belief, described: !alterations.is_empty() && alterations.iter().all(|it| it.is_described) }
+        Self { belief, described: !alterations.is_empty() && alterations.iter().all(|it| it.is_described), guessed }
     }
 }
 
@@ -57,7 +61,11 @@ impl fmt::Display for Grounds {
             (Belief::Forbidden, false) => {
                 "needs a reply in which a value has another type, or that is no document"
             }
-        })
+        })?;
+        if self.guessed {
+            f.write_str(". The API was a guess, made from REST's conventions and the provider's own types")?;
+        }
+        Ok(())
     }
 }
 

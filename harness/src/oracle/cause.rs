@@ -56,10 +56,11 @@ pub(super) fn explain(finding: &mut Finding, evidence: &Evidence) {
         (None, None) => None,
     }
     .map(String::from);
+    let may_be_the_replys = finding.kind == Kind::Panic && !call.is_some_and(|it| trace.has_only_looked_before(it));
     let earlier = || if finding.trigger.is_empty() { of_earlier_faults(evidence) } else { None };
     if let Some(cause) = of_faults(evidence.step(), trace).or_else(earlier) {
         (finding.trigger, finding.likelihood) = cause;
-    } else if let Some(cause) = last_reply.filter(|_| finding.kind == Kind::Panic).and_then(of_stand_in) {
+    } else if let Some(cause) = last_reply.filter(|_| may_be_the_replys).and_then(of_stand_in) {
         (finding.trigger, finding.likelihood) = cause;
     } else if finding.trigger.is_empty() {
         let drifts = Vec::from_iter(trace.drifts.iter().map(of_drift));
@@ -127,6 +128,7 @@ fn of_stand_in(exchange: &Exchange) -> Option<(String, Likelihood)> {
         Server::Stub => "a stub's",
         Server::Moto => "moto's",
         Server::Recording => "the recorded",
+        Server::Derived { .. } if exchange.is_guessed() => "the guessed",
         Server::Derived { .. } => "the derived",
         _ => return None,
     };

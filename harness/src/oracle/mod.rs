@@ -77,7 +77,8 @@ pub struct Finding {
     /// How likely its trigger is.
     #[serde(default)]
     pub likelihood: Likelihood,
-    /// The service behind it, if provoke has derived that from its description. The real one may answer otherwise.
+    /// The service behind it, if provoke has derived that from its description, or `REST API` if it has guessed
+    /// it. The real one may answer otherwise.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub derived_cloud: Option<String>,
     /// What was seen, for a person to read. Its wording may change.

@@ -1,11 +1,13 @@
 //! Provider processes, their protocol and schemas, and the tap that sits between them and the CLI.
 
 pub(crate) mod coverage;
+pub(crate) mod decodes;
 mod difference;
 pub(crate) mod grpc;
 pub(crate) mod launcher;
 pub(crate) mod oddities;
 pub(crate) mod plan;
+pub(crate) mod probes;
 pub(crate) mod process;
 pub(crate) mod protocol;
 pub(crate) mod render;

@@ -3,7 +3,6 @@
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::Arc;
 use std::time::Duration;
 
 use http_body_util::BodyExt;
@@ -12,8 +11,8 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::net::unix::pipe;
 use tokio::sync::{mpsc, oneshot, watch};
 
-use super::coverage::Coverage;
 use super::grpc::{self, Client};
+use super::probes::Probes;
 use super::stderr::Tail;
 use crate::base::error::{Context, Error};
 use crate::sandbox::clock::{Clock, Role};
@@ -33,8 +32,8 @@ pub(crate) struct Launch {
     pub path: PathBuf,
     pub dir: PathBuf,
     pub env: Vec<(String, String)>,
-    /// Records what the process reaches after its handshake.
-    pub coverage: Option<Arc<Coverage>>,
+    /// They watch the process after its handshake.
+    pub probes: Probes,
 }
 
 #[derive(Debug, Clone)]
@@ -153,10 +152,8 @@ impl Process {
                 .remedy("it must be a provider for this machine, of plugin protocol 5 or 6")
                 .into());
         };
-        if let Some(coverage) = &launch.coverage
-            && traced.await.is_ok()
-        {
-            coverage.arm(handle.pid);
+        if traced.await.is_ok() {
+            launch.probes.arm(handle.pid);
         }
         let client = Client::connect(socket).await.or_machine(format!("cannot connect to {name}"))?;
         tokio::spawn(async move { tokio::io::copy(&mut stdout, &mut tokio::io::sink()).await });
@@ -201,12 +198,9 @@ fn spawn(
     let stdout = pipe::Receiver::from_owned_fd(child.stdout.take().expect("stdout is piped").into())?;
     let stderr = pipe::Receiver::from_owned_fd(child.stderr.take().expect("stderr is piped").into())?;
     let (exited, exit) = oneshot::channel();
-    let coverage = launch.coverage.clone();
+    let probes = launch.probes.clone();
     std::thread::spawn(move || {
-        let status = match coverage {
-            Some(coverage) => coverage.follow(&mut child, || attached.send(()).unwrap_or_default()),
-            None => child.wait(),
-        };
+        let status = probes.follow(&mut child, || attached.send(()).unwrap_or_default());
         exited.send(status.map_or_else(|cause| cause.to_string(), describe))
     });
     let (announce, ended) = watch::channel(None);

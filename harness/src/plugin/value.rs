@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::schema::{Nesting, Node};
+use crate::base::profile;
 
 /// Fills in what the CLI would for all that a sparse configuration leaves out.
 pub(crate) fn whole(schema: &Node, sparse: &Value) -> Value {
@@ -27,6 +28,31 @@ pub(crate) fn sparse(schema: &Node, whole: &Value) -> Value {
         }
     }
     kept.into()
+}
+
+/// A plain value as the CLI would convert it to an attribute's type.
+pub(crate) fn converted(value: &Value, kind: &Value) -> Value {
+    match (kind.as_str(), value) {
+        (Some("string"), Value::Number(_) | Value::Bool(_)) => value.to_string().into(),
+        (Some("number" | "bool"), Value::String(text)) => text.parse().unwrap_or(value.clone()),
+        _ => value.clone(),
+    }
+}
+
+/// The settings in a provider's profile, as far as this release has them.
+pub(crate) fn of_profile(schema: &Node, provider: &str) -> Value {
+    let mut config = json!({});
+    for (path, value) in profile::of(provider).settings {
+        let (outer, inner) = path.split_once('.').map_or((*path, None), |(outer, inner)| (outer, Some(inner)));
+        let Some(node) = schema.child(outer) else { continue };
+        config[outer] = match (&node.leaf, inner) {
+            (Some(kind), None) => converted(&json!(value), kind),
+            (None, None) => node.holding(json!({})),
+            (None, Some(inner)) if node.child(inner).is_some() => node.holding(json!({inner: value})),
+            _ => continue,
+        };
+    }
+    config
 }
 
 #[cfg(test)]

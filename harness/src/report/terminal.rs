@@ -192,7 +192,11 @@ pub(crate) fn cause(finding: &Finding) -> Vec<String> {
         lines.push(format!("resource type: {resource_type}"));
     }
     lines.push(format!("likelihood: {}", finding.likelihood));
-    lines.extend(finding.derived_cloud.iter().map(|it| format!("cloud: {it}, derived from its description")));
+    match finding.derived_cloud.as_deref() {
+        Some(crate::trace::GUESSED) => lines.push("cloud: a guess from REST's conventions, with no description".into()),
+        Some(service) => lines.push(format!("cloud: {service}, derived from its description")),
+        None => {}
+    }
     lines
 }
 

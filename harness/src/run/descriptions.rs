@@ -6,6 +6,7 @@ use std::path::Path;
 use crate::base::descriptions::Package;
 use crate::base::error::Result;
 use crate::cloud::catalogue::{Catalogue, Sources};
+use crate::cloud::model::learnt::{self, AllLearnt};
 use crate::scenario::read_text;
 use crate::store::Store;
 
@@ -29,6 +30,10 @@ pub(crate) fn gather<'a, S: Borrow<Store>>(
         }
     }
     Ok(sources)
+}
+
+pub(super) fn shapes(file: &Path) -> Result<AllLearnt> {
+    learnt::parse(&read_text(file)?).map_err(|error| error.within(format!("cannot use {}", file.display())))
 }
 
 #[cfg(test)]
@@ -60,6 +65,8 @@ mod tests {
             let start = pattern.split('*').next().unwrap();
             names.iter().any(|name| name.starts_with(start) && glob(pattern, name))
         };
-        assert_eq!(Vec::from_iter(corrections.globs().filter(|pattern| !is_used(pattern))), [""; 0]);
+        // A method and a path are about an API with no description.
+        let described = corrections.globs().filter(|pattern| !pattern.contains(' '));
+        assert_eq!(Vec::from_iter(described.filter(|pattern| !is_used(pattern))), [""; 0]);
     }
 }

@@ -208,6 +208,7 @@ impl Assembly<'_> {
             dir,
             format: Format::Two,
             presume: own.scenario.presume,
+            conventions: own.scenario.conventions,
             cluster: own.scenario.cluster.clone(),
             steps: vec![Step { name: "outside".into(), ..Step::default() }],
             ..Scenario::default()
@@ -280,6 +281,9 @@ impl Prepared {
             .map(|it| Some(scenario.dir.join(it.as_ref()?)));
         job.descriptions =
             descriptions::gather(packages, openapi.as_deref(), corrections.as_deref(), || Ok(store))?;
+        if let Some(file) = &job.scenario.shapes {
+            job.descriptions.learnt = descriptions::shapes(&scenario.dir.join(file))?;
+        }
         if job.recording.is_none() {
             job.charts = charts::gather(&chart_code, store);
         }

@@ -17,7 +17,7 @@ use super::{
 use crate::base::error::{Context, Error, Result};
 
 /// The attributes that came with format 2.
-const OF_FORMAT_2: [&str; 6] = ["moto", "presume", "openapi", "corrections", "variables", "env"];
+const OF_FORMAT_2: [&str; 8] = ["moto", "presume", "openapi", "corrections", "conventions", "shapes", "variables", "env"];
 
 impl Scenario {
     /// Loads a folder, given as itself or as its `scenario.hcl`.
@@ -98,6 +98,11 @@ fn read(table: &Table, dir: &Path) -> Result<(Scenario, Shared)> {
         presume: table.optional("presume", Field::bool)?,
         openapi: table.optional("openapi", |field| folder.file(field))?,
         corrections: table.optional("corrections", |field| folder.file(field))?,
+        conventions: table.or_default("conventions", Field::bool)?,
+        shapes: table.optional("shapes", |field| match table.or_default("conventions", Field::bool)? {
+            true => folder.file(field),
+            false => Err(field.error("only conventions use `shapes`").remedy("add `conventions = true`")),
+        })?,
         stubs: table.blocks("stub").map(|block| faults::stub(&block, format)).collect::<Result<_>>()?,
         scale: table.block("scale")?.map(|block| scale(&block, &folder)).transpose()?,
         steps,

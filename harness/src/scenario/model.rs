@@ -39,6 +39,10 @@ pub(crate) struct Scenario {
     pub openapi: Option<PathBuf>,
     /// A file of corrections to the derived clouds.
     pub corrections: Option<PathBuf>,
+    /// Whether REST's conventions answer what nothing else serves.
+    pub conventions: bool,
+    /// A file of what a provider has shown of the operations that conventions serve.
+    pub shapes: Option<PathBuf>,
     pub stubs: Vec<Stub>,
     pub scale: Option<Scale>,
     pub steps: Vec<Step>,

@@ -153,7 +153,7 @@ impl Scenario {
             }
             named = NamedPaths::in_code(code).among(&files);
         }
-        let own = [&self.state, &self.recording, &self.openapi, &self.corrections];
+        let own = [&self.state, &self.recording, &self.openapi, &self.corrections, &self.shapes];
         let own = Vec::from_iter(own.into_iter().flatten().map(|file| Path::new(".").join(place(file))));
         let is_read = |file: &PathBuf| {
             let is_lock =

@@ -156,6 +156,8 @@ impl Scenario {
             "presume": self.presume,
             "openapi": self.openapi.as_deref().map(super::save::place).map(path),
             "corrections": self.corrections.as_deref().map(path),
+            "conventions": self.conventions.then_some(true),
+            "shapes": self.shapes.as_deref().map(path),
         }));
         if let Some(cli) = &self.cli {
             body.add(

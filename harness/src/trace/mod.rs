@@ -63,6 +63,21 @@ pub(crate) struct StepTrace {
     pub clock_failure: Option<String>,
 }
 
+impl StepTrace {
+    /// Whether a call that has crashed had only looked at a guessed API, in a way that cannot be the cause. Nearly every
+    /// create there starts with a read that finds nothing. And a provider's replies have types of their own, so an assertion
+    /// that fails on nil, in a configuration with a hole, is about the configuration.
+    pub fn has_only_looked_before(&self, call: &Call) -> bool {
+        let own = || self.traffic.exchanges.iter().filter(|it| it.start >= call.start && it.derived_service().is_some());
+        let has_hole = call.transition.as_ref().is_some_and(|it| !it.oddities.is_empty());
+        let asserts = self.deaths.iter().any(|it| it.stderr.contains("interface conversion: interface {} is nil"));
+        let has_found_nothing = call.action == Some(Action::Create) && own().all(|it| it.is_read() && it.status() == Some(404));
+        own().next().is_some()
+            && own().all(|it| it.is_guessed() && it.faults.is_empty())
+            && (has_found_nothing || (has_hole && asserts))
+    }
+}
+
 /// A managed resource that a plan changes, as the CLI prints it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct PlannedChange {

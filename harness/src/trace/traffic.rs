@@ -9,6 +9,11 @@ use crate::base::http::{Reply, Request};
 /// In the reply to a request that a recording does not hold, it says how the nearest recorded one differs.
 pub(crate) const MISMATCH_HEADER: &str = "x-provoke-mismatch";
 
+/// The derived service that answers by REST's conventions, for any API that nothing describes.
+pub(crate) const GUESSED: &str = "REST API";
+/// The cloud that gives out tokens beside it.
+pub(crate) const OAUTH: &str = "oauth";
+
 /// What the gateway saw.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Traffic {
@@ -67,6 +72,19 @@ impl Exchange {
             Server::Derived { service, .. } => Some(service),
             _ => None,
         }
+    }
+
+    pub fn is_guessed(&self) -> bool {
+        self.derived_service() == Some(GUESSED)
+    }
+
+    pub fn is_for_a_token(&self) -> bool {
+        matches!(&self.served_by, Server::Cloud(name) if name == OAUTH)
+    }
+
+    /// Whether it would be a gap without REST's conventions.
+    pub fn needs_conventions(&self) -> bool {
+        self.is_guessed() || self.is_for_a_token()
     }
 
     /// What a fault's `after` and `times` count it by.

@@ -61,8 +61,8 @@ impl Contents {
 
     fn scenario(&self, rewrite: &mut Rewrite) -> Scenario {
         let mut scenario = self.scenario.clone();
-        let Scenario { state, recording, openapi, corrections, stubs, steps, report, .. } = &mut scenario;
-        for file in [state, recording, openapi, corrections].into_iter().flatten() {
+        let Scenario { state, recording, openapi, corrections, shapes, stubs, steps, report, .. } = &mut scenario;
+        for file in [state, recording, openapi, corrections, shapes].into_iter().flatten() {
             *file = path_of(file, rewrite);
         }
         if let Some(link) = report {
@@ -150,6 +150,9 @@ impl Contents {
         let is_code = self.code_files.contains(file) || file.ends_with(LOCK_FILE);
         let rewritten = if is(&self.scenario.recording) {
             recording(&text, rewrite)?
+        } else if is(&self.scenario.shapes) {
+            rewrite(&format!("the paths and the shapes in {}", file.display()), Origin::Needed);
+            text.to_string()
         } else if is(&self.scenario.openapi) {
             rewrite(&format!("the paths and the shapes in {}", file.display()), Origin::Needed);
             let description = serde_saphyr::from_str(&text).or_input("cannot read the OpenAPI document")?;

@@ -11,8 +11,9 @@ use crate::base::http::glob;
 use crate::base::json::items;
 use crate::cloud::records::with_defaults;
 
-const BUILT_IN: [&str; 5] = [
+const BUILT_IN: [&str; 6] = [
     include_str!("corrections/aws.hcl"),
+    include_str!("corrections/azure.hcl"),
     include_str!("corrections/ec2.hcl"),
     include_str!("corrections/google.hcl"),
     include_str!("corrections/ionos.hcl"),

@@ -1,8 +1,10 @@
 //! The engine behind every service that has no hand-written handler. It keeps what was written, answers reads from
 //! that, and makes up from the description what the real service would add.
 //!
-//! An AWS operation says in its name what it works on, and any other says so in its path.
+//! An AWS operation says in its name what it works on, and any other says so in its path. With no description, the
+//! request itself is all there is.
 
+pub(crate) mod by_convention;
 mod by_name;
 mod by_path;
 pub(crate) mod correction;
@@ -13,6 +15,7 @@ mod status;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
@@ -56,6 +59,8 @@ struct Call<'a> {
     segments: &'a Segments,
     /// Whether an object that was never made is taken to exist.
     presumes: bool,
+    /// Whether it makes sure that an object is not there, so that none may be presumed.
+    is_a_check: bool,
     /// The data sources that may have sent it.
     lookups: &'a [Lookup],
 }
@@ -109,6 +114,7 @@ impl Called {
             request,
             segments: &self.segments,
             presumes,
+            is_a_check: false,
             lookups: &[],
         }
     }
@@ -117,27 +123,43 @@ impl Called {
         matches!(self.service().dialect, Dialect::Aws(_))
     }
 
+    /// Whether nothing describes it.
+    pub fn is_guessed(&self) -> bool {
+        matches!(self.service().dialect, Dialect::Convention(_))
+    }
+
     /// Whether it only asks. Many reads are POSTs.
-    pub fn is_read(&self) -> bool {
-        match self.is_aws() {
-            true => self.derived.plan().is_read(self.at),
-            false => by_path::is_read(self.operation()),
+    pub fn is_read(&self, request: &Request) -> bool {
+        match self.service().dialect {
+            Dialect::Aws(_) => self.derived.plan().is_read(self.at),
+            Dialect::Convention(_) => by_convention::only_asks(request),
+            _ => by_path::is_read(self.operation()),
         }
     }
 
     /// Whether it is the read with which a data source finds its object.
-    pub fn serves(&self, lookup: &Lookup) -> bool {
-        let is_named = || match self.is_aws() {
-            true => self.derived.plan().is_for(self.at, lookup),
-            false => by_path::is_for(self.operation(), lookup),
+    pub fn serves(&self, request: &Request, lookup: &Lookup) -> bool {
+        let is_named = || match self.service().dialect {
+            Dialect::Aws(_) => self.derived.plan().is_for(self.at, lookup),
+            Dialect::Convention(_) => by_convention::is_for(request, lookup),
+            _ => by_path::is_for(self.operation(), lookup),
         };
-        self.is_read() && (self.derived.correction(self.at).lookup.contains(&lookup.data_type) || is_named())
+        self.is_read(request) && (self.derived.correction(self.at).lookup.contains(&lookup.data_type) || is_named())
+    }
+
+    /// Whether one of these resource types makes sure with it that its object is not there yet.
+    pub fn is_a_check_of(&self, resource_types: &BTreeSet<String>) -> bool {
+        matches!(&self.service().dialect, Dialect::Convention(learnt) if !learnt.checked_by.is_disjoint(resource_types))
     }
 
     /// The reply with which the service refuses the request.
     pub fn error(&self, request: &Request, status: u16) -> Reply {
         let call = self.call(request, false);
-        if self.is_aws() { by_name::error(call, status) } else { by_path::error(call, status) }
+        match self.service().dialect {
+            Dialect::Aws(_) => by_name::error(call, status),
+            Dialect::Convention(_) => by_convention::error(call, status),
+            _ => by_path::error(call, status),
+        }
     }
 }
 
@@ -154,6 +176,20 @@ impl<'a> Call<'a> {
         self.derived.correction(self.at)
     }
 
+    fn reply_type(self) -> Option<Type<'a>> {
+        self.service().reply(self.operation())
+    }
+
+    /// A correction's template, filled in from an object and else from the request's path and query.
+    fn expanded(self, template: &Value, object: &Value) -> Value {
+        correction::expand(template, &|name| {
+            let in_path =
+                || self.segments.iter().find(|(own, _)| own == name).map(|(_, it)| it.as_str().into());
+            let in_query = || self.request.param(name).map(Value::from);
+            correction::at(object, name).cloned().or_else(in_path).or_else(in_query)
+        })
+    }
+
     fn codec(self) -> Codec<'a> {
         Codec { service: self.service(), operation: self.operation(), request: self.request }
     }
@@ -168,6 +204,11 @@ pub(crate) struct DerivedCloud {
 impl DerivedCloud {
     pub fn serve(&mut self, called: &Called, request: &Request, presumes: bool) -> Reply {
         self.answer(called, called.call(request, presumes))
+    }
+
+    /// Serves a read that makes sure that an object is not there.
+    pub fn check(&mut self, called: &Called, request: &Request) -> Reply {
+        self.answer(called, Call { is_a_check: true, ..called.call(request, false) })
     }
 
     /// Answers a write, and keeps nothing of it but the record of its progress.
@@ -198,9 +239,10 @@ impl DerivedCloud {
     }
 
     fn answer(&mut self, called: &Called, call: Call) -> Reply {
-        let answer = match called.is_aws() {
-            true => by_name::serve(call, &mut self.records),
-            false => by_path::serve(call, &mut self.records),
+        let answer = match called.service().dialect {
+            Dialect::Aws(_) => by_name::serve(call, &mut self.records),
+            Dialect::Convention(_) => by_convention::serve(call, &mut self.records),
+            _ => by_path::serve(call, &mut self.records),
         };
         answer.unwrap_or_else(|refusal| refusal)
     }

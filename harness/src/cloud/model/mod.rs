@@ -4,7 +4,9 @@ pub(super) mod botocore;
 mod check;
 pub(super) mod discovery;
 pub(super) mod ionos_sdk;
+pub(crate) mod learnt;
 pub(super) mod linode_cli;
+pub(crate) mod marks;
 pub(crate) mod openapi;
 pub(super) mod route;
 pub(crate) mod table;
@@ -35,6 +37,8 @@ pub(crate) struct Service {
 pub(crate) enum Dialect {
     Aws(Aws),
     Google,
+    /// Nothing describes it. It has one operation, with what the provider has shown of that.
+    Convention(std::sync::Arc<learnt::Learnt>),
     /// Another service's replies, as documents of XML.
     Xml,
     #[default]

@@ -3,6 +3,7 @@
 //! A configuration is sparse JSON: it holds only what a person would write.
 
 mod breadth;
+pub(crate) mod credentials;
 pub(crate) mod examples;
 pub(crate) mod explorer;
 mod formats;

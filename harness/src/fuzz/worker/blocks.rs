@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::Covering;
-use crate::plugin::coverage::{self, Blocks, Coverage, Service};
+use crate::plugin::coverage::{Blocks, Coverage, Service};
+use crate::plugin::probes;
 use crate::plugin::tap::Plugin;
 
 #[derive(Default)]
@@ -19,7 +20,7 @@ impl AllBlocks {
     /// `types` are the resource types in use, for each plugin that is covered. An empty list stands for all.
     pub fn new(plugins: &[Plugin], types: &[Option<Vec<String>>], covering: Covering) -> Self {
         let mut all = Self { always: covering == Covering::Always, ..Self::default() };
-        all.failures.extend(coverage::unavailable().filter(|_| covering != Covering::Off));
+        all.failures.extend(probes::unavailable().filter(|_| covering != Covering::Off));
         if covering == Covering::Off || !all.failures.is_empty() {
             return all;
         }

@@ -10,9 +10,11 @@ use nix::sys::signal::Signal;
 use nix::unistd::Pid;
 
 use super::blocks::AllBlocks;
+use super::lessons;
 use crate::base::error::{Error, Result};
 use crate::fuzz::case_result::{ProviderError, RESTART_COST};
 use crate::gateway::Alarm;
+use crate::plugin::decodes::Decodes;
 use crate::plugin::process::{Ended, Process, StartFailure};
 use crate::plugin::protocol::messages::Diagnostic;
 use crate::plugin::{grpc, prime, protocol, transition};
@@ -74,6 +76,8 @@ pub(super) struct Response {
 pub(super) struct Executor {
     pub rig: Rig,
     pub blocks: AllBlocks,
+    /// If it learns of guessed APIs, what shows their shapes, or why nothing does.
+    pub decodes: Option<Result<Arc<Decodes>, String>>,
     /// That of the operation under way.
     pub trace: StepTrace,
     /// Whether some call of this case has had faults, each of which changed a reply.
@@ -105,6 +109,7 @@ impl Executor {
     pub fn new(rig: Rig) -> Self {
         Self {
             blocks: AllBlocks::default(),
+            decodes: None,
             rig,
             trace: StepTrace::default(),
             faults_took_effect: false,
@@ -119,10 +124,10 @@ impl Executor {
     }
 
     /// Forgets what it has noted of the last case.
-    pub fn begin_case(&mut self, time_left: Option<Duration>) {
+    pub fn begin_case(&mut self, deadline: Option<Instant>) {
         (self.faults_took_effect, self.has_given_up) = (false, false);
         (self.has_requested, self.unserved) = (false, None);
-        self.deadline = time_left.and_then(|left| Instant::now().checked_add(left));
+        self.deadline = deadline;
     }
 
     pub fn add_cost(&mut self, cost: u64) {
@@ -169,7 +174,9 @@ impl Executor {
         let uncovered = self.blocks.failures().map(|reason| format!("running without coverage: {reason}"));
         let slow =
             self.rig.clock.failure().map(|reason| format!("running without the virtual clock: {reason}"));
-        uncovered.chain(slow).collect()
+        let unwatched = self.decodes.as_ref().and_then(|it| it.as_ref().map_or_else(|why| Some(why.clone()), |it| it.failure()));
+        let shapeless = unwatched.map(|reason| format!("learning no shapes of replies from the provider: {reason}"));
+        uncovered.chain(slow).chain(shapeless).collect()
     }
 
     pub fn live_cpu_time(&self) -> Duration {
@@ -246,7 +253,12 @@ impl Executor {
         plugin.launch.env.push(("GOGC".into(), "400".into()));
         let is_under_test =
             plugin.launch.path == self.rig.plugins(&Step::default())[provider.plugin].launch.path;
-        plugin.launch.coverage = self.blocks.of_plugin(provider.plugin).filter(|_| is_under_test);
+        if let Some(coverage) = self.blocks.of_plugin(provider.plugin).filter(|_| is_under_test) {
+            plugin.launch.probes.0.push(coverage);
+        }
+        if let (Some(Ok(decodes)), true) = (&self.decodes, is_under_test) {
+            plugin.launch.probes.0.push(decodes.clone());
+        }
         // Go preempts with signals, and each one stops a traced thread until the tracer has passed it on.
         plugin.launch.env.push(("GODEBUG".into(), "asyncpreemptoff=1".into()));
         let process =
@@ -287,7 +299,7 @@ impl Executor {
             }
             None => {
                 let process = self.start(provider).await?;
-                if method != CONFIGURE {
+                if method != CONFIGURE && !provider.configure.is_empty() {
                     self.watch(provider, &process, CONFIGURE, &provider.configure, &[]).await?;
                 }
                 process
@@ -346,6 +358,10 @@ impl Executor {
                     let text = "the call failed".to_string();
                     call.errors.push(text.clone());
                     errors.push(ProviderError { text, attribute: Vec::new() });
+                }
+                if self.decodes.is_some() && faults.is_empty() && !self.faults_took_effect && !errors.is_empty() {
+                    let own = &self.trace.traffic.exchanges[exchanges.clone()];
+                    lessons::learn(&mut gateway.catalogue().guessed(), &call, own);
                 }
                 self.trace.calls.push(call);
                 return Ok(Response { message, errors, exchanges });

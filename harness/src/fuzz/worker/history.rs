@@ -5,11 +5,12 @@ use std::collections::HashSet;
 use crate::cloud::catalogue::Catalogue;
 use crate::fuzz::case::{Operation, Verb};
 use crate::fuzz::case_result::Symptom;
+use crate::fuzz::survey::target_of;
 use crate::gateway::{alteration, thinness};
 use crate::oracle::belief::Grounds;
-use crate::oracle::{Driver, Evidence, Finding, findings};
+use crate::oracle::{Driver, Evidence, Finding, Likelihood, findings};
 use crate::run::rig::Rig;
-use crate::scenario::{Effect, Fault, Kind, Outside, Scenario, Step, Target};
+use crate::scenario::{Effect, Fault, Kind, Outside, Scenario, Step};
 use crate::trace::{Exchange, StepTrace};
 
 #[derive(Default)]
@@ -54,8 +55,10 @@ impl History {
         }
         let grounds = Grounds::of(&self.traces);
         let unexcused = self.findings(scenario).into_iter().filter(|finding| finding.excuse.is_none());
+        let guessed = self.traces.iter().flat_map(|it| &it.traffic.exchanges).filter(|it| it.needs_conventions());
         let symptom = |finding| Symptom {
             fillings: self.fillings(&finding, &catalogue),
+            guessed: guessed.clone().map(|it| it.operation.clone()).collect(),
             finding,
             grounds,
             operation,
@@ -68,13 +71,14 @@ impl History {
     fn fillings(&self, finding: &Finding, catalogue: &Catalogue) -> Vec<Fault> {
         let exchanges = self.traces.last().map_or(&[][..], |trace| &trace.traffic.exchanges);
         let is_unfaulted = self.steps.iter().all(|step| step.faults.is_empty());
-        let last = finding.exchange.filter(|_| is_unfaulted && finding.kind == Kind::Panic);
+        let is_the_replys = finding.kind == Kind::Panic && finding.likelihood != Likelihood::Certain;
+        let last = finding.exchange.filter(|_| is_unfaulted && is_the_replys);
         let before = last.and_then(|last| exchanges.get(..=last)).unwrap_or_default();
         let mut seen = HashSet::new();
         let derived =
             before.iter().rev().filter(|it| it.derived_service().is_some() && seen.insert(&it.operation));
         let filling = |exchange: &Exchange| Fault {
-            target: Target::Operation(exchange.operation.clone()),
+            target: target_of(&exchange.operation),
             after: 0,
             times: None,
             effect: Effect { edits: thinness::fillings(exchange, catalogue), ..Effect::default() },

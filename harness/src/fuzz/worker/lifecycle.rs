@@ -104,6 +104,11 @@ impl Lifecycles {
         }
     }
 
+    /// They were made with other replies than the cloud now gives.
+    pub fn forget_creates(&mut self) {
+        self.created.clear();
+    }
+
     pub async fn run(
         &mut self,
         executor: &mut Executor,
@@ -119,6 +124,8 @@ impl Lifecycles {
             let last = self.last_subject.take().filter(|last| last.name == case.aim);
             subject =
                 self.last_subject.insert(last.unwrap_or_else(|| Subject::clone(&subject).into())).clone();
+            let created = (!subject.is_data()).then(|| subject.resource_type.clone());
+            executor.rig.gateway.expect_creates_of(created.into_iter().collect());
         }
         let mut resource = Resource::new(executor, &subject, &healthy.subjects[at]);
         let mut result = self.play(&mut resource, case, history).await?;
@@ -199,7 +206,8 @@ impl Lifecycles {
         if only_updates {
             result.objects.push(resource.object(&stored).await);
         }
-        for (at, applied) in take_faults.into_iter().filter(|_| case.faults().is_empty()) {
+        let is_final = !resource.executor.rig.gateway.catalogue().guessed().has_news();
+        for (at, applied) in take_faults.into_iter().filter(|_| case.faults().is_empty() && is_final) {
             let exchanges = &history.traces[at].traffic.exchanges[applied];
             result.new_call_sites.extend(self.call_sites.discover(
                 case,

@@ -2,18 +2,20 @@
 
 mod aftermath;
 mod blocks;
+mod configure;
 mod events;
 mod executor;
 mod from_schema;
 mod healthy;
 mod history;
+mod lessons;
 mod lifecycle;
 mod replay;
 mod resource;
 mod restarting;
 
 use std::collections::BTreeSet;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use nix::sys::resource::UsageWho;
 use serde::{Deserialize, Serialize};
@@ -23,7 +25,9 @@ use super::case_result::CaseResult;
 use super::claims::Candidate;
 use super::selection::Selection;
 use super::survey::{Subject, Survey};
+use super::provider_block::ProviderBlock;
 use crate::base::error::Result;
+use crate::cloud::model::learnt::AllLearnt;
 use crate::plugin::coverage::Service;
 use crate::run::Prepared;
 use crate::run::rig::Rig;
@@ -41,6 +45,8 @@ pub(super) use restarting::RestartingWorker;
 
 /// Names [`serve`] as a sandbox's main function.
 pub(crate) const ROLE: &str = "fuzz";
+/// How often one case is run again for what it has taught.
+const MOST_LESSONS: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Covering {
@@ -57,6 +63,8 @@ pub(crate) struct Brief {
     pub covering: Covering,
     /// With no folder, the types whose code is covered.
     pub whole: Option<Selection>,
+    /// With no folder, the user's own `provider` block.
+    pub provider_block: Option<ProviderBlock>,
 }
 
 /// How one case is run.
@@ -68,12 +76,18 @@ pub(crate) struct Terms {
     pub services: Option<Vec<Service>>,
 }
 
+/// What other workers have found since a worker's last case.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct News {
+    pub reached: Vec<u32>,
+    pub learnt: AllLearnt,
+}
+
 #[derive(Serialize, Deserialize)]
 enum Request<C> {
-    /// `reached` are the blocks that other workers have found since the last case.
     Run {
         case: C,
-        reached: Vec<u32>,
+        news: News,
         terms: Terms,
     },
     Usage,
@@ -96,8 +110,8 @@ impl Worker {
         Ok((Self(sandbox), survey))
     }
 
-    pub fn run(&mut self, case: &Case, reached: Vec<u32>, terms: Terms) -> Result<CaseResult> {
-        self.0.ask(&Request::Run { case, reached, terms })
+    pub fn run(&mut self, case: &Case, news: News, terms: Terms) -> Result<CaseResult> {
+        self.0.ask(&Request::Run { case, news, terms })
     }
 
     pub fn finish(mut self) -> Result<Usage> {
@@ -131,9 +145,9 @@ async fn from_folder(mut rig: Rig, covering: Covering) -> Result<(Executor, Heal
     Ok((executor, healthy))
 }
 
-async fn from_provider(rig: Rig, covering: Covering, selection: &Selection) -> Result<(Executor, Healthy)> {
+async fn from_provider(rig: Rig, brief: &Brief, selection: &Selection) -> Result<(Executor, Healthy)> {
     let mut executor = Executor::new(rig);
-    let healthy = from_schema::survey(&mut executor).await?;
+    let healthy = from_schema::survey(&mut executor, brief.provider_block.as_ref()).await?;
     let all: Vec<&Subject> = healthy.survey.subjects.iter().map(|it| &**it).collect();
     selection.check(&all)?;
     let chosen = all.iter().zip(selection.choose(&all)).filter(|(_, is_chosen)| *is_chosen);
@@ -141,20 +155,20 @@ async fn from_provider(rig: Rig, covering: Covering, selection: &Selection) -> R
     if types.len() == all.len() {
         types.clear();
     }
-    // The process that has been configured is not traced.
+    // The process that has been configured has no breakpoints for coverage.
     executor.retire_all().await;
-    executor.blocks = AllBlocks::new(&executor.rig.plugins(&Step::default()), &[Some(types)], covering);
+    executor.blocks = AllBlocks::new(&executor.rig.plugins(&Step::default()), &[Some(types)], brief.covering);
     Ok((executor, healthy))
 }
 
 /// The sandbox's side of a [`Worker`].
 pub(crate) async fn serve(mut inside: Inside) -> Result<()> {
-    let (job, Brief { covering, whole }) = inside.request().await?;
+    let (job, brief): (_, Brief) = inside.request().await?;
     run_as_batch();
     let rig = Rig::new(&inside, job)?;
-    let (mut executor, mut healthy) = match whole {
-        Some(selection) => from_provider(rig, covering, &selection).await?,
-        None => from_folder(rig, covering).await?,
+    let (mut executor, mut healthy) = match &brief.whole {
+        Some(selection) => from_provider(rig, &brief, selection).await?,
+        None => from_folder(rig, brief.covering).await?,
     };
     healthy.survey.functions = executor.blocks.take_functions();
     healthy.survey.warnings.extend(executor.warnings());
@@ -172,15 +186,30 @@ pub(crate) async fn serve(mut inside: Inside) -> Result<()> {
     let (mut previous, mut history) = (Case::default(), History::default());
     loop {
         match inside.request::<Request<Case>>().await? {
-            Request::Run { case, reached, terms } => {
-                executor.blocks.mark_reached(&reached);
+            Request::Run { case, news, terms } => {
+                executor.blocks.mark_reached(&news.reached);
+                let catalogue = executor.rig.gateway.catalogue();
+                catalogue.guessed().hear(&news.learnt);
                 let late_crashes = late_crashes(&mut executor, &previous, &mut history).await;
-                history = History::default();
-                executor.begin_case(terms.time_left);
                 executor.blocks.focus(terms.services.as_deref());
-                let result = match case.create() {
-                    Some(_) => lifecycles.run(&mut executor, &healthy, &case, &mut history).await,
-                    None => replay::run(&mut executor, &healthy, &case, &mut history).await,
+                let deadline = terms.time_left.and_then(|left| Instant::now().checked_add(left));
+                let (mut learnt, mut lessons) = (catalogue.guessed().take_news(), 0);
+                // What a case has taught would have changed its replies, so only a run that teaches nothing counts.
+                let result = loop {
+                    history = History::default();
+                    executor.begin_case(deadline);
+                    let result = match case.create() {
+                        Some(_) => lifecycles.run(&mut executor, &healthy, &case, &mut history).await,
+                        None => replay::run(&mut executor, &healthy, &case, &mut history).await,
+                    };
+                    let news = catalogue.guessed().take_news();
+                    if news.is_empty() || result.is_err() || lessons == MOST_LESSONS {
+                        learnt.extend(news);
+                        break result;
+                    }
+                    learnt.extend(news);
+                    lessons += 1;
+                    lifecycles.forget_creates();
                 };
                 let has_idle_fault = !case.faults().is_empty() && !executor.faults_took_effect;
                 reply(&result.map(|mut result| {
@@ -192,7 +221,7 @@ pub(crate) async fn serve(mut inside: Inside) -> Result<()> {
                     result.is_incomplete |= has_idle_fault || executor.has_given_up;
                     (result.new_blocks, result.cost) = (executor.blocks.take_new(), executor.take_cost());
                     result.services = executor.blocks.services_of(&result.new_blocks);
-                    CaseResult { late_crashes, doubtful: std::mem::take(&mut history.doubtful), ..result }
+                    CaseResult { late_crashes, learnt, doubtful: std::mem::take(&mut history.doubtful), ..result }
                 }));
                 previous = case;
             }

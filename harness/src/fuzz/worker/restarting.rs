@@ -1,8 +1,11 @@
 //! A worker that is started again when it fails, so that one bad case or one lost sandbox ends no campaign.
 
-use super::{Brief, Terms, Usage, Worker};
+use std::sync::Arc;
+
+use super::{Brief, News, Terms, Usage, Worker};
 use crate::base::error::Result;
-use crate::fuzz::campaign::Watcher;
+use crate::cloud::model::learnt::Learnt;
+use crate::fuzz::campaign::{Ledger, Watcher};
 use crate::fuzz::case::Case;
 use crate::fuzz::case_result::CaseResult;
 use crate::run::Prepared;
@@ -17,28 +20,29 @@ pub(crate) struct RestartingWorker<'a> {
     brief: &'a Brief,
     watcher: &'a dyn Watcher,
     worker: Worker,
-    /// Every block that it has been told of, which a new worker has to hear again.
+    /// Every block and operation that it has been told of, which a new worker has to hear again.
     reached: Vec<u32>,
-    /// How many of those the present worker has heard of.
-    told: usize,
+    learnt: Vec<(String, Arc<Learnt>)>,
+    /// How many of each the present worker has heard of.
+    told: (usize, usize),
     failures_in_a_row: u32,
 }
 
 impl<'a> RestartingWorker<'a> {
     pub fn new(worker: Worker, prepared: &'a Prepared, brief: &'a Brief, watcher: &'a dyn Watcher) -> Self {
-        Self { prepared, brief, watcher, worker, reached: Vec::new(), told: 0, failures_in_a_row: 0 }
+        Self { prepared, brief, watcher, worker, reached: Vec::new(), learnt: Vec::new(), told: (0, 0), failures_in_a_row: 0 }
     }
 
-    /// `reached` are all the blocks that the campaign has reached, in the order of reaching.
-    pub fn catch_up(&mut self, reached: &[u32]) {
-        self.reached.extend_from_slice(&reached[self.reached.len()..]);
+    pub(in crate::fuzz) fn catch_up(&mut self, ledger: &Ledger) {
+        self.reached.extend_from_slice(&ledger.reached[self.reached.len()..]);
+        self.learnt.extend_from_slice(&ledger.learnt[self.learnt.len()..]);
     }
 
     /// `None` if the case is left out. After an error the worker is of no more use.
     pub fn run(&mut self, case: &Case, terms: &Terms) -> Result<Option<CaseResult>> {
         for _ in 0..TRIES_FOR_A_CASE {
-            let news = self.reached[self.told..].to_vec();
-            self.told = self.reached.len();
+            let (blocks, operations) = std::mem::replace(&mut self.told, (self.reached.len(), self.learnt.len()));
+            let news = News { reached: self.reached[blocks..].into(), learnt: self.learnt[operations..].iter().cloned().collect() };
             let error = match self.worker.run(case, news, terms.clone()) {
                 Ok(result) => {
                     self.failures_in_a_row = 0;
@@ -52,7 +56,7 @@ impl<'a> RestartingWorker<'a> {
             }
             self.watcher.warn(&format!("a worker failed, and is started again: {error}"));
             self.worker = Worker::start(self.prepared, self.brief)?.0;
-            self.told = 0;
+            self.told = (0, 0);
         }
         self.watcher.warn(&format!("a case on {:?} is left out, because it fails each worker", case.aim));
         Ok(None)

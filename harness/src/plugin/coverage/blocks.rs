@@ -5,10 +5,10 @@ use std::fs::File;
 use std::ops::Range;
 use std::path::Path;
 
-use super::elf::Elf;
 use super::leaders::{Code, is_guard};
 use super::scope::{Own, is_initialiser, package, service, short_name};
-use super::table::Table;
+use crate::plugin::probes::elf::Elf;
+use crate::plugin::probes::table::Table;
 
 /// Blocks are numbered by address, and so alike in every process for one binary and one set of types.
 pub(crate) struct Blocks {

@@ -1,39 +1,24 @@
 //! Writes breakpoints into the code of a running process, and takes them out.
 
-use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::FileExt;
 
 use super::Blocks;
+use crate::plugin::probes::memory::{INT3, Memory};
 
-const INT3: u8 = 0xcc;
 const PAGE: u64 = 4096;
 /// Keeps the copy of the code small enough for the processor's cache.
 const BLOCKS_IN_A_WRITE: usize = 2048;
 
 pub(super) struct Breakpoints {
-    /// Stays with the program that it was opened on, even if the process ends and its id is used again.
-    memory: File,
-    /// How far the code is from the addresses in its file.
-    pub shift: u64,
+    pub memory: Memory,
 }
 
 impl Breakpoints {
     /// Fails unless the process runs the code that `blocks` describes.
     pub fn open(pid: u32, blocks: &Blocks) -> io::Result<Self> {
-        let vector = fs::read(format!("/proc/{pid}/auxv"))?;
-        let words: Vec<u64> = vector.as_chunks().0.iter().map(|word| u64::from_ne_bytes(*word)).collect();
-        let entry = words.as_chunks().0.iter().find(|[key, _]| *key == libc::AT_ENTRY);
-        let shift = entry.ok_or(io::ErrorKind::UnexpectedEof)?[1].wrapping_sub(blocks.entry);
-        let memory = File::options().read(true).write(true).open(format!("/proc/{pid}/mem"))?;
-        let sample = blocks.addresses.iter().zip(&blocks.first_bytes).step_by(blocks.len() / 64 + 1);
-        for (address, expected) in sample {
-            let mut byte = [0];
-            if memory.read_exact_at(&mut byte, address.wrapping_add(shift)).is_err() || byte != [*expected] {
-                return Err(io::Error::other("it runs another program than the one that was read"));
-            }
-        }
-        Ok(Self { memory, shift })
+        let all = blocks.addresses.iter().copied().zip(blocks.first_bytes.iter().copied());
+        Ok(Self { memory: Memory::open(pid, blocks.entry, all.step_by(blocks.len() / 64 + 1))? })
     }
 
     /// Arms some blocks of a run that has no breakpoint yet, and whose code is therefore as in the file. To read
@@ -48,25 +33,25 @@ impl Breakpoints {
             for block in span {
                 code[(address(block) - start) as usize] = INT3;
             }
-            self.memory.write_all_at(&code, start.wrapping_add(self.shift))?;
+            self.memory.file.write_all_at(&code, start.wrapping_add(self.memory.shift))?;
         }
         Ok(())
     }
 
     /// Takes blocks in order. Threads may run meanwhile: only the first byte of an instruction ever changes.
     pub fn set(&self, blocks: &Blocks, which: &[u32], armed: bool) -> io::Result<()> {
-        let address = |block: &u32| blocks.addresses[*block as usize].wrapping_add(self.shift);
+        let address = |block: &u32| blocks.addresses[*block as usize].wrapping_add(self.memory.shift);
         for page in which.chunk_by(|one, next| address(one) / PAGE == address(next) / PAGE) {
             let start = address(&page[0]);
             let mut code = vec![0; (address(&page[page.len() - 1]) - start) as usize + 1];
             if page.len() > 1 {
-                self.memory.read_exact_at(&mut code, start)?;
+                self.memory.file.read_exact_at(&mut code, start)?;
             }
             for block in page {
                 let byte = if armed { INT3 } else { blocks.first_bytes[*block as usize] };
                 code[(address(block) - start) as usize] = byte;
             }
-            self.memory.write_all_at(&code, start)?;
+            self.memory.file.write_all_at(&code, start)?;
         }
         Ok(())
     }

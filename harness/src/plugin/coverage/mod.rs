@@ -5,24 +5,19 @@
 
 mod blocks;
 mod breakpoints;
-mod elf;
 mod leaders;
 mod scope;
-mod table;
 #[cfg(all(test, target_arch = "x86_64"))]
 mod tests;
-mod tracer;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 pub(crate) use blocks::{Blocks, Service};
 use breakpoints::Breakpoints;
-use tracer::Tracer;
 
-use crate::sandbox::processes::parent;
+use super::probes::{Probe, Trap};
 
 /// What all the processes of one provider have reached, one after another or at once.
 pub(crate) struct Coverage {
@@ -33,8 +28,7 @@ pub(crate) struct Coverage {
 struct State {
     reached: Vec<bool>,
     new: BTreeSet<u32>,
-    /// Each traced process, with its breakpoints once it has shaken hands.
-    processes: BTreeMap<u32, Option<Armed>>,
+    processes: BTreeMap<u32, Armed>,
     /// The services whose blocks are watched for, beside those of no service. `None` stands for all.
     focus: Option<Vec<Service>>,
     failure: Option<String>,
@@ -44,24 +38,6 @@ struct Armed {
     breakpoints: Breakpoints,
     /// The code that has its breakpoints, by service.
     services: BTreeSet<Option<Service>>,
-}
-
-/// Why this machine cannot measure coverage, if it cannot.
-pub(crate) fn unavailable() -> Option<String> {
-    let probe = || {
-        // It ends when its input closes.
-        let mut child = Command::new("/bin/sh").env_clear().stdin(Stdio::piped()).spawn()?;
-        match Tracer::attach(child.id()) {
-            Ok(tracer) => tracer.follow(|| drop(child.stdin.take()), |_| false),
-            Err(cause) => child.wait().and(Err(cause)),
-        }
-    };
-    // A thread of its own has no other children for the tracer to hear of.
-    std::thread::spawn(probe).join().expect("the probe does not panic").err().map(cannot_trace)
-}
-
-fn cannot_trace(cause: io::Error) -> String {
-    format!("this machine cannot trace a child process with ptrace ({cause})")
 }
 
 impl Coverage {
@@ -99,7 +75,7 @@ impl Coverage {
             return;
         }
         state.focus = services.map(Vec::from);
-        for armed in state.processes.values_mut().flatten() {
+        for armed in state.processes.values_mut() {
             // This fails only for a process that has just ended.
             let _ = self.widen(armed, &state.focus, &state.reached);
         }
@@ -141,7 +117,7 @@ impl Coverage {
                 .is_some_and(|was| std::mem::replace(was, reached) != reached)
         });
         changed.sort_unstable();
-        for Armed { breakpoints, services } in state.processes.values().flatten() {
+        for Armed { breakpoints, services } in state.processes.values() {
             let is_armed = |block: &u32| services.contains(&self.blocks.service_of(*block));
             // This fails only for a process that has just ended.
             let _ = breakpoints.set(
@@ -152,52 +128,32 @@ impl Coverage {
         }
         !changed.is_empty()
     }
+}
 
-    /// Waits for a child as [`Child::wait`] does, and traces it meanwhile. The calling thread must have
-    /// started no process. `attached` is called when the child is ready for [`Self::arm`].
-    pub(super) fn follow(&self, child: &mut Child, attached: impl FnOnce()) -> io::Result<ExitStatus> {
-        let pid = child.id();
-        let tracer = match Tracer::attach(pid) {
-            Ok(tracer) => tracer,
-            Err(cause) => {
-                self.fail(pid, cannot_trace(cause));
-                drop(attached);
-                return child.wait();
-            }
-        };
-        self.state().processes.insert(pid, None);
-        let status = tracer.follow(attached, |address| self.hit(pid, address));
-        self.state().processes.remove(&pid);
-        status
-    }
-
+impl Probe for Coverage {
     /// Sets a breakpoint on every block in focus that is not yet reached.
-    pub(super) fn arm(&self, pid: u32) {
-        let armed = Breakpoints::open(pid, &self.blocks).and_then(|breakpoints| {
-            let State { reached, processes, focus, .. } = &mut *self.state();
-            let Some(process) = processes.get_mut(&pid) else { return Ok(()) };
-            self.widen(process.insert(Armed { breakpoints, services: BTreeSet::new() }), focus, reached)
-        });
-        if let Err(cause) = armed {
-            self.fail(pid, format!("cannot set breakpoints in the provider ({cause})"));
-        }
+    fn arm(&self, pid: u32) -> io::Result<()> {
+        let armed = Armed { breakpoints: Breakpoints::open(pid, &self.blocks)?, services: BTreeSet::new() };
+        let State { reached, processes, focus, .. } = &mut *self.state();
+        self.widen(processes.entry(pid).insert_entry(armed).into_mut(), focus, reached)
     }
 
-    /// That a process has ended is no failure of coverage.
-    fn fail(&self, pid: u32, reason: String) {
-        if parent(pid).is_some() {
-            self.state().failure.get_or_insert(reason);
-        }
-    }
-
-    /// Says whether the address is that of a block. Two threads may hit one before it is disarmed.
-    fn hit(&self, pid: u32, address: u64) -> bool {
+    /// Two threads may hit one block before it is disarmed.
+    fn hit(&self, pid: u32, Trap { address, .. }: Trap) -> Option<u64> {
         let mut state = self.state();
-        let Some(Some(Armed { breakpoints, .. })) = state.processes.get(&pid) else { return false };
-        let Some(block) = self.blocks.at(address.wrapping_sub(breakpoints.shift)) else { return false };
+        let shift = state.processes.get(&pid)?.breakpoints.memory.shift;
+        let block = self.blocks.at(address.wrapping_sub(shift))?;
         if self.set_reached(&mut state, &[block], true) {
             state.new.insert(block);
         }
-        true
+        Some(address)
+    }
+
+    fn forget(&self, pid: u32) {
+        self.state().processes.remove(&pid);
+    }
+
+    fn fail(&self, reason: String) {
+        self.state().failure.get_or_insert(reason);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::table::Table;
+use crate::plugin::probes::table::Table;
 
 /// A provider with no more functions than this is covered whole.
 const SMALL: usize = 4_000;

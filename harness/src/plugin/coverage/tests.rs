@@ -6,6 +6,7 @@ use nix::sys::signal::Signal;
 
 use super::*;
 use crate::plugin::grpc::frame;
+use crate::plugin::probes::{Probes, unavailable};
 use crate::plugin::process::{Launch, Process};
 use crate::sandbox::clock::Clock;
 use crate::scenario::{Constraints, Source};
@@ -39,7 +40,7 @@ async fn processes_share_what_is_reached_and_a_rearmed_block_is_reached_again() 
     let (path, dir) = (null("3.3.0"), tempfile::tempdir().unwrap());
     let coverage = Coverage::new(Blocks::of(&path, &[]).unwrap());
     let env = vec![("TMPDIR".into(), dir.path().display().to_string())];
-    let launch = Launch { path, dir: dir.path().into(), env, coverage: Some(coverage.clone()) };
+    let launch = Launch { path, dir: dir.path().into(), env, probes: Probes(vec![coverage.clone()]) };
     let start = async || Process::start(&launch, &Clock::real(), None).await.ok().expect("it starts");
     let new_blocks = async |process: &Process| {
         process.client.call("/tfplugin5.Provider/GetSchema", frame(&[])).await.expect("it answers");

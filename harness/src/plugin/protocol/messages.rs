@@ -65,6 +65,7 @@ messages! {
     AttributeIn6 { "10" nested: NestedAttributes, "11" write_only: flag }
     NestedAttributes { "1" attributes: [opaque], "3" nesting: number }
 
+    ValidateProviderRequest { "1" config: Dynamic }
     ConfigureRequest { "1" cli_version: text, "2" config: Dynamic }
     ClientCapabilities { "2" knows_write_only: flag }
     ValidateRequest { "1" type_name: text, "2" config: Dynamic, "3" capabilities: ClientCapabilities }

@@ -130,7 +130,7 @@ impl Rig {
                 path: self.root.join("bin").join(provider.file_name()),
                 dir: self.workspace.dir.clone(),
                 env: self.logging_env(step),
-                coverage: None,
+                probes: Default::default(),
             },
             schema_cache: SchemaCache(self.root.join(provider.memory())),
         };

@@ -9,12 +9,12 @@ mod objects;
 mod shaping;
 mod spot;
 
-pub(super) use objects::{bury, find};
+pub(super) use objects::{PRESUMED, bury, find, is_gone};
 
 use serde_json::{Value, json};
 
 use super::Call;
-use super::correction::{self, Effect};
+use super::correction::Effect;
 use crate::base::http::Reply;
 use crate::cloud::model::route::Part;
 use crate::cloud::model::{Dialect, Operation, Type};
@@ -48,23 +48,9 @@ impl<'a> Call<'a> {
         matches!(self.service().dialect, Dialect::Google)
     }
 
-    fn reply_type(self) -> Option<Type<'a>> {
-        self.service().reply(self.operation())
-    }
-
     /// The parameters in the query.
     fn parameters(self) -> Value {
         form_urlencoded::parse(self.request.query.as_bytes()).into_owned().collect()
-    }
-
-    /// A correction's template, filled in from an object and else from the request's path and query.
-    fn expanded(self, template: &Value, object: &Value) -> Value {
-        correction::expand(template, &|name| {
-            let in_path =
-                || self.segments.iter().find(|(own, _)| own == name).map(|(_, it)| it.as_str().into());
-            let in_query = || self.request.param(name).map(Value::from);
-            correction::at(object, name).cloned().or_else(in_path).or_else(in_query)
-        })
     }
 }
 

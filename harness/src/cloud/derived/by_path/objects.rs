@@ -15,17 +15,17 @@ use crate::cloud::derived::{Call, NEVER_PRESUMED, paging};
 use crate::cloud::model::{Shape, Type};
 use crate::cloud::records::{Id, Records, merge, with_defaults};
 use crate::cloud::words::{stem, words};
-use crate::trace::Instance;
+use crate::trace::{GUESSED, Instance};
 
 /// The field that marks an object that nobody has made.
-pub(super) const PRESUMED: &str = "$presumed";
+pub(in crate::cloud::derived) const PRESUMED: &str = "$presumed";
 
 /// The key of the record that says that an object was deleted.
 fn grave(key: &str) -> String {
     format!("gone/{key}")
 }
 
-fn is_gone(records: &Records, key: &str) -> bool {
+pub(in crate::cloud::derived) fn is_gone(records: &Records, key: &str) -> bool {
     let mut above = key.match_indices('/').map(|(at, _)| &key[..at]).chain([key]);
     above.any(|key| records.get(key).is_none() && records.get(&grave(key)).is_some())
 }
@@ -357,5 +357,6 @@ pub(in crate::cloud::derived) fn find(records: &Records, instance: &Instance) ->
         (is_whole || (is_of_kind && is_named))
             .then(|| ((is_whole, object[PRESUMED].is_null(), shared, Reverse(key.len())), key.to_string()))
     };
-    records.all().filter(|(key, _)| !key.starts_with(&grave(""))).filter_map(rank).max().map(|(_, key)| key)
+    let is_own = |key: &str| !key.starts_with(&grave("")) && !key.starts_with(GUESSED);
+    records.all().filter(|(key, _)| is_own(key)).filter_map(rank).max().map(|(_, key)| key)
 }

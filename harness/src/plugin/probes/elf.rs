@@ -15,7 +15,7 @@ const X86_64: u16 = 62;
 const TRUNCATED: &str = "it ends before its tables do";
 
 #[derive(Clone)]
-pub(super) struct Section {
+pub(in crate::plugin) struct Section {
     name: String,
     pub address: u64,
     pub offset: u64,
@@ -28,7 +28,7 @@ impl Section {
     }
 }
 
-pub(super) struct Elf {
+pub(in crate::plugin) struct Elf {
     file: File,
     length: u64,
     pages: Vec<(u64, Vec<u8>)>,

@@ -30,7 +30,7 @@ impl Layout {
 }
 
 /// Functions are numbered in the order of their addresses. The fields are offsets in the file.
-pub(super) struct Table {
+pub(in crate::plugin) struct Table {
     pub elf: Elf,
     pub text: Section,
     pub functions: u64,

@@ -11,6 +11,16 @@ use libc::{c_int, pid_t};
 
 use crate::sandbox::processes::ids_in;
 
+/// What a breakpoint may look at, of a thread that has stopped at it.
+#[derive(Clone, Copy)]
+pub(crate) struct Trap {
+    pub address: u64,
+    pub flags: u64,
+    pub stack: u64,
+    /// The registers of the first two arguments, in Go's convention.
+    pub arguments: [u64; 2],
+}
+
 /// Belongs to the thread that made it: the kernel takes requests from no other.
 pub(super) struct Tracer {
     pid: u32,
@@ -31,7 +41,7 @@ macro_rules! request {
 impl Tracer {
     pub fn attach(pid: u32) -> io::Result<Self> {
         if !cfg!(target_arch = "x86_64") {
-            return Err(io::Error::other("coverage needs x86-64"));
+            return Err(io::Error::other("it is not x86-64"));
         }
         let mut tracer = Self { pid, unsettled: BTreeSet::new() };
         tracer.seize(pid)?;
@@ -49,8 +59,8 @@ impl Tracer {
     }
 
     /// Runs until the child has ended, and reaps it. `attached` is called once every thread is traced.
-    /// `hit` gets the address of each `int3`, and says whether the thread is to run that address again.
-    pub fn follow(mut self, attached: impl FnOnce(), hit: impl Fn(u64) -> bool) -> io::Result<ExitStatus> {
+    /// `hit` hears of each `int3`, and gives the address at which the thread goes on if that is one of its breakpoints.
+    pub fn follow(mut self, attached: impl FnOnce(), hit: impl Fn(Trap) -> Option<u64>) -> io::Result<ExitStatus> {
         let mut attached = Some(attached);
         loop {
             let (thread, status) = wait()?;
@@ -89,9 +99,9 @@ fn wait() -> io::Result<(pid_t, c_int)> {
     }
 }
 
-fn resume(thread: pid_t, status: c_int, hit: impl Fn(u64) -> bool) -> io::Result<()> {
+fn resume(thread: pid_t, status: c_int, hit: impl Fn(Trap) -> Option<u64>) -> io::Result<()> {
     match (status >> 16, libc::WSTOPSIG(status)) {
-        (0, libc::SIGTRAP) if step_back(thread, hit)? => request!(PTRACE_CONT, thread, 0),
+        (0, libc::SIGTRAP) if pass_breakpoint(thread, hit)? => request!(PTRACE_CONT, thread, 0),
         (0, signal) => request!(PTRACE_CONT, thread, signal),
         (libc::PTRACE_EVENT_STOP, libc::SIGSTOP | libc::SIGTSTP | libc::SIGTTIN | libc::SIGTTOU) => {
             request!(PTRACE_LISTEN, thread, 0)
@@ -100,23 +110,30 @@ fn resume(thread: pid_t, status: c_int, hit: impl Fn(u64) -> bool) -> io::Result
     }
 }
 
-/// Says whether the trap was one of the breakpoints, and if so puts the thread back before it.
+/// Says whether the trap was one of the breakpoints, and if so puts the thread where it goes on.
 #[cfg(target_arch = "x86_64")]
-fn step_back(thread: pid_t, hit: impl Fn(u64) -> bool) -> io::Result<bool> {
+fn pass_breakpoint(thread: pid_t, hit: impl Fn(Trap) -> Option<u64>) -> io::Result<bool> {
     use nix::sys::ptrace::{getregs, getsiginfo, setregs};
 
     let thread = nix::unistd::Pid::from_raw(thread);
     let mut registers = getregs(thread)?;
-    registers.rip = registers.rip.wrapping_sub(1);
-    let is_breakpoint = getsiginfo(thread)?.si_code == libc::SI_KERNEL && hit(registers.rip);
-    if is_breakpoint {
-        setregs(thread, registers)?;
+    let trap = Trap {
+        address: registers.rip.wrapping_sub(1),
+        flags: registers.eflags,
+        stack: registers.rsp,
+        arguments: [registers.rax, registers.rbx],
+    };
+    if getsiginfo(thread)?.si_code != libc::SI_KERNEL {
+        return Ok(false);
     }
-    Ok(is_breakpoint)
+    let Some(next) = hit(trap) else { return Ok(false) };
+    registers.rip = next;
+    setregs(thread, registers)?;
+    Ok(true)
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-fn step_back(_: pid_t, _: impl Fn(u64) -> bool) -> io::Result<bool> {
+fn pass_breakpoint(_: pid_t, _: impl Fn(Trap) -> Option<u64>) -> io::Result<bool> {
     Ok(false)
 }
 
@@ -131,7 +148,7 @@ mod tests {
         let script = format!("ulimit -c 0; read go; {script}");
         let mut child = Command::new("sh").args(["-c", &script]).stdin(Stdio::piped()).spawn().unwrap();
         let (pid, mut stdin) = (child.id(), child.stdin.take().unwrap());
-        let follow = move || Tracer::attach(pid)?.follow(|| writeln!(stdin).unwrap(), |_| true);
+        let follow = move || Tracer::attach(pid)?.follow(|| writeln!(stdin).unwrap(), |trap| Some(trap.address));
         let status = std::thread::spawn(follow).join().unwrap().unwrap();
         assert!(child.wait().is_err(), "the tracer reaps the child");
         status
