@@ -4,6 +4,9 @@ use super::descriptions::{self, Package};
 
 type Variables = &'static [(&'static str, &'static str)];
 
+/// The one in the ids that azurerm's refusals give as examples.
+pub(crate) const AZURE_SUBSCRIPTION: &str = "12345678-1234-9876-4563-123456789012";
+
 pub(crate) struct Profile {
     /// The providers that it is for, by type.
     pub names: &'static [&'static str],
@@ -147,7 +150,7 @@ pub(crate) const PROFILES: &[Profile] = &[
     Profile {
         names: &["azurerm"],
         settings: &[
-            ("subscription_id", "00000000-0000-0000-0000-000000000001"),
+            ("subscription_id", AZURE_SUBSCRIPTION),
             ("tenant_id", "00000000-0000-0000-0000-000000000002"),
             ("client_id", "00000000-0000-0000-0000-000000000003"),
             ("client_secret", "provoke-fake-secret"),

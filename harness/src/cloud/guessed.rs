@@ -78,6 +78,6 @@ impl Guessed {
     }
 
     pub fn of<'a>(&self, operations: impl IntoIterator<Item = &'a str>) -> AllLearnt {
-        operations.into_iter().filter_map(|operation| Some((operation.into(), self.get(operation)?))).collect()
+        operations.into_iter().map(|operation| (operation.into(), self.get(operation).unwrap_or_default())).collect()
     }
 }

@@ -61,6 +61,7 @@ pub(super) struct Ledger {
 
 pub(super) struct Campaign<'a> {
     pub settings: &'a Settings,
+    catalogue: Arc<Catalogue>,
     pub search: Search,
     pub triage: Triage<'a>,
     queue: Mutex<Queue>,
@@ -180,7 +181,7 @@ pub(crate) fn run(
     }
     settings.corpus.iter().chain([&settings.out]).try_for_each(|dir| create_output_folder(dir))?;
     let blocks = survey.functions.last().map_or(0, |(_, end)| *end);
-    let triage = Triage::new(&prepared.job, &survey, settings, store, &corpus, &baseline, watcher).with(catalogue);
+    let triage = Triage::new(&prepared.job, &survey, settings, store, &corpus, &baseline, watcher);
     // A case on a type that the provider no longer has is run, so that it is told of as unchecked.
     let is_ours = |case: &Case| {
         !settings.survey
@@ -200,6 +201,7 @@ pub(crate) fn run(
     }
     let campaign = Campaign {
         settings,
+        catalogue,
         search,
         triage,
         queue: Mutex::new(queue),
@@ -280,7 +282,7 @@ impl Campaign<'_> {
         if learnt.is_empty() {
             return Ok(());
         }
-        let mut guessed = self.triage.catalogue.guessed();
+        let mut guessed = self.catalogue.guessed();
         guessed.hear(learnt);
         let all = guessed.of(learnt.keys().map(String::as_str));
         self.triage.corpus.keep_shapes(&all)?;

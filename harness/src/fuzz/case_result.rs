@@ -1,7 +1,5 @@
 //! What came of a case.
 
-use std::collections::BTreeSet;
-
 use serde::{Deserialize, Serialize};
 
 use super::call_sites::CallSite;
@@ -72,8 +70,8 @@ pub(crate) struct Symptom {
     /// The most requests that its operation was allowed.
     #[serde(default)]
     pub most_requests: Option<u64>,
-    /// The operations that REST's conventions have served, on the way to it.
-    pub guessed: BTreeSet<String>,
+    /// The operations that REST's conventions have served on the way to it, with what was then known of each.
+    pub guessed: AllLearnt,
 }
 
 /// Of two cases for one bug, the lesser is the better evidence.
@@ -82,6 +80,10 @@ pub(super) type Rank = (Likelihood, Belief);
 impl Symptom {
     pub(super) fn rank(&self) -> Rank {
         (self.finding.likelihood, self.grounds.belief)
+    }
+
+    pub(super) fn follows_a_thin_guess(&self) -> bool {
+        self.grounds.guessed && !self.fillings.is_empty()
     }
 
     pub(super) fn is_fatal(&self) -> bool {
@@ -95,6 +97,8 @@ pub(crate) struct CaseResult {
     pub type_reach: TypeReach,
     /// The method and the URL of a request in its last call that nothing serves.
     pub unserved: Option<(String, String)>,
+    /// Whether a guessed API has answered it.
+    pub is_guessed: bool,
     pub errors: Vec<ProviderError>,
     pub symptoms: Vec<Symptom>,
     /// For a case that only creates and updates, the object as each of the two has left it.
@@ -135,7 +139,7 @@ impl CaseResult {
 impl Symptom {
     pub(super) fn example(kind: Kind) -> Self {
         let finding = Finding::new(kind, "a_b.c".into(), Vec::new(), None);
-        Self { finding, grounds: Grounds::default(), operation: 0, fillings: Vec::new(), most_requests: None, guessed: BTreeSet::new() }
+        Self { finding, grounds: Grounds::default(), operation: 0, fillings: Vec::new(), most_requests: None, guessed: AllLearnt::new() }
     }
 }
 

@@ -9,8 +9,7 @@ use super::survey::{Subject, Survey, Target};
 use super::worker::{REAL_TIME, SLOW_FACTOR};
 use super::{sources, start_findings, trigger, whole};
 use crate::base::error::{Context, Result};
-use crate::cloud::catalogue::Catalogue;
-use crate::cloud::model::learnt;
+use crate::cloud::model::learnt::{self, Learnt};
 use crate::oracle::Finding;
 use crate::plugin::render::{self, VARIABLE};
 use crate::run::Job;
@@ -37,7 +36,6 @@ pub(super) enum Style {
 pub(super) struct Draft<'a> {
     pub job: &'a Job,
     pub survey: &'a Survey,
-    pub catalogue: &'a Catalogue,
     pub case: &'a Case,
     pub symptom: &'a Symptom,
 }
@@ -126,9 +124,10 @@ impl Draft<'_> {
 
     /// Turns conventions off if the case does without them, and otherwise writes what is known of its operations.
     fn add_guesses(&self, scenario: &mut Scenario, dir: &Path) -> Result<()> {
-        let mut operations = self.survey.guessed_at_start.iter().chain(&self.symptom.guessed).peekable();
-        scenario.conventions = operations.peek().is_some();
-        let known = self.catalogue.guessed().of(operations.map(String::as_str));
+        let mut known = self.survey.guessed_at_start.clone();
+        known.extend(self.symptom.guessed.clone());
+        scenario.conventions = !known.is_empty();
+        known.retain(|_, it| **it != Learnt::default());
         if !known.is_empty() {
             std::fs::write(dir.join(SHAPES), learnt::to_text(known)).or_machine("cannot write a scenario")?;
             scenario.shapes = Some(SHAPES.into());

@@ -14,6 +14,7 @@ use super::survey::{RecordedExchange, Subject, Survey, Target};
 use super::{Only, Settings, digest};
 use crate::base::error::Error;
 use crate::cloud::catalogue::Catalogue;
+use crate::cloud::model::learnt::AllLearnt;
 use crate::scenario::{Fault, Format};
 
 /// Why a worker stops searching.
@@ -32,6 +33,16 @@ impl From<Error> for Halt {
 /// Runs a case, and deals with whatever it finds.
 pub(crate) trait Evaluator {
     fn evaluate(&mut self, case: &Case) -> Result<CaseResult, Halt>;
+
+    /// Runs a case whose crashes are of no interest.
+    fn try_out(&mut self, case: &Case) -> Result<CaseResult, Halt> {
+        self.evaluate(case)
+    }
+
+    /// Tells all workers what has been found out about guessed operations.
+    fn teach(&mut self, _learnt: &AllLearnt) -> Result<(), Halt> {
+        Ok(())
+    }
 }
 
 /// A piece of the sweep.

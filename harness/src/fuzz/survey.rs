@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::case_result::TypeReach;
 use super::start_findings::StartFindings;
+use crate::cloud::model::learnt::AllLearnt;
 use crate::gateway::edit;
 use crate::plugin::schema::LazyNode;
 use crate::scenario::{self, Step};
@@ -24,7 +25,7 @@ pub(crate) struct Survey {
     /// With no folder, the lines within the provider's block.
     pub provider_settings: Vec<String>,
     /// The operations that REST's conventions have served while the provider was configured.
-    pub guessed_at_start: Vec<String>,
+    pub guessed_at_start: AllLearnt,
     /// Each covered function, and the number after that of its last block.
     pub functions: Vec<(String, u32)>,
     pub start: StartFindings,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Mutex, MutexGuard};
 
 use super::baseline::Baseline;
 use super::campaign::Watcher;
@@ -20,7 +20,6 @@ use super::summary::{Portrait, Reported, Summary};
 use super::survey::Survey;
 use super::{Settings, excerpt, listed, start_findings, thin_reply};
 use crate::base::error::{Error, Result};
-use crate::cloud::catalogue::Catalogue;
 use crate::oracle::Finding;
 use crate::run;
 use crate::store::Store;
@@ -42,8 +41,6 @@ pub(super) struct Triage<'a> {
     pub corpus: &'a Corpus,
     pub baseline: &'a Baseline,
     pub watcher: &'a dyn Watcher,
-    /// It has what was learnt of guessed operations.
-    pub catalogue: Arc<Catalogue>,
     claims: Mutex<Claims>,
     results: Mutex<Results>,
 }
@@ -66,11 +63,7 @@ impl<'a> Triage<'a> {
             ..Summary::default()
         };
         let results = Mutex::new(Results { summary, ..Results::default() });
-        Self { job, survey, settings, store, corpus, baseline, watcher, catalogue: Arc::default(), claims: Mutex::default(), results }
-    }
-
-    pub fn with(self, catalogue: Arc<Catalogue>) -> Self {
-        Self { catalogue, ..self }
+        Self { job, survey, settings, store, corpus, baseline, watcher, claims: Mutex::default(), results }
     }
 
     pub fn claims(&self) -> MutexGuard<'_, Claims> {
@@ -177,7 +170,7 @@ impl<'a> Triage<'a> {
     /// Runs a candidate through the CLI and reports it. Also gives its scenario, if that is confirmed and the best
     /// for its bug. Only a failure to write the results is an error.
     pub fn confirm(&self, Candidate { case, symptom }: &Candidate) -> Result<(Examined, Option<PathBuf>)> {
-        let draft = Draft { job: self.job, survey: self.survey, catalogue: &self.catalogue, case, symptom };
+        let draft = Draft { job: self.job, survey: self.survey, case, symptom };
         let confirmation =
             match confirm(&draft, &self.settings.options_of_findings(), self.store, &self.settings.out) {
                 Ok(Some(confirmation)) => confirmation,

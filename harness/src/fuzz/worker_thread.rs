@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::campaign::Campaign;
 use super::case::Case;
-use super::case_result::{CaseResult, RESTART_COST};
+use super::case_result::{CaseResult, RESTART_COST, Symptom};
 use super::claims::{Candidate, ClaimId, Examined};
 use super::combine::Combiner;
 use super::digest;
@@ -13,6 +13,7 @@ use super::queue::{Job, Phase, Priority};
 use super::search::{Evaluator, Halt, Task, Work};
 use super::worker::{RestartingWorker, Terms, Usage};
 use crate::base::error::Result;
+use crate::cloud::model::learnt::AllLearnt;
 use crate::oracle::{Finding, show_time};
 
 /// The diffs get this share of the search's time on top of it, and at least one each worker.
@@ -304,7 +305,11 @@ impl<'a> WorkerThread<'a> {
 }
 
 impl Evaluator for WorkerThread<'_> {
-    fn evaluate(&mut self, case: &Case) -> Result<CaseResult, Halt> {
+    fn teach(&mut self, learnt: &AllLearnt) -> Result<(), Halt> {
+        Ok(self.campaign.learn(learnt)?)
+    }
+
+    fn try_out(&mut self, case: &Case) -> Result<CaseResult, Halt> {
         let (campaign, settings) = (self.campaign, self.campaign.settings);
         let (cases, searched) = (campaign.cases.load(Relaxed), self.searched());
         if searched >= settings.time
@@ -323,6 +328,17 @@ impl Evaluator for WorkerThread<'_> {
             return Err(Halt::Over);
         }
         campaign.triage.watcher.tried(case, &result, self.searched() - searched);
+        Ok(result)
+    }
+
+    fn evaluate(&mut self, case: &Case) -> Result<CaseResult, Halt> {
+        let (campaign, result) = (self.campaign, self.try_out(case)?);
+        // The search for a start thickens such a reply, and then shows the crash with a fault.
+        let starting = campaign.search.explorer(&case.aim).filter(|it| !it.has_start());
+        if let Some(explorer) = starting.filter(|_| result.symptoms.iter().any(Symptom::follows_a_thin_guess)) {
+            explorer.note_reach(result.type_reach);
+            return Ok(result);
+        }
         for lane in campaign.search.learn(case, &result) {
             campaign.queue().add_lane(lane);
         }

@@ -13,7 +13,12 @@ const DEEPEST_REQUIRED: isize = -8;
 impl<'a> Type<'a> {
     /// The fields that travel in the body's document.
     pub fn body_fields(self) -> impl Iterator<Item = &'a Field> {
-        self.fields().iter().filter(|field| field.wire.place == Place::Body)
+        // In a provider's own type, such a field has a decoder of its own, which refuses nearly any made-up value.
+        let is_opaque = move |field: &Field| {
+            matches!(self.service.dialect, Dialect::Convention(_))
+                && matches!(self.of(field).element().unwrap_or(self.of(field)).shape(), Shape::Any)
+        };
+        self.fields().iter().filter(move |field| field.wire.place == Place::Body && !is_opaque(field))
     }
 
     /// The type of the body's document, which may be that of one field.

@@ -33,6 +33,12 @@ pub(crate) struct Learnt {
     /// The resource types that read this to make sure that their object is not there yet.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub checked_by: BTreeSet<String>,
+    /// The fields without which the provider fails, by their names from the top with dots between.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub needs: BTreeSet<String>,
+    /// The names of the fields whose made-up values the provider has refused.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub refuses: BTreeSet<String>,
     /// A plain type's name, one of `types`, a list of one shape, or an object of shapes.
     #[serde(skip_serializing_if = "Value::is_null")]
     pub reply: Value,
@@ -142,6 +148,13 @@ impl Learnt {
         Ok(())
     }
 
+    /// That the provider needs the field at a JSONPath, in every element of each list on the way.
+    pub fn needing(path: &str) -> Self {
+        let parts = path.split(['.', '[', ']', '\'']).skip(1);
+        let names = Vec::from_iter(parts.filter(|it| !it.is_empty() && it.parse::<usize>().is_err()));
+        Self { needs: [names.join(".")].into(), ..Self::default() }
+    }
+
     /// What it tells of a whole reply, if it is about the part at the end of `way`.
     pub fn at(&self, way: &Way) -> Self {
         let wrap = |shape: Value, step: &Option<String>| match step {
@@ -161,6 +174,8 @@ impl Learnt {
         }
         add(&mut all.reply, &seen.reply, &mut all.types);
         all.checked_by.extend(seen.checked_by.iter().cloned());
+        all.needs.extend(seen.needs.iter().cloned());
+        all.refuses.extend(seen.refuses.iter().cloned());
         Self { status: seen.status.or(all.status), state: seen.state.clone().or(all.state), ..all }
     }
 }

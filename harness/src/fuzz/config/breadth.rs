@@ -49,7 +49,9 @@ impl Explorer {
             budget = budget.saturating_sub(cost);
             // What the start is refused for, no change to it is to blame for.
             let is_usual = self.start.get().is_some_and(|start| start.refusal == gist(&result.errors));
-            let may_go_on = budget > 0 && result.type_reach < TypeReach::Requested && !is_usual;
+            // A guessed API refuses nothing, so there every refusal is the provider's own.
+            let is_the_providers = result.type_reach < TypeReach::Requested || result.is_guessed;
+            let may_go_on = budget > 0 && is_the_providers && !is_usual;
             let next = may_go_on.then(|| mender.mend(&config, &result.errors)).flatten();
             let tried = Tried { config, result };
             let tried = best.filter(|best| best.is_valid() && best.merit() >= tried.merit()).unwrap_or(tried);

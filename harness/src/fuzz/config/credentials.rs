@@ -6,7 +6,7 @@ use crate::plugin::schema::Node;
 
 /// The endings of settings' names, and a value for each. Each group is tried together, and the likeliest comes first.
 const GROUPS: [&[(&[&str], &str)]; 5] = [
-    &[(&["token", "api_key", "apikey", "app_key", "auth"], "provoke-fake-token")],
+    &[(&["token", "api_key", "apikey", "app_key", "auth"], "provoke-fake-token-000000000000000000000")],
     &[
         (&["url", "endpoint", "address", "addr", "uri", "server"], "https://api.example.com"),
         (&["host", "hostname", "domain"], "api.example.com"),

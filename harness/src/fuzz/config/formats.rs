@@ -5,9 +5,13 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::base::pattern::{LONGEST, sample};
+use crate::base::profile::AZURE_SUBSCRIPTION;
+
+/// An ed25519 key whose bytes are all zero.
+const SSH_KEY: &str = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA";
 
 /// How refusals speak of a format, in lower case, and strings that have it.
-const NAMED: [(&[&str], &[&str]); 26] = [
+const NAMED: [(&[&str], &[&str]); 36] = [
     (
         &["valid arn", "an arn", "arn:"],
         &["arn:aws:iam::123456789012:role/example", "arn:aws:kms:us-east-1:123456789012:key/example"],
@@ -21,7 +25,31 @@ const NAMED: [(&[&str], &[&str]); 26] = [
     (&["ipv4", "ip address", "valid ip"], &["10.8.0.1", "224.0.0.1"]),
     (&["mac address"], &["02:00:00:00:00:01"]),
     (&["rfc3339", "rfc 3339", "timestamp", "parsing time"], &["2030-01-01T00:00:00Z", "2030-01-01", "03:00"]),
-    (&["iso8601", "iso 8601"], &["PT1H", "P1D", "2030-01-01T00:00:00Z"]),
+    (&["iso8601", "iso 8601", "period mark"], &["PT1H", "P1D", "2030-01-01T00:00:00Z"]),
+    (&["start with 'r/'"], &["R/2030-01-01T00:00:00+00:00/P1W"]),
+    (&["hhmm"], &["0300"]),
+    (&["`x.y`"], &["1.0"]),
+    (&["ssh2 public key", "ssh public key"], &[SSH_KEY]),
+    (&["password"], &["Fake-Passw0rd-1234"]),
+    (&["management group id"], &["/providers/Microsoft.Management/managementGroups/example"]),
+    (&["policy definition id"], &["/providers/Microsoft.Authorization/policyDefinitions/example"]),
+    (
+        &["policy assignment id"],
+        &["/providers/Microsoft.Management/managementGroups/example/providers/Microsoft.Authorization/policyAssignments/example"],
+    ),
+    (
+        &["2 or 3 path segments", "key vault nested", "versionless"],
+        &[
+            "https://example.vault.azure.net/keys/example/0123456789abcdef0123456789abcdef",
+            "https://example.vault.azure.net/keys/example",
+            "https://example.vault.azure.net/secrets/example/0123456789abcdef0123456789abcdef",
+            "https://example.vault.azure.net/secrets/example",
+        ],
+    ),
+    (
+        &["core.windows.net"],
+        &["https://example.blob.core.windows.net/example", "https://example.file.core.windows.net/example"],
+    ),
     (&["ddd:hh24"], &["sun:03:00-sun:05:00"]),
     (&["hh24:mi", "hh:mm"], &["03:00", "03:00-05:00", "03:00:00"]),
     (&["duration"], &["60s", "1h", "P1D"]),
@@ -34,7 +62,7 @@ const NAMED: [(&[&str], &[&str]); 26] = [
     (&["3166", "country"], &["US"]),
     (&["double colons"], &["Example::Example::Example"]),
     (&["version"], &["1.0.0", "1"]),
-    (&["hexadecimal"], &["0123456789abcdef"]),
+    (&["hexadecimal", "0-9 and a-f"], &["0123456789abcdef"]),
     (&["cron"], &["cron(0 3 * * ? *)", "0 3 * * *"]),
     (&["integer", "number", "float", "digit", "strconv"], &["1", "100", "64512"]),
 ];
@@ -55,7 +83,7 @@ pub(super) fn asked_for(refusal: &str, refused: &str) -> Vec<String> {
     let least = least_length(refusal);
     let mut found: Vec<String> =
         patterns_in(refusal).filter_map(|it| matching(&it, least.unwrap_or(0))).collect();
-    found.extend(resource_id(refusal, refused));
+    found.extend(resource_ids(refusal, refused));
     found.extend(template(refusal));
     found.extend(EXAMPLE.captures_iter(refusal).map(|it| it[1].to_string()));
     for it in AFFIX.captures_iter(refusal) {
@@ -87,13 +115,21 @@ fn least_length(refusal: &str) -> Option<usize> {
     found.iter().skip(1).flatten().next()?.as_str().parse().ok().filter(|least| *least <= LONGEST)
 }
 
-/// An id of the kind that is a path. Its parser shows a whole one, or names the next part that it lacks.
-fn resource_id(refusal: &str, refused: &str) -> Option<String> {
+/// Ids of the kind that is a path. Their parser shows a whole one, names the next part that it lacks, or only says that it
+/// wants one of Azure's.
+fn resource_ids(refusal: &str, refused: &str) -> Vec<String> {
     static WHOLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^> (/\w+/[\w./-]+)$").expect("valid"));
     static LACKING: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"missing the [`'](\w+)[`'] element").expect("valid"));
-    let whole = WHOLE.captures(refusal).map(|found| found[1].to_string());
-    whole.or_else(|| Some(format!("{refused}/{}/example", &LACKING.captures(refusal)?[1])))
+    let group = format!("/subscriptions/{AZURE_SUBSCRIPTION}/resourceGroups/example");
+    let namespace = format!("{group}/providers/Microsoft.Example");
+    match (WHOLE.captures(refusal), LACKING.captures(refusal)) {
+        (Some(whole), _) => vec![whole[1].into()],
+        (_, Some(lacking)) => vec![format!("{refused}/{}/example", &lacking[1])],
+        _ if refusal.contains("as a resource id") => vec![format!("{namespace}/things/example")],
+        _ if refusal.contains("Azure ID") || refusal.contains("/subscriptions/,") => vec![namespace, group],
+        _ => Vec::new(),
+    }
 }
 
 /// A path such as `projects/{{project}}/secrets/{{secret}}`, with a plain name for each variable.
@@ -117,7 +153,11 @@ fn patterns_in(refusal: &str) -> impl Iterator<Item = String> {
     });
     PATTERN.captures_iter(refusal).filter_map(|found| match found.get(1) {
         Some(quoted) => serde_json::from_str(quoted.as_str()).ok(),
-        None => Some(found.iter().skip(2).flatten().next()?.as_str().trim_end_matches(',').into()),
+        None => {
+            let bare = found.iter().skip(2).flatten().next()?.as_str().trim_end_matches(',');
+            let between_slashes = bare.strip_prefix("/^").and_then(|rest| Some(rest.split_once("$/")?.0));
+            Some(between_slashes.unwrap_or(bare).into())
+        }
     })
 }
 
@@ -147,6 +187,11 @@ mod tests {
             ("invalid value for id (must specify a filesystem id i.e. fs-12345678)", "fs-12345678"),
             ("invalid value for engine (must begin with custom-)", "custom-example"),
             ("does not fit `projects/{{project}}/secrets/{{secret}}`", "projects/example/secrets/example"),
+            ("SKU name must match /^Dedicated_[1-9][0-9]*$/.)", "Dedicated_1"),
+            (
+                "parsing Azure ID: invalid URI for request",
+                "/subscriptions/12345678-1234-9876-4563-123456789012/resourceGroups/example/providers/Microsoft.Example",
+            ),
             ("ID was missing the `vaults` element", "example/vaults/example"),
             (
                 "Expected a Vault ID that matched:\n\n> /subscriptions/1/vaults/v\n\nHowever",

@@ -36,7 +36,7 @@ impl Complaint {
             RegexSet::new([
                 r"(?i)conflicts with|were specified|can ?not be (specified|set|configured|used)|\d attributes specified|mutually exclusive|not both",
                 r"(?i)all of .* must be|configured together",
-                r"(?i)must be (specified|configured|set|provided|present|defined|assigned)|(is|are) required|marked it as required|is mandatory|missing (required|attribute)|must (specify|provide|set)|at least one of|required field|not be empty|please provide",
+                r"(?i)(must|should|needs? to) be (specified|configured|set|provided|present|defined|assigned)|(is|are) required|marked it as required|is mandatory|missing (required|attribute)|must (specify|provide|set)|at least one of|required field|not be empty|please provide",
             ])
             .expect("valid")
         });
@@ -60,7 +60,8 @@ struct Place<'a> {
 }
 
 fn places<'a>(node: &'a Node, config: &Value, path: &[String], found: &mut Vec<Place<'a>>) {
-    for child in node.settable() {
+    // SDKv2 says that `id` can be set, and then refuses it.
+    for child in node.settable().filter(|it| !(path.is_empty() && it.name == "id" && it.computed)) {
         let (path, held) = ([path, std::slice::from_ref(&child.name)].concat(), config.get(&child.name));
         found.push(Place { path: path.clone(), node: child, held: held.cloned() });
         if let Some(first) =
@@ -101,6 +102,8 @@ pub(crate) struct Mender<'a> {
     refused: BTreeMap<Path, Vec<Value>>,
     /// What has been added or removed.
     moved: BTreeSet<Path>,
+    /// What was added last. It was asked for, so of two that conflict the other goes.
+    newest: Option<Path>,
     /// The lists that need several elements.
     counts: BTreeMap<Path, usize>,
 }
@@ -108,7 +111,7 @@ pub(crate) struct Mender<'a> {
 impl<'a> Mender<'a> {
     pub fn new(schema: &'a Node, guesses: &'a Guesses, focus: &'a [String]) -> Self {
         let (refused, moved, counts) = Default::default();
-        Self { schema, guesses, focus, refused, moved, counts }
+        Self { schema, guesses, focus, refused, moved, newest: None, counts }
     }
 
     /// The next configuration to try, if there is one.
@@ -157,7 +160,9 @@ impl<'a> Mender<'a> {
         }
         // A vendor's SDK checks a request before it sends it, and spells the names in its own way.
         static FIELD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\.([A-Z]\w+)").expect("valid"));
-        let fields: Vec<String> = FIELD.captures_iter(&error.text).map(|found| stem(&found[1])).collect();
+        static IN_GO: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b([A-Z][a-z]+[A-Z]\w+)").expect("valid"));
+        let in_go = IN_GO.captures_iter(&error.text).filter(|_| named.is_empty() && error.text.contains("must be"));
+        let fields: Vec<String> = FIELD.captures_iter(&error.text).chain(in_go).map(|found| stem(&found[1])).collect();
         named.extend(
             all.iter().filter(|it| {
                 it.held.is_none() && !fields.is_empty() && fields.contains(&stem(&it.node.name))
@@ -191,7 +196,7 @@ impl<'a> Mender<'a> {
                 let may_go = |it: &&&Place| {
                     it.held.is_some() && !it.node.required && !self.focus.starts_with(&it.path)
                 };
-                let gone = named.iter().filter(may_go).max_by_key(|it| it.path.len());
+                let gone = named.iter().filter(may_go).max_by_key(|it| (it.path.len(), Some(&it.path) != self.newest.as_ref()));
                 self.moved.extend(gone.map(|it| it.path.clone()));
                 Vec::from_iter(gone.map(|it| (it.path.clone(), None)))
             }
@@ -221,6 +226,7 @@ impl<'a> Mender<'a> {
 
     fn add(&mut self, place: &Place) -> (Path, Option<Value>) {
         self.moved.insert(place.path.clone());
+        self.newest = Some(place.path.clone());
         (place.path.clone(), self.guesses.values(place.node, parent_name(&place.path), "").into_iter().next())
     }
 
@@ -247,6 +253,12 @@ impl<'a> Mender<'a> {
         };
         let mut suspects: Vec<&Place> = named.iter().copied().filter(is_suspect).collect();
         suspects.sort_by_key(|it| std::cmp::Reverse(it.path.len()));
+        let is_unparsed = |it: &&Place| {
+            first_text(it.held.as_ref()).is_some_and(|text| error.text.contains(&format!("parsing {text:?}")))
+        };
+        if error.attribute.is_empty() && all.iter().filter(is_suspect).any(|it| is_unparsed(&it)) {
+            suspects = all.iter().filter(is_suspect).filter(is_unparsed).collect();
+        }
         // An error with no path may quote a name only to say which object it is about.
         if suspects.is_empty()
             && (!error.attribute.is_empty() || error.text.to_lowercase().contains("invalid"))

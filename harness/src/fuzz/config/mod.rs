@@ -12,5 +12,6 @@ mod markers;
 pub(super) mod mend;
 mod repair;
 mod start;
+mod thicken;
 pub(crate) mod tree;
 mod variants;

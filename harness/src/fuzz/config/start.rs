@@ -9,6 +9,7 @@ use super::breadth::{FOR_A_CHANGE, Tried};
 use super::explorer::{Explorer, Start};
 use super::guesses::stem;
 use super::repair::gist;
+use super::thicken::thicken;
 use super::tree::{get, with};
 use crate::base::http::Request;
 use crate::cloud::derived::NEVER_PRESUMED;
@@ -92,6 +93,7 @@ impl Explorer {
                 learnt.filter(|learnt| learnt.merit() > fresh.merit()).unwrap_or(fresh)
             }
         };
+        best = self.thickened(best, evaluator)?;
         for nth in 0..FILLINGS {
             let filled = self.with_blocks_filled(&best.config, nth);
             // A vendor's SDK refuses to send the nothing that an empty block becomes.
@@ -99,6 +101,7 @@ impl Explorer {
                 best.result.type_reach == TypeReach::Validated && best.result.reach == Reach::Apply;
             if (best.result.is_fatal() || is_unsent) && filled != best.config {
                 let tried = self.mended(filled, &[], FOR_A_CHANGE, evaluator)?;
+                let tried = self.thickened(tried, evaluator)?;
                 best = std::cmp::max_by_key(tried, best, Tried::merit);
             }
         }
@@ -109,7 +112,9 @@ impl Explorer {
     fn settled(&self, config: Value, evaluator: &mut dyn Evaluator) -> Result<(Value, Option<String>), Halt> {
         let mut live = |config: &Value| {
             let life = [Verb::Create(config.clone()), Verb::Plan, Verb::Destroy];
-            evaluator.evaluate(&Case::new(&self.subject.name, life))
+            let case = Case::new(&self.subject.name, life);
+            let result = evaluator.evaluate(&case)?;
+            if thicken(&case, &result, evaluator)? { evaluator.evaluate(&case) } else { Ok(result) }
         };
         let Some(first) = live(&config)?.unrest else { return Ok((config, None)) };
         let (mut held, mut unrest) = (config.clone(), first.clone());

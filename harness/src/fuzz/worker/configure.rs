@@ -14,6 +14,7 @@ use crate::fuzz::case_result::ProviderError;
 use crate::fuzz::config::credentials;
 use crate::fuzz::config::guesses::Guesses;
 use crate::fuzz::config::mend::Mender;
+use crate::fuzz::config::tree::with;
 use crate::fuzz::provider_block::ProviderBlock;
 use crate::fuzz::survey::Subject;
 use crate::plugin::protocol::messages::{ConfigureRequest, ValidateProviderRequest, dynamic};
@@ -25,7 +26,7 @@ use crate::trace::value::Packed;
 /// How often each group of settings is mended, and how often the same settings are tried for what they have taught.
 const MOST_TRIES: usize = 8;
 /// How many types are tried, to see whether the provider sends any request.
-const MOST_PROBED: usize = 8;
+const MOST_PROBED: usize = 24;
 
 /// Settings that the provider has taken.
 pub(super) struct Configured {
@@ -81,13 +82,11 @@ impl Search<'_> {
         Ok(Ok(Configured { setting, config: config.clone(), guessed }))
     }
 
-    /// Many providers take any settings, and say only for each resource that they lack an address or a token.
-    async fn sends_requests(&mut self, setting: &Setting) -> Result<bool> {
-        let mut simplest = Vec::from_iter(self.subjects.iter().cloned());
-        simplest.sort_by_key(|it| (!it.is_data(), it.schema.bytes()));
-        // The very simplest often work something out by themselves.
-        let step = (simplest.len() / MOST_PROBED).max(1);
-        for subject in simplest.iter().step_by(step) {
+    /// How many of a few types send a request. Many providers take any settings, and say only for each resource that they
+    /// lack an address or a token.
+    async fn working_types(&mut self, setting: &Setting) -> Result<usize> {
+        let mut working = 0;
+        for subject in self.subjects.iter().step_by(self.subjects.len().div_ceil(MOST_PROBED).max(1)) {
             let subject = Subject::clone(subject);
             let config = Guesses::default().required(&subject.schema);
             self.executor.begin_case(None);
@@ -99,22 +98,21 @@ impl Search<'_> {
             if let Err(End::Interrupted(Interrupt::Failed(error))) = ended {
                 return Err(error);
             }
-            if self.executor.take_trace(true).traffic.exchanges.iter().any(|it| it.derived_service().is_some()) && self.executor.has_requested {
-                return Ok(true);
-            }
+            let traffic = self.executor.take_trace(true).traffic;
+            working += usize::from(self.executor.has_requested && traffic.exchanges.iter().any(|it| it.derived_service().is_some()));
         }
-        Ok(false)
+        Ok(working)
     }
 
-    /// Mends `config` until the provider takes it. It is left as the last that was tried.
-    async fn mended(&mut self, config: &mut Value) -> Result<Result<Configured, Vec<ProviderError>>> {
+    /// Mends `config` until the provider takes it.
+    async fn mended(&mut self, mut config: Value) -> Result<Result<Configured, Vec<ProviderError>>> {
         let guesses = Guesses::default();
         let mut mender = Mender::new(self.schema, &guesses, &[]);
-        let mut attempt = self.attempt(config).await?;
+        let mut attempt = self.attempt(&config).await?;
         for _ in 0..MOST_TRIES {
-            let Some(next) = attempt.as_ref().err().and_then(|errors| mender.mend(config, errors)) else { break };
-            *config = next;
-            attempt = self.attempt(config).await?;
+            let Some(next) = attempt.as_ref().err().and_then(|errors| mender.mend(&config, errors)) else { break };
+            config = next;
+            attempt = self.attempt(&config).await?;
         }
         Ok(attempt)
     }
@@ -127,9 +125,9 @@ impl Search<'_> {
             config[name] = value.clone();
         }
         if profile.has_an_account || !profile.credentials.is_empty() || profile.kubernetes == KubernetesUse::Client {
-            return self.mended(&mut config).await;
+            return self.mended(config).await;
         }
-        let (groups, mut first) = (credentials::in_order(self.schema), Err(Vec::new()));
+        let (groups, mut best, mut most) = (credentials::in_order(self.schema), Err(Vec::new()), 0);
         for (nth, group) in groups.iter().enumerate() {
             for (node, value) in group.iter().filter(|(node, _)| given[&node.name].is_null()) {
                 config[&node.name] = value.clone();
@@ -138,14 +136,31 @@ impl Search<'_> {
             for (node, value) in groups.iter().flatten().rev().filter(|(node, _)| nth == 0 && node.required) {
                 config[&node.name] = value.clone();
             }
-            let mut tried = config.clone();
-            match self.mended(&mut tried).await? {
-                Ok(found) if groups.len() == 1 || self.sends_requests(&found.setting).await? => return Ok(Ok(found)),
-                attempt if first.is_err() => first = attempt,
-                _ => {}
+            let mut attempt = self.mended(config.clone()).await?;
+            // One kind of credential may have a format that cannot be guessed, where another will do.
+            if let Err(errors) = &attempt {
+                let is_named = |node: &Node| errors.iter().any(|it| it.text.contains(&node.name) || it.attribute.contains(&node.name));
+                let refused = Vec::from_iter(group.iter().filter(|(node, _)| !node.required && is_named(node)));
+                if !refused.is_empty() && refused.len() < group.len() {
+                    for (node, _) in refused {
+                        config = with(self.schema, &config, std::slice::from_ref(&node.name), None);
+                    }
+                    attempt = self.mended(config.clone()).await?;
+                }
+            }
+            let working = match &attempt {
+                Ok(found) if groups.len() > 1 => self.working_types(&found.setting).await?,
+                _ => 0,
+            };
+            // More settings are worth having only if they make clearly more types work.
+            if best.is_err() || working > most + most / 4 {
+                (best, most) = (attempt, working);
+            }
+            if 3 * most >= 2 * self.subjects.len().min(MOST_PROBED) {
+                break;
             }
         }
-        Ok(first)
+        Ok(best)
     }
 
     pub async fn run(mut self, block: Option<&ProviderBlock>) -> Result<Configured> {

@@ -361,7 +361,7 @@ impl Executor {
                 }
                 if self.decodes.is_some() && faults.is_empty() && !self.faults_took_effect && !errors.is_empty() {
                     let own = &self.trace.traffic.exchanges[exchanges.clone()];
-                    lessons::learn(&mut gateway.catalogue().guessed(), &call, own);
+                    lessons::learn(&gateway.catalogue(), &call, own);
                 }
                 self.trace.calls.push(call);
                 return Ok(Response { message, errors, exchanges });

@@ -60,7 +60,7 @@ pub(super) async fn survey(executor: &mut Executor, block: Option<&ProviderBlock
             steps: executor.rig.job.scenario.steps.clone(),
             requests: vec![0],
             provider_settings: render::body(&schema, &config, &config),
-            guessed_at_start: guessed,
+            guessed_at_start: executor.rig.gateway.catalogue().guessed().of(guessed.iter().map(String::as_str)),
             subjects,
             ..Survey::default()
         },

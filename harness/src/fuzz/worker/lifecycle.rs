@@ -144,7 +144,8 @@ impl Lifecycles {
             result.is_incomplete |= !result.symptoms.is_empty();
             history.doubtful.extend(result.symptoms.drain(..).map(|symptom| symptom.finding));
         }
-        Ok(CaseResult { type_reach: reach, unserved: executor.unserved.clone(), ..result })
+        let is_guessed = history.traces.iter().flat_map(|it| &it.traffic.exchanges).any(|it| it.is_guessed());
+        Ok(CaseResult { is_guessed, type_reach: reach, unserved: executor.unserved.clone(), ..result })
     }
 
     async fn play(

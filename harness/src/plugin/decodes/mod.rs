@@ -53,12 +53,15 @@ impl Decodes {
 
     fn note(&self, state: &mut State, pid: u32, trap: Trap) -> Option<()> {
         let memory = state.processes.get(&pid)?;
-        let [decoder, destination] = self.site.arguments(trap, memory)?;
+        let [decoder, type_address, destination] = self.site.arguments(trap, memory)?;
         let [text, length] = memory.words(decoder)?;
         let mark = marks::read(&memory.bytes(text, marks::LENGTH.min(length as usize))?)?;
-        let read = || types::read(memory, self.site.is_since_1_17, destination).map(Arc::new);
-        let shape = state.shapes.entry(destination.wrapping_sub(memory.shift)).or_insert_with(read).clone()?;
-        state.seen.push((mark, shape));
+        for (way, address) in types::destinations(memory, self.site.is_since_1_17, [type_address, destination]) {
+            let read = || types::read(memory, self.site.is_since_1_17, address).map(Arc::new);
+            if let Some(shape) = state.shapes.entry(address.wrapping_sub(memory.shift)).or_insert_with(read) {
+                state.seen.push((mark, if way.is_empty() { shape.clone() } else { shape.at(&way).into() }));
+            }
+        }
         Some(())
     }
 }

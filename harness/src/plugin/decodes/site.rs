@@ -68,8 +68,8 @@ impl Site {
         if trap.flags & BELOW_OR_EQUAL == 0 { self.next } else { self.target }
     }
 
-    /// The addresses of the decoder's state, which starts with the text, and of the destination's type.
-    pub fn arguments(&self, trap: Trap, memory: &Memory) -> Option<[u64; 2]> {
+    /// The addresses of the decoder's state, which starts with the text, of the destination's type, and of the destination.
+    pub fn arguments(&self, trap: Trap, memory: &Memory) -> Option<[u64; 3]> {
         if self.is_since_1_17 { Some(trap.arguments) } else { memory.words(trap.stack + 8) }
     }
 }
@@ -86,7 +86,7 @@ mod tests {
         let older = [0x64, 0x48, 0x8b, 0x0c, 0x25, 0xf8, 0xff, 0xff, 0xff, 0x48, 0x3b, 0x61, 0x10, 0x76, 0x10];
         for (code, expected) in [(newer, (9, true, 15, 0x10f)), (older, (13, false, 15, 0x1f))] {
             let site = Site::within(&code, 0, 0).unwrap();
-            let after = |flags| site.destination(Trap { address: 0, flags, stack: 0, arguments: [0; 2] });
+            let after = |flags| site.destination(Trap { address: 0, flags, stack: 0, arguments: [0; 3] });
             assert_eq!((site.address, site.is_since_1_17, after(0x202), after(0x203)), expected);
         }
         assert!(Site::within(&[0x90; 8], 0, 0).is_none());

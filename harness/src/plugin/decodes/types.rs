@@ -6,11 +6,13 @@ use std::collections::HashMap;
 use serde_json::{Map, Value, json};
 
 use crate::cloud::model::learnt::{ANY, EACH_KEY, Learnt};
+use crate::cloud::model::marks::Way;
 use crate::plugin::probes::memory::Memory;
 
 /// Deeper types, and further fields of one decode, are left without a shape.
 const DEEPEST: usize = 48;
 const MOST_FIELDS: usize = 20_000;
+const MOST_INTERFACES: usize = 3;
 /// The size of what all types start with. What is particular to a kind follows it.
 const HEADER: u64 = 48;
 
@@ -23,6 +25,7 @@ mod kind {
     pub const FLOAT32: u8 = 13;
     pub const FLOAT64: u8 = 14;
     pub const ARRAY: u8 = 17;
+    pub const INTERFACE: u8 = 20;
     pub const MAP: u8 = 21;
     pub const POINTER: u8 = 22;
     pub const SLICE: u8 = 23;
@@ -35,7 +38,7 @@ struct Header {
     /// The same for one type in every build.
     hash: u32,
     kind: u8,
-    /// Whether a package has declared it. Such a string is usually an enum.
+    /// Whether it is a string, an integer or a flag that a package has declared, which is usually an enum.
     is_declared: bool,
 }
 
@@ -46,6 +49,7 @@ struct GoField {
     is_exported: bool,
     is_embedded: bool,
     type_address: u64,
+    offset: u64,
 }
 
 struct Reader<'a> {
@@ -59,7 +63,7 @@ struct Reader<'a> {
 
 /// The shape of the type at `address`. `None` if it says nothing, as `map[string]any` does.
 pub(super) fn read(memory: &Memory, is_since_1_17: bool, address: u64) -> Option<Learnt> {
-    let mut reader = Reader { memory, is_since_1_17, known: HashMap::new(), types: Map::new(), fields_read: 0 };
+    let mut reader = Reader::new(memory, is_since_1_17);
     let mut reply = reader.shape(address, "reply", 0).filter(|shape| *shape != ANY)?;
     // One reply may be decoded into several types, whose fields add up.
     if let Some((name, own)) = reply.as_str().and_then(|name| reader.types.shift_remove_entry(name)) {
@@ -71,7 +75,48 @@ pub(super) fn read(memory: &Memory, is_since_1_17: bool, address: u64) -> Option
     Some(Learnt { reply, types: reader.types, ..Learnt::default() })
 }
 
-impl Reader<'_> {
+/// The types that a decode fills, each with its way from the top. `argument` is a type and a pointer. A client often passes
+/// its caller's pointer on within an interface, either by itself or as a field of an envelope.
+pub(super) fn destinations(memory: &Memory, is_since_1_17: bool, mut argument: [u64; 2]) -> Vec<(Way, u64)> {
+    let mut reader = Reader::new(memory, is_since_1_17);
+    for _ in 0..MOST_INTERFACES {
+        argument = reader.pointee(argument[0]).and_then(|it| reader.pointer_in(it, argument[1])).unwrap_or(argument);
+    }
+    let mut found = vec![(Way::new(), argument[0])];
+    let envelope = reader.pointee(argument[0]).filter(|it| reader.header(*it).is_some_and(|it| it.kind == kind::STRUCT));
+    for field in envelope.and_then(|it| reader.fields(it)).unwrap_or_default() {
+        let held = reader.pointer_in(field.type_address, argument[1].wrapping_add(field.offset));
+        if let Some(([address, _], name)) = held.zip(field.tagged()) {
+            found.push((vec![Some(name.into())], address));
+        }
+    }
+    found
+}
+
+impl GoField {
+    /// Its name in JSON, if its tag gives one.
+    fn tagged(&self) -> Option<&str> {
+        self.tag.as_deref()?.split(',').next().filter(|name| !name.is_empty())
+    }
+}
+
+impl<'a> Reader<'a> {
+    fn new(memory: &'a Memory, is_since_1_17: bool) -> Self {
+        Self { memory, is_since_1_17, known: HashMap::new(), types: Map::new(), fields_read: 0 }
+    }
+
+    /// The type that a pointer type points to.
+    fn pointee(&self, address: u64) -> Option<u64> {
+        self.header(address).filter(|header| header.kind == kind::POINTER && header.size == 8)?;
+        Some(self.memory.words::<1>(address + HEADER)?[0])
+    }
+
+    /// The type and the pointer that the value at `place` holds, if its own type is an interface.
+    fn pointer_in(&self, type_address: u64, place: u64) -> Option<[u64; 2]> {
+        self.header(type_address).filter(|header| header.kind == kind::INTERFACE)?;
+        self.memory.words(place).filter(|[held, _]| self.pointee(*held).is_some())
+    }
+
     fn header(&self, address: u64) -> Option<Header> {
         let [size, _, packed] = self.memory.words(address)?;
         let [.., flags, _, _, kind] = packed.to_le_bytes();
@@ -80,7 +125,7 @@ impl Reader<'_> {
         let has_package = || self.memory.array::<4>(address + HEADER).is_some_and(|path| path != [0; 4]);
         let has_methods = || self.memory.array::<2>(address + HEADER + 4).is_some_and(|count| count != [0; 2]);
         let kind = kind & 0x1f;
-        let is_declared = kind == kind::STRING && is_uncommon && is_named && (has_methods() || has_package());
+        let is_declared = (kind == kind::STRING || kind <= kind::UINTPTR) && is_uncommon && is_named && (has_methods() || has_package());
         Some(Header { size, hash: packed as u32, kind, is_declared })
     }
 
@@ -106,9 +151,16 @@ impl Reader<'_> {
             let tag = tags.split_once("json:\"").and_then(|(_, rest)| rest.split('"').next()).map(String::from);
             // Before Go 1.19 the lowest bit of the offset said so. A struct is hardly ever at an odd one.
             let is_embedded = flags & 8 != 0 || offset & 1 != 0;
-            Some(GoField { name, tag, is_exported: flags & 1 != 0, is_embedded, type_address })
+            Some(GoField { name, tag, is_exported: flags & 1 != 0, is_embedded, type_address, offset })
         };
-        (0..count).map(field).collect()
+        let mut fields: Vec<GoField> = (0..count).map(field).collect::<Option<_>>()?;
+        // Before Go 1.19 each offset was doubled to make room for that bit, which nearly always puts the last outside the struct.
+        if fields.last().is_some_and(|last| last.offset >= self.header(address).map_or(0, |it| it.size)) {
+            for field in &mut fields {
+                field.offset /= 2;
+            }
+        }
+        Some(fields)
     }
 
     /// `holder` is the field through which it is reached, after which a struct is named.
@@ -116,6 +168,8 @@ impl Reader<'_> {
         let header = self.header(address).filter(|_| depth < DEEPEST)?;
         let part = |number: u64| Some(self.memory.words::<1>(address + HEADER + 8 * number)?[0]);
         Some(match header.kind {
+            // Its own method may read it from a word.
+            kind::BOOL..=kind::UINTPTR if header.is_declared => ANY.into(),
             kind::BOOL => "bool".into(),
             kind::INT..=kind::UINTPTR => "integer".into(),
             kind::FLOAT32 | kind::FLOAT64 => "number".into(),
@@ -167,8 +221,7 @@ impl Reader<'_> {
     fn object(&mut self, fields: &[GoField], depth: usize) -> Value {
         let mut object = Map::new();
         for field in fields.iter().filter(|it| it.tag.as_deref() != Some("-")) {
-            let mut options = field.tag.as_deref().unwrap_or_default().split(',');
-            let tagged = options.next().filter(|name| !name.is_empty());
+            let (tagged, options) = (field.tagged(), field.tag.as_deref().unwrap_or_default().split(',').skip(1));
             if field.is_embedded && tagged.is_none() {
                 let shape = self.inner(field, &field.name, depth);
                 if let Some(Value::Object(promoted)) = shape.as_str().and_then(|name| self.types.get(name)) {

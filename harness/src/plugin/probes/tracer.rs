@@ -17,8 +17,8 @@ pub(crate) struct Trap {
     pub address: u64,
     pub flags: u64,
     pub stack: u64,
-    /// The registers of the first two arguments, in Go's convention.
-    pub arguments: [u64; 2],
+    /// The registers of the first three arguments, in Go's convention.
+    pub arguments: [u64; 3],
 }
 
 /// Belongs to the thread that made it: the kernel takes requests from no other.
@@ -121,7 +121,7 @@ fn pass_breakpoint(thread: pid_t, hit: impl Fn(Trap) -> Option<u64>) -> io::Resu
         address: registers.rip.wrapping_sub(1),
         flags: registers.eflags,
         stack: registers.rsp,
-        arguments: [registers.rax, registers.rbx],
+        arguments: [registers.rax, registers.rbx, registers.rcx],
     };
     if getsiginfo(thread)?.si_code != libc::SI_KERNEL {
         return Ok(false);

@@ -10,6 +10,7 @@ use crate::base::http::Reply;
 use crate::base::json::{items, text};
 use crate::cloud::derived::Call;
 use crate::cloud::derived::by_path::bury;
+use crate::cloud::model::Type;
 use crate::cloud::records::{Id, Records, merge, with_defaults};
 use crate::cloud::route::Answer;
 use crate::cloud::words::stem;
@@ -38,7 +39,7 @@ fn completed(path: &Path, object: &Value) -> Value {
     let kinds = parts[namespace..].iter().take(1).chain(parts[namespace..].iter().skip(1).step_by(2));
     // A client may write this path in lower case, and then expect it back as the service spells it.
     let id = format!("/{}", parts.join("/")).replace("/resourcegroups/", "/resourceGroups/");
-    let own = json!({"name": parts.last(), "type": Vec::from_iter(kinds.cloned()).join("/"), "properties": {}});
+    let own = json!({"name": parts.last(), "etag": Id::of(&id).hex(12), "type": Vec::from_iter(kinds.cloned()).join("/"), "properties": {}});
     let mut object = with_defaults(with_defaults(own, object), &json!({"id": id}));
     if object["properties"].is_object() {
         object["properties"]["provisioningState"] = DONE.into();
@@ -92,7 +93,7 @@ fn existing(call: Call, records: &mut Records, path: &Path) -> Result<Value, Rep
     Ok(object)
 }
 
-fn shown(call: Call, shape: Option<crate::cloud::model::Type>, object: &Value, fullness: Fullness) -> Value {
+fn shown(call: Call, shape: Option<Type>, object: &Value, fullness: Fullness) -> Value {
     let object = corrected(call, object);
     let Some(shape) = shape else { return object };
     let mut shown = fitted(shape, &object).unwrap_or(json!({}));
@@ -102,6 +103,7 @@ fn shown(call: Call, shape: Option<crate::cloud::model::Type>, object: &Value, f
 
 fn list(call: Call, records: &Records, path: &Path) -> Value {
     let (key, shape) = (path.key(), call.reply_type().and_then(|it| it.field("value")?.element()));
+    let bare = call.reply_type().and_then(Type::element);
     let in_owner = records.get(above(&key)).map_or(&[][..], |owner| list_for(owner, path.last()));
     let own = |name: &str, object: &Value| {
         let mut request = call.request.clone();
@@ -116,7 +118,8 @@ fn list(call: Call, records: &Records, path: &Path) -> Value {
     if let Some(lookup) = call.lookups.first().filter(|_| all.is_empty()) {
         all.push(own(lookup.name().unwrap_or("example"), &json!({"location": "westeurope"})));
     }
-    json!({"value": Vec::from_iter(all.iter().map(|it| shown(call, shape, it, Fullness::Bare)))})
+    let all = Value::from_iter(all.iter().map(|it| shown(call, shape.or(bare), it, Fullness::Bare)));
+    if bare.is_some() { all } else { json!({"value": all}) }
 }
 
 pub(super) fn serve(call: Call, records: &mut Records, path: &Path, body: &Value) -> Answer {
@@ -126,7 +129,7 @@ pub(super) fn serve(call: Call, records: &mut Records, path: &Path, body: &Value
     let (key, shape) = (path.key(), call.reply_type());
     let is_list = !path.ends_in_a_name()
         && records.get(&key).is_none()
-        && shape.is_none_or(|it| it.field("value").is_some_and(|value| value.element().is_some()));
+        && shape.is_none_or(|it| it.field("value").unwrap_or(it).element().is_some());
     let document = match &*call.request.method {
         "GET" if is_list => Some(list(call, records, path)),
         "GET" | "HEAD" => Some(shown(call, shape, &existing(call, records, path)?, Fullness::Bare)),

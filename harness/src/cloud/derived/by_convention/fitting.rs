@@ -12,6 +12,8 @@ use crate::cloud::words::words;
 /// How many objects deep fields are made up, and how many at most. Some types hold each other many times over.
 const DEEPEST: usize = 3;
 const MOST_MADE_UP: usize = 400;
+/// The last words of the flags that are true in a healthy reply.
+const ALL_IS_WELL: [&str; 6] = ["success", "ok", "valid", "available", "active", "ready"];
 
 /// `value` without what would fail to decode. A request often names an object where the reply holds all of it. Fields that
 /// the shape lacks stay, because a decoder passes them over, and another type for the same reply may want them.
@@ -40,6 +42,40 @@ pub(super) fn fitted(shape: Type, value: &Value) -> Option<Value> {
     }
 }
 
+/// The least value of a shape that is something.
+fn least(shape: Type, name: &str) -> Value {
+    let (words, seed) = (words(name), Id::of(name));
+    match shape.shape() {
+        Shape::Object(_) | Shape::Map(_) | Shape::Any => json!({}),
+        Shape::List(element) => json!([least(shape.of(element), name)]),
+        Shape::Timestamp(_) => RFC_3339.into(),
+        _ if shape.name() == UUID => seed.uuid().into(),
+        _ => invent::scalar(shape, &words, seed).unwrap_or_default(),
+    }
+}
+
+/// Puts in the field at `path`, wherever its object is there and lacks it.
+pub(super) fn supply(shape: Type, value: &mut Value, path: &[&str]) {
+    match (value, path) {
+        (Value::Array(items), _) => {
+            for item in items {
+                supply(shape.element().unwrap_or(shape), item, path);
+            }
+        }
+        (Value::Object(fields), [name, rest @ ..]) => {
+            let Some(inner) = shape.inner(name) else { return };
+            let held = fields.get(*name).filter(|it| !it.is_null() && **it != json!([]));
+            if held.is_none() && rest.is_empty() {
+                fields.insert(name.to_string(), least(inner, name));
+            }
+            if let Some(held) = fields.get_mut(*name) {
+                supply(inner, held, rest);
+            }
+        }
+        _ => {}
+    }
+}
+
 /// How much of an object is made up.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Fullness {
@@ -64,8 +100,9 @@ struct Filling<'a> {
 impl Filling<'_> {
     fn object(&mut self, shape: Type, object: &mut Value, fullness: Fullness, depth: usize) {
         let Some(fields) = object.as_object_mut().filter(|_| depth <= DEEPEST) else { return };
-        let (rule, mut inner) = (self.call.correction(), Vec::new());
-        for field in shape.fields().iter().filter(|field| !rule.omit.contains(&field.name)) {
+        let (call, rule, mut inner) = (self.call, self.call.correction(), Vec::new());
+        let is_left_out = |name: &String| rule.omit.contains(name) || call.learnt().is_some_and(|it| it.refuses.contains(name));
+        for field in shape.fields().iter().filter(|field| !is_left_out(&field.name)) {
             // Go takes a field's name in any case.
             let held = fields.iter().find(|(name, it)| name.eq_ignore_ascii_case(&field.name) && !it.is_null());
             let fullness = if rule.fill.contains(&field.name) { Fullness::Lists } else { fullness };
@@ -104,6 +141,7 @@ impl Filling<'_> {
                 Some(json!([self.value(shape.of(element), name, fullness, depth)?]))
             }
             Shape::Timestamp(_) => Some(RFC_3339.into()),
+            Shape::Bool => Some(name.last().is_some_and(|last| ALL_IS_WELL.contains(&last.as_str())).into()),
             _ => invent::scalar(shape, name, seed()),
         }
     }

@@ -69,10 +69,13 @@ pub(super) fn error(call: Call, status: u16) -> Reply {
 /// A reply with no body has no content type, or a client would try to decode it.
 fn success(call: Call, document: Option<Value>) -> Reply {
     let status = call.operation().status.unwrap_or(200);
-    match document.filter(|_| status != 204) {
-        Some(document) => Reply::json(status, &with_defaults(document, &call.correction().reply)),
-        None => Reply::empty(status),
+    let Some(mut document) = document.filter(|_| status != 204) else { return Reply::empty(status) };
+    if let Some((shape, learnt)) = call.reply_type().zip(call.learnt()) {
+        for path in &learnt.needs {
+            fitting::supply(shape, &mut document, &Vec::from_iter(path.split('.')));
+        }
     }
+    Reply::json(status, &with_defaults(document, &call.correction().reply))
 }
 
 /// A stored object as a client sees it, before it is given a shape.

@@ -1,6 +1,6 @@
 //! Any other API: a POST to a collection creates, a PUT stores, a GET reads or lists, and a DELETE removes.
 
-use percent_encoding::percent_decode_str;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::fitting::{Fullness, fill, fitted};
@@ -16,14 +16,19 @@ use crate::cloud::route::Answer;
 use crate::cloud::words::{stem, words};
 use crate::trace::GUESSED;
 
+const IN_A_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 /// Fields that only wrap an object or a list.
 const ENVELOPES: [&str; 7] = ["data", "result", "item", "value", "response", "resource", "entry"];
 /// Fields that stand beside one, and say something of the reply.
 const BESIDE: [&str; 8] = ["meta", "metadata", "link", "pagination", "resultinfo", "error", "message", "included"];
 /// Fields by which a path may name an object.
-const NAMES: [&str; 8] = ["id", "uuid", "uid", "name", "slug", "key", "login", "number"];
+const NAMES: [&str; 9] = ["id", "uuid", "uid", "name", "slug", "key", "login", "number", "ip"];
 /// The field in which an object keeps the name of what its client has wrapped it in.
 const WRAPPER: &str = "$wrapper";
+
+fn is_a_name(field: &str) -> bool {
+    words(field).last().is_some_and(|last| NAMES.contains(&&**last))
+}
 
 fn is_named_after(field: &str, collection: &str) -> bool {
     ENVELOPES.contains(&&*stem(field)) || words(field).last() == words(collection).last()
@@ -43,7 +48,9 @@ fn envelope<'a>(reply: Type<'a>, path: &Path, wants_a_list: bool) -> Option<&'a 
     let named = fitting.iter().find(|field| is_named_after(&field.name, path.collection()));
     let is_alone = fitting.len() == 1
         && (contents.clone().count() == 1 || (wants_a_list && path.ends_in_a_plural() && contents.filter(|it| !is_plain(it)).count() == 1));
-    named.or(fitting.first().filter(|_| is_alone)).copied().filter(|_| !reply.fields().iter().any(is_own))
+    // Some clients have one type for an object and for its envelope.
+    let is_envelope = |field: &&Field| !reply.fields().iter().any(is_own) || reply.of(field).fields().iter().any(|it| it.name == field.name);
+    named.or(fitting.first().filter(|_| is_alone)).copied().filter(is_envelope)
 }
 
 /// The object in a request's body, which remembers how it was wrapped.
@@ -71,8 +78,7 @@ fn key_of(records: &Records, path: &Path) -> String {
         let own = other.rsplit_once('/').unwrap_or_default().0;
         let is_near = own == collection || stem(own.rsplit('/').next().unwrap_or_default()) == stem(path.collection());
         let mut fields = object.as_object().into_iter().flatten().filter(|(_, it)| plain(it) == name);
-        let is_name = |field: &str| words(field).last().is_some_and(|last| NAMES.contains(&&**last));
-        fields.any(|(field, _)| if is_near { is_name(field) } else { field == "id" && object[PRESUMED].is_null() })
+        fields.any(|(field, _)| if is_near { is_a_name(field) } else { field == "id" && object[PRESUMED].is_null() })
     };
     records.under(GUESSED).find(is_it).map_or(key.clone(), |(other, _)| other.into())
 }
@@ -108,14 +114,14 @@ fn object_in<'a>(call: Call<'a>, path: &Path) -> (Option<Type<'a>>, Option<&'a F
     (Some(field.map_or(reply, |field| reply.of(field))), field)
 }
 
-/// The body that answers a call about one object. What is made up for a new object is kept, since the client may name it
-/// by that.
+/// The body that answers a call about one object. The names that are made up for a new object are kept, since the client
+/// may use any of them.
 fn reply(call: Call, records: &mut Records, path: &Path, key: &str, object: Value) -> Value {
     let (shape, field) = object_in(call, path);
     let element = shape.and_then(Type::element).filter(|_| !object.is_array());
     let shown = shaped(call, element.or(shape), &object, key);
     if call.request.method == "POST" && records.get(key).is_some() && shown.is_object() {
-        let made_up = shown.as_object().into_iter().flatten().filter(|(_, it)| it.is_string() || it.is_number());
+        let made_up = shown.as_object().into_iter().flatten().filter(|(name, _)| is_a_name(name));
         records.insert(key, with_defaults(made_up.map(|(name, it)| (name, it.clone())).collect(), &object));
     }
     let shown = if element.is_some() { json!([shown]) } else { shown };
@@ -134,7 +140,7 @@ fn new_id(call: Call, path: &Path, seed: Id) -> Value {
     }
 }
 
-fn create(call: Call, records: &mut Records, path: &Path, body: &Value) -> Value {
+fn create(call: Call, records: &mut Records, path: &Path, body: &Value) -> Reply {
     let object = sent(path, if body.is_array() { &body[0] } else { body });
     let seed = records.next_id(&format!("{} {object}", path.key()));
     let object = if object.is_object() { object } else { json!({}) };
@@ -143,7 +149,9 @@ fn create(call: Call, records: &mut Records, path: &Path, body: &Value) -> Value
     let key = format!("{}/{}", path.key(), plain(&id).replace('/', "%2F"));
     let object = with_defaults(object, &json!({"id": id}));
     records.insert(&key, object.clone());
-    reply(call, records, path, &key, object)
+    // Some APIs tell a new object's id in no other way.
+    let location = format!("{}{}/{}", call.request.origin, call.request.path.trim_end_matches('/'), utf8_percent_encode(&plain(&id), IN_A_SEGMENT));
+    success(call, Some(reply(call, records, path, &key, object))).with_header("location", location)
 }
 
 /// What the path says of its object.
@@ -208,7 +216,7 @@ pub(super) fn serve(call: Call, records: &mut Records, path: &Path, body: &Value
     }
     let object = match &*call.request.method {
         _ if is_read => existing(call, records, path, &key)?,
-        "POST" if !path.ends_in_a_name() => return Ok(success(call, Some(create(call, records, path, body)))),
+        "POST" if !path.ends_in_a_name() => return Ok(create(call, records, path, body)),
         "DELETE" => {
             let object = existing(Call { presumes: true, ..call }, records, path, &key)?;
             bury(records, &key);
