@@ -32,6 +32,7 @@ mod starts;
 pub(crate) mod summary;
 mod survey;
 mod sweep_log;
+mod tasks;
 mod thin_reply;
 mod triage;
 mod trigger;

@@ -7,7 +7,7 @@ use super::case_result::CaseResult;
 use super::claims::{Candidate, ClaimId};
 use super::corpus::Known;
 use super::replies::Tier;
-use super::search::{Task, Work};
+use super::tasks::{Task, Work};
 use crate::oracle::{Finding, Likelihood};
 use crate::scenario::Kind;
 

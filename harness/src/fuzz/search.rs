@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 
-use super::call_sites::CallSite;
-use super::case::{Case, Operation, Outline, Verb};
+use super::case::{Case, Outline};
 use super::case_result::{CaseResult, Reach};
-use super::config::explorer::{Explorer, Stage};
-use super::replies::{Group, Tier, singles};
-use super::survey::{RecordedExchange, Subject, Survey, Target};
+use super::config::explorer::Explorer;
+use super::replies::Tier;
+use super::survey::{Subject, Survey, Target};
+use super::tasks::{Layout, Task, Work, fault_digest};
 use super::{Only, Settings, digest};
 use crate::base::error::Error;
 use crate::cloud::catalogue::Catalogue;
@@ -45,51 +45,6 @@ pub(crate) trait Evaluator {
     }
 }
 
-/// A piece of the sweep.
-pub(super) struct Task {
-    /// The same in every run, so that the corpus can say which are done.
-    pub digest: u64,
-    pub work: Work,
-}
-
-pub(super) enum Work {
-    /// Each of these faults at this place.
-    Replies(Arc<Place>, Group),
-    /// Gives the tasks of one tier. A whole provider has too many to list them beforehand.
-    Unfold(Arc<Place>, Vec<RecordedExchange>, Tier),
-    /// Finds the configuration that the subject's other tasks depart from. Every run does it again.
-    Start { explorer: usize },
-    /// Deletes the start outside, multiplies it and upgrades it.
-    Events { explorer: usize },
-    /// Follows one attribute through an update, an outside change and an upgrade.
-    Follow { explorer: usize, path: usize, is_early: bool },
-    /// Gives one block or collection nothing to hold.
-    Hollows { explorer: usize, path: usize },
-    /// Finds a working configuration that sets one path, and varies it.
-    Config { explorer: usize, stage: Stage, path: usize },
-}
-
-/// An operation of a case, whose replies are changed.
-pub(super) struct Place {
-    case: Case,
-    operation: usize,
-    /// The same in every run.
-    name: String,
-}
-
-impl Work {
-    pub fn is_at_create(&self) -> bool {
-        matches!(
-            self,
-            Self::Start { .. }
-                | Self::Events { .. }
-                | Self::Follow { .. }
-                | Self::Hollows { .. }
-                | Self::Config { stage: Stage::Create, .. }
-        )
-    }
-}
-
 /// A target, and the single changes that are cheap enough to combine.
 struct CombinableTarget {
     name: String,
@@ -105,25 +60,7 @@ pub(super) struct Search {
     combinable: Vec<CombinableTarget>,
     /// The digests of the faults that find something alone, and would again in any combination.
     fruitful: Mutex<HashSet<u64>>,
-    catalogue: Arc<Catalogue>,
-    /// Those of the changes to replies that it makes.
-    tiers: Vec<Tier>,
-    changes_configs: bool,
-    has_history: bool,
-    /// The releases of `--upgrade-from` as text, which is empty if there are none.
-    older: String,
-}
-
-fn fault_digest(aim: &str, fault: &Fault) -> u64 {
-    digest(format!("{aim} {fault}"))
-}
-
-fn unfolding(place: Arc<Place>, exchanges: Vec<RecordedExchange>, tier: Tier) -> Task {
-    let operations: String = exchanges.iter().map(|seen| seen.operation.as_str()).collect();
-    Task {
-        digest: digest(format!("{} {operations} {tier:?}", place.name)),
-        work: Work::Unfold(place, exchanges, tier),
-    }
+    pub layout: Layout,
 }
 
 impl CombinableTarget {
@@ -149,13 +86,6 @@ impl Search {
         format: Format,
         catalogue: Arc<Catalogue>,
     ) -> (Self, Vec<Vec<Task>>) {
-        let is_format_2 = format == Format::Two;
-        let has_tier = |tier: &Tier| match settings.only {
-            _ if settings.survey || (*tier == Tier::History && !is_format_2) => false,
-            None | Some(Only::Replies) => true,
-            Some(Only::Configs) => false,
-            Some(Only::History) => *tier == Tier::History,
-        };
         let in_step =
             |step: usize| settings.step.as_ref().is_none_or(|name| *name == survey.steps[step].name);
         let all: Vec<&Subject> = survey.subjects.iter().map(|it| &**it).collect();
@@ -174,23 +104,17 @@ impl Search {
             learnt: HashMap::new(),
             combinable: Vec::new(),
             fruitful: Mutex::default(),
-            catalogue,
-            tiers: Tier::ALL.into_iter().filter(has_tier).collect(),
-            changes_configs: matches!(settings.only, None | Some(Only::Configs)) && !settings.survey,
-            has_history: is_format_2 && settings.only != Some(Only::Replies) && !settings.survey,
-            older: settings.options.upgrade_from.values().cloned().collect(),
+            layout: Layout::new(settings, format, catalogue),
         };
         let mut lanes = Vec::new();
-        for target in survey.targets.iter().filter(|target| !search.tiers.is_empty() && in_step(target.step))
-        {
-            let place = Place { case: Case::replay(&target.name), operation: 0, name: target.name.clone() };
-            let tasks = search.reply_tasks(&place.into(), &target.exchanges, &search.tiers);
+        for target in survey.targets.iter().filter(|it| search.layout.changes_replies() && in_step(it.step)) {
+            let tasks = search.layout.target_tasks(target);
             search.combinable.extend(CombinableTarget::of(target, &tasks));
             lanes.push(tasks);
         }
         for (index, explorer) in search.explorers.iter().enumerate() {
             lanes.push(match explorer.has_start() {
-                true => search.config_tasks(index),
+                true => search.layout.config_tasks(index, explorer),
                 false => vec![Task {
                     digest: digest(&explorer.subject.name),
                     work: Work::Start { explorer: index },
@@ -205,46 +129,6 @@ impl Search {
             lane.retain(|task| settings.shard.owns(task.digest));
         }
         (search, lanes)
-    }
-
-    fn config_tasks(&self, explorer: usize) -> Vec<Task> {
-        let own = &self.explorers[explorer];
-        let (name, paths, older) = (own.name_of_its_sweep(), own.paths(), &self.older);
-        let has_life = own.has_life();
-        let mut tasks = Vec::new();
-        let mut add = |is_wanted: bool, what: String, work| {
-            if is_wanted {
-                tasks.push(Task { digest: digest(format!("{name} {what}")), work });
-            }
-        };
-        add(self.has_history && has_life, format!("Events {older}"), Work::Events { explorer });
-        for (path, names) in paths.iter().enumerate() {
-            let is_wanted = self.changes_configs && own.can_be_hollow(path);
-            add(is_wanted, format!("Hollow {names:?}"), Work::Hollows { explorer, path });
-        }
-        // A plain attribute at the top takes the fewest cases to set.
-        let mut followed =
-            Vec::from_iter((0..paths.len()).filter(|at| own.is_worth_following(*at, !older.is_empty())));
-        followed.sort_by_key(|at| (!own.node(*at).sensitive, paths[*at].len()));
-        for stage in
-            [Stage::Create, Stage::Update, Stage::Full].into_iter().take(if has_life { 3 } else { 1 })
-        {
-            for (path, names) in paths.iter().enumerate() {
-                add(
-                    self.changes_configs,
-                    format!("{stage:?} {names:?}"),
-                    Work::Config { explorer, stage, path },
-                );
-                if let Some(&path) = followed.get(path).filter(|_| stage == Stage::Create) {
-                    add(
-                        self.has_history,
-                        format!("Follow {:?} {older}", paths[path]),
-                        Work::Follow { explorer, path, is_early: own.subject.is_written },
-                    );
-                }
-            }
-        }
-        tasks
     }
 
     pub fn explorer(&self, name: &str) -> Option<&Explorer> {
@@ -262,43 +146,11 @@ impl Search {
                 explorer.note_applied(config);
             }
         }
-        let lane = |CallSite { name, operation, exchanges }: &CallSite| {
-            // No diff counts after a fault, so a plan is there only to take faults itself.
-            let is_kept =
-                |(at, it): &(usize, &Operation)| at == operation || (at < operation && it.verb != Verb::Plan);
-            let program: Vec<Operation> =
-                case.program.iter().enumerate().filter(is_kept).map(|(_, it)| it.clone()).collect();
-            let place = Place {
-                operation: program.len() - 1,
-                name: format!("{}{name}", case.aim),
-                case: Case { program, ..case.clone() },
-            };
-            vec![unfolding(place.into(), exchanges.clone(), self.tiers[0])]
-        };
-        result.new_call_sites.iter().filter(|_| !self.tiers.is_empty()).map(lane).collect()
-    }
-
-    fn reply_tasks(&self, place: &Arc<Place>, exchanges: &[RecordedExchange], tiers: &[Tier]) -> Vec<Task> {
-        let mut groups = singles(exchanges, tiers, &self.catalogue);
-        groups.sort_by_key(|group| group.tier);
-        let task = |group: Group| Task {
-            digest: fault_digest(&place.name, &group.faults[0]),
-            work: Work::Replies(place.clone(), group),
-        };
-        groups.into_iter().map(task).collect()
-    }
-
-    /// The tasks that an unfolding stands for, and then the unfolding of the next tier.
-    pub fn unfold(&self, task: &Task) -> Vec<Task> {
-        let Work::Unfold(place, exchanges, tier) = &task.work else { return Vec::new() };
-        let mut tasks = self.reply_tasks(place, exchanges, &[*tier]);
-        let next = self.tiers.iter().copied().find(|next| next > tier);
-        tasks.extend(next.map(|next| unfolding(place.clone(), exchanges.clone(), next)));
-        tasks
+        self.layout.lanes_of_new_call_sites(case, result)
     }
 
     pub fn can_combine(&self) -> bool {
-        !self.combinable.is_empty() || (self.changes_configs && !self.explorers.is_empty())
+        !self.combinable.is_empty() || (self.layout.changes_configs && !self.explorers.is_empty())
     }
 
     /// Finds a subject's start. Gives that if it is valid, and the tasks that build on it.
@@ -309,8 +161,8 @@ impl Search {
     ) -> Result<(Option<Case>, Vec<Task>), Halt> {
         let explorer = &self.explorers[index];
         let start = explorer.find_start(self.learnt.get(&explorer.subject.name), evaluator)?;
-        let tasks = if (self.changes_configs || self.has_history) && start.is_some() {
-            self.config_tasks(index)
+        let tasks = if start.is_some() {
+            self.layout.config_tasks(index, explorer)
         } else {
             Vec::new()
         };
@@ -329,16 +181,16 @@ impl Search {
         match &task.work {
             Work::Start { explorer } => self.start(*explorer, evaluator).map(drop),
             Work::Events { explorer } => {
-                self.explorers[*explorer].sweep_events(!self.older.is_empty(), evaluator)
+                self.explorers[*explorer].sweep_events(self.layout.upgrades(), evaluator)
             }
             Work::Follow { explorer, path, .. } => {
-                self.explorers[*explorer].follow(*path, !self.older.is_empty(), evaluator)
+                self.explorers[*explorer].follow(*path, self.layout.upgrades(), evaluator)
             }
             Work::Hollows { explorer, path } => self.explorers[*explorer].sweep_hollows(*path, evaluator),
             Work::Config { explorer, stage, path } => {
                 self.explorers[*explorer].sweep(*stage, *path, evaluator)
             }
-            Work::Unfold(..) => self.unfold(task).iter().try_for_each(|task| self.sweep(task, evaluator)),
+            Work::Unfold(..) => self.layout.unfold(task).iter().try_for_each(|task| self.sweep(task, evaluator)),
             Work::Replies(place, group) => {
                 for fault in &group.faults {
                     let case = place.case.clone().with_faults_at(place.operation, vec![fault.clone()]);
@@ -431,9 +283,11 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::fuzz::call_sites::CallSite;
+    use crate::fuzz::case::Verb;
     use crate::fuzz::case_result::Symptom;
     use crate::fuzz::combine::Combiner;
-    use crate::fuzz::survey::Subject;
+    use crate::fuzz::survey::RecordedExchange;
     use crate::plugin::schema::example;
     use crate::scenario::{Kind, Step};
 

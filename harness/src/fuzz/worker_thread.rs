@@ -10,7 +10,8 @@ use super::claims::{Candidate, ClaimId, Examined};
 use super::combine::Combiner;
 use super::digest;
 use super::queue::{Job, Phase, Priority};
-use super::search::{Evaluator, Halt, Task, Work};
+use super::search::{Evaluator, Halt};
+use super::tasks::{Task, Work};
 use super::worker::{RestartingWorker, Terms, Usage};
 use crate::base::error::Result;
 use crate::cloud::model::learnt::AllLearnt;
@@ -163,7 +164,7 @@ impl<'a> WorkerThread<'a> {
                 campaign.queue().extend(lane, tasks);
             }
             Job::Sweep { lane, task: task @ Task { work: Work::Unfold(..), .. } } => {
-                let tasks = campaign.search.unfold(&task);
+                let tasks = campaign.search.layout.unfold(&task);
                 campaign.queue().extend(lane, tasks);
             }
             Job::Sweep { lane, task } => self.sweep(lane, task)?,

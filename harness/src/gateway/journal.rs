@@ -11,7 +11,7 @@ use bytes::Bytes;
 use super::Alarm;
 use crate::base::error::Error;
 use crate::base::http::{Reply, Request};
-use crate::trace::{Dial, Exchange, Lapse, Server};
+use crate::trace::{Dial, Exchange, GUESSED, Lapse, Server};
 
 const MOST_EXCHANGES: usize = 500_000;
 const MOST_DIALS: usize = 1_000;
@@ -90,7 +90,10 @@ impl Journal {
             let error = Error::machine(format!("the step made more than {MOST_EXCHANGES} requests"));
             return (entry, Some(Alarm::Failed(error.remedy("split it with `targets`"))));
         }
-        let key = digest((&request.method, &request.origin, &request.path, &request.query, &request.body));
+        // A guessed API may not say that a page is the last in the way that the client expects.
+        let is_guessed = matches!(&served_by, Server::Derived { service, .. } if service == GUESSED);
+        let query = if is_guessed && request.query.contains("page") { "" } else { &request.query };
+        let key = digest((&request.method, &request.origin, &request.path, query, &request.body));
         let repeats = *self.repeats.entry(key).and_modify(|count| *count += 1).or_insert(1);
         let (faults, start, end) = (faults.into(), now, Duration::MAX);
         let request = request.clone();

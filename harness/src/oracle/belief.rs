@@ -52,6 +52,7 @@ impl Grounds {
 impl fmt::Display for Grounds {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match (self.belief, self.described) {
+            (Belief::Allowed, _) if self.guessed => "needs a failed request, or a reply that the provider's own types allow",
             (Belief::NoFault, _) => "needs no fault",
             (Belief::Allowed, true) => "needs a reply that the API's description allows",
             (Belief::Forbidden, true) => "needs a reply that the API's description forbids",
@@ -63,7 +64,7 @@ impl fmt::Display for Grounds {
             }
         })?;
         if self.guessed {
-            f.write_str(". The API was a guess, made from REST's conventions and the provider's own types")?;
+            f.write_str(". The API was a guess, from REST's conventions")?;
         }
         Ok(())
     }

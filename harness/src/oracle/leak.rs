@@ -37,14 +37,18 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
         if output.contains(&secret.text) && !is_in_attribute() {
             places.push(IN_OUTPUT);
         }
+        if places.is_empty() {
+            continue;
+        }
+        let takers = takers(secret, call, evidence);
         for place in places {
             let resource_type = call.resource_type.clone().unwrap_or_default();
-            let taker = takers(secret, call, evidence).pop_first().filter(|_| place == IN_OUTPUT);
+            let taker = takers.first().copied().filter(|_| place == IN_OUTPUT);
             let through = taker.map(|it| format!(", through {it}")).unwrap_or_default();
             let signature = format!("{resource_type}.{} shows in {place}{through}", secret.path);
             if findings.iter().any(|it| it.signature == signature)
                 || ((place == IN_OUTPUT || is_configured(secret, evidence))
-                    && is_public(secret, call, evidence))
+                    && is_public(secret, call, &takers, evidence))
                 || is_a_guess(secret, evidence)
             {
                 continue;
@@ -87,9 +91,8 @@ fn shown(evidence: &Evidence) -> String {
 }
 
 /// Whether a resource of another type has the value, and not as a secret. A secret may hold a name or a host.
-fn is_public(secret: &Secret, owner: &Call, evidence: &Evidence) -> bool {
-    let takers = takers(secret, owner, evidence);
-    let calls = evidence.traces.iter().flat_map(|it| &it.calls).filter(|call| call.errors.is_empty());
+fn is_public(secret: &Secret, owner: &Call, takers: &BTreeSet<&str>, evidence: &Evidence) -> bool {
+    let calls = evidence.calls().filter(|call| call.errors.is_empty());
     let others = calls.filter(|it| {
         it.resource_type != owner.resource_type
             && !takers.contains(it.resource_type.as_deref().unwrap_or_default())
@@ -108,9 +111,8 @@ fn takers<'a>(secret: &Secret, owner: &Call, evidence: &Evidence<'a>) -> BTreeSe
         Some(&it.resource_type) != owner.resource_type.as_ref()
             && marked.any(|(_, value)| text(value).contains(&secret.text))
     };
-    let calls = || evidence.traces.iter().flat_map(|it| &it.calls);
     let is_secret_in = |resource_type: &str| {
-        let own = calls().filter(|it| it.resource_type.as_deref() == Some(resource_type));
+        let own = evidence.calls().filter(|it| it.resource_type.as_deref() == Some(resource_type));
         own.filter_map(|it| it.transition.as_ref())
             .flat_map(|it| &it.secrets)
             .any(|it| it.text.contains(&secret.text))
@@ -122,8 +124,7 @@ fn takers<'a>(secret: &Secret, owner: &Call, evidence: &Evidence<'a>) -> BTreeSe
 }
 
 fn is_configured(secret: &Secret, evidence: &Evidence) -> bool {
-    let calls = evidence.traces.iter().flat_map(|it| &it.calls);
-    calls.filter_map(|call| call.transition.as_ref()).any(|it| it.config.holds(&secret.text))
+    evidence.calls().filter_map(|call| call.transition.as_ref()).any(|it| it.config.holds(&secret.text))
 }
 
 /// The fuzzer takes its guesses from errors, in which they are then bound to be.

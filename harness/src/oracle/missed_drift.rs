@@ -1,6 +1,8 @@
 //! `missed-drift`: a field that the provider wrote, and that the API gives back, is changed outside, and the plan stays
 //! empty.
 
+use std::cell::LazyCell;
+
 use base64::prelude::*;
 use serde_json::Value;
 
@@ -22,7 +24,7 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
     if !step.plans_after_a_refresh() || !trace.succeeded || has_faults {
         return Vec::new();
     }
-    let mut findings = Vec::new();
+    let (mut findings, wires) = (Vec::new(), LazyCell::new(|| Wires::new(earlier, since)));
     for drift in since.iter().flat_map(|it| &it.drifts) {
         let Some(instance) = trace.state.iter().find(|it| Some(&it.address) == drift.address.as_ref()) else {
             continue;
@@ -30,20 +32,35 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
         if drift.fields.is_empty() || plan_lines::names(step, trace, &instance.address) {
             continue;
         }
-        let watched = Watched::new(instance, earlier, since);
+        let watched = Watched::new(instance, &wires, earlier, since);
         let missed = drift.fields.iter().filter(|field| watched.has_missed(drift, field, since));
         findings.extend(missed.map(|field| watched.finding(drift, field)));
     }
     findings
 }
 
-/// A resource whose object was changed.
-struct Watched<'a> {
-    instance: &'a Instance,
-    /// What the providers wrote before the change, and what they were given back before and after it.
+/// What the providers wrote before the change, and what they were given back before and after it.
+struct Wires {
     written: Wire,
     given_before: Wire,
     given_since: Wire,
+}
+
+impl Wires {
+    fn new(earlier: &[StepTrace], since: &[StepTrace]) -> Self {
+        let before = earlier.iter().flat_map(|it| &it.traffic.exchanges);
+        Self {
+            written: Wire::of_requests(before.clone().filter(|it| !it.is_read())),
+            given_before: Wire::of_replies(before.filter(|it| it.is_read())),
+            given_since: Wire::of_replies(since.iter().flat_map(|it| &it.traffic.exchanges)),
+        }
+    }
+}
+
+/// A resource whose object was changed.
+struct Watched<'a> {
+    instance: &'a Instance,
+    wires: &'a Wires,
     /// Its state before and after the refresh, and the configuration of its plan. Null without the tap.
     prior: Value,
     refreshed: Value,
@@ -53,11 +70,7 @@ struct Watched<'a> {
 }
 
 impl<'a> Watched<'a> {
-    fn new(instance: &'a Instance, earlier: &[StepTrace], since: &[StepTrace]) -> Self {
-        let exchanges = |traces: &'_ [StepTrace]| {
-            Vec::from_iter(traces.iter().flat_map(|it| it.traffic.exchanges.clone()))
-        };
-        let (before, after) = (exchanges(earlier), exchanges(since));
+    fn new(instance: &'a Instance, wires: &'a Wires, earlier: &[StepTrace], since: &[StepTrace]) -> Self {
         let own = |method: &str| -> Vec<Transition> {
             let calls = since.iter().flat_map(|it| &it.calls);
             let of_type = calls.filter(|call| call.resource_type.as_ref() == Some(&instance.resource_type));
@@ -87,9 +100,7 @@ impl<'a> Watched<'a> {
         Self {
             is_reconfigured: is_reconfigured && !applied.is_empty() && !config.is_null(),
             instance,
-            written: Wire::of_requests(before.iter().filter(|it| !it.is_read())),
-            given_before: Wire::of_replies(before.iter().filter(|it| it.is_read())),
-            given_since: Wire::of_replies(&after),
+            wires,
             prior: read.prior.decode(),
             refreshed: read.new.decode(),
             config,
@@ -109,13 +120,13 @@ impl<'a> Watched<'a> {
     fn has_missed(&self, drift: &Drift, field: &ChangedField, since: &[StepTrace]) -> bool {
         let ChangedField { name, before, after, .. } = field;
         let is_written =
-            !before.is_null() && (self.written.shows(name, before) || self.attribute(field).is_some());
+            !before.is_null() && (self.wires.written.shows(name, before) || self.attribute(field).is_some());
         let is_given_back = match after {
             _ if drift.held_by == Server::Cluster => true,
-            Value::Null => self.given_before.shows(name, before) && !self.given_since.shows(name, before),
+            Value::Null => self.wires.given_before.shows(name, before) && !self.wires.given_since.shows(name, before),
             // A derived reply may have one value in several fields, and the provider may read another of them.
-            _ if drift.is_reply_described && self.given_since.shows(name, before) => false,
-            _ => self.given_since.shows(name, after),
+            _ if drift.is_reply_described && self.wires.given_since.shows(name, before) => false,
+            _ => self.wires.given_since.shows(name, after),
         };
         // Another change may have put it back.
         let mut later =

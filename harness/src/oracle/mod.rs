@@ -34,7 +34,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::scenario::{Format, Kind, Scenario, Step};
-use crate::trace::StepTrace;
+use crate::trace::{Call, StepTrace};
 pub use cause::Likelihood;
 
 /// The oracles. They judge a step of the CLI and an operation of the fuzzer's executor alike.
@@ -157,6 +157,11 @@ impl<'a> Evidence<'a> {
 
     fn trace(&self) -> &'a StepTrace {
         &self.traces[self.traces.len() - 1]
+    }
+
+    /// Those of all steps so far.
+    fn calls(&self) -> impl Iterator<Item = &'a Call> + Clone + use<'a> {
+        self.traces.iter().flat_map(|trace| &trace.calls)
     }
 
     fn previous(&self) -> Option<(&'a Step, &'a StepTrace)> {

@@ -5,6 +5,7 @@ mod accounts;
 mod bisect;
 mod causes;
 mod clock;
+mod conventions;
 mod crash;
 mod derived;
 mod doctor;

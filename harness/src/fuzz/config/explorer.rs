@@ -260,7 +260,13 @@ impl Explorer {
             if result.reach == Reach::Done {
                 return Ok(Some(config));
             }
-            budget = budget.saturating_sub(if result.reach == Reach::Validation { 1 } else { APPLY_COST });
+            let cost = match result.reach {
+                Reach::Validation => 1,
+                // No change to the configuration ends a wait for what a guessed API never says.
+                _ if result.is_guessed => APPLY_COST.max(result.cost as usize),
+                _ => APPLY_COST,
+            };
+            budget = budget.saturating_sub(cost);
             let gist = gist(&result.errors);
             let progress = (result.reach, Reverse(gist.matches(": ").count()));
             if gists.insert(gist) {

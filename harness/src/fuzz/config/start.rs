@@ -19,7 +19,7 @@ use crate::fuzz::search::{Evaluator, Halt};
 use crate::plugin::schema::Node;
 
 /// What the search for a valid configuration may cost, counted in validations.
-const FOR_A_START: usize = 48;
+pub(super) const FOR_A_START: usize = 48;
 /// How many ways are tried to fill the blocks of a start that crashes.
 const FILLINGS: usize = 3;
 /// How often a request that fits no route, or an object that is there already, is answered with a change.

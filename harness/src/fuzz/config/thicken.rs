@@ -1,7 +1,8 @@
 //! Gets a start past the crashes that come only of a guessed reply's having too little.
 
-use super::breadth::{FOR_A_CHANGE, Tried};
+use super::breadth::Tried;
 use super::explorer::Explorer;
+use super::start::FOR_A_START;
 use crate::cloud::model::learnt::Learnt;
 use crate::fuzz::case::Case;
 use crate::fuzz::case_result::{CaseResult, Symptom};
@@ -64,7 +65,7 @@ impl Explorer {
                 break;
             }
             sites.push(site);
-            tried = self.mended(tried.config, &[], FOR_A_CHANGE, evaluator)?;
+            tried = self.mended(tried.config, &[], FOR_A_START, evaluator)?;
         }
         Ok(tried)
     }

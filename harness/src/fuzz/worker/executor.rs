@@ -21,7 +21,7 @@ use crate::plugin::{grpc, prime, protocol, transition};
 use crate::run::rig::{REPEATS, Rig, VIRTUAL_TIME};
 use crate::scenario::{Fault, Step};
 use crate::trace::method::{CONFIGURE, SCHEMA};
-use crate::trace::{Death, Limit, Server, StepTrace, Stop, Traffic};
+use crate::trace::{Death, Exchange, Limit, Server, StepTrace, Stop, Traffic};
 
 /// A healthy call takes milliseconds, so one that takes this long will not end.
 pub(crate) const REAL_TIME: Duration = Duration::from_secs(30);
@@ -382,6 +382,10 @@ impl Executor {
                 return Err(Interrupt::Ended);
             }
             Err(limit) => {
+                // A stall on a guessed API is only a note, so it is not worth waiting for again.
+                if self.trace.traffic.exchanges[exchanges].iter().any(Exchange::is_guessed) {
+                    self.timing_out.insert(call.label());
+                }
                 self.trace.stop = Some(Stop { limit, at: call.end, cli_dump: None });
                 Err(Interrupt::Ended)
             }

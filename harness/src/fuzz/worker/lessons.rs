@@ -56,6 +56,10 @@ impl<'a> Failure<'a> {
             Regex::new(r"(?i)(?:status ?(?:code)?|response code|got)[ =:(]+(20[0-2])\b").expect("valid")
         });
         let last = *self.exchanges.first().filter(|it| it.request.method != "GET")?;
+        // Some clients give the status with every error, also where it is the body that they cannot take.
+        if self.error.contains("unmarshalling") {
+            return None;
+        }
         let refused = STATUS.captures(&self.error)?[1].parse().ok().filter(|it| last.status() == Some(*it))?;
         Some((last, Learnt { status: SUCCESSES.into_iter().find(|next| *next > refused), ..Learnt::default() }))
     }

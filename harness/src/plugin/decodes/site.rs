@@ -79,6 +79,12 @@ mod tests {
     use super::*;
 
     #[test]
+    #[cfg(target_arch = "x86_64")]
+    fn a_program_in_another_language_has_no_such_place_and_the_reason_is_given() {
+        assert!(Site::find(Path::new("/bin/sh")).err().unwrap().contains("it has no table of Go functions"));
+    }
+
+    #[test]
     fn the_breakpoint_is_on_the_jump_after_the_check_of_the_stack() {
         // lea r12, [rsp-8]; cmp r12, [r14+16]; jbe +0x100
         let newer = [0x4c, 0x8d, 0x64, 0x24, 0xf8, 0x4d, 0x3b, 0x66, 0x10, 0x0f, 0x86, 0, 1, 0, 0];

@@ -141,6 +141,8 @@ impl Filling<'_> {
                 Some(json!([self.value(shape.of(element), name, fullness, depth)?]))
             }
             Shape::Timestamp(_) => Some(RFC_3339.into()),
+            // A provider may turn a feature off for an old server.
+            Shape::Text(_) if name == ["version"] => Some("99.0.0".into()),
             Shape::Bool => Some(name.last().is_some_and(|last| ALL_IS_WELL.contains(&last.as_str())).into()),
             _ => invent::scalar(shape, name, seed()),
         }

@@ -9,7 +9,7 @@ use super::{PRESUMED, corrected, error, may_presume, success};
 use crate::base::http::Reply;
 use crate::cloud::derived::by_path::bury;
 use crate::cloud::derived::correction::plain;
-use crate::cloud::derived::{Call, invent};
+use crate::cloud::derived::{Call, NEVER_PRESUMED, invent};
 use crate::cloud::model::{Field, Shape, Type};
 use crate::cloud::records::{Id, Records, merge, with_defaults};
 use crate::cloud::route::Answer;
@@ -160,7 +160,7 @@ fn identity(path: &Path) -> Value {
     if path.ends_in_a_name() { json!({"id": name, "name": name}) } else { json!({}) }
 }
 
-fn existing(call: Call, records: &Records, path: &Path, key: &str) -> Result<Value, Reply> {
+fn existing(call: Call, records: &mut Records, path: &Path, key: &str) -> Result<Value, Reply> {
     // A setting may have been made with a POST.
     let posted = || records.list(key).last().filter(|_| !path.ends_in_a_name()).map(|(_, it)| it);
     if let Some(object) = records.get(key).or_else(posted) {
@@ -169,7 +169,11 @@ fn existing(call: Call, records: &Records, path: &Path, key: &str) -> Result<Val
     if !may_presume(call, records, path, !path.ends_in_a_name()) {
         return Err(error(call, 404));
     }
-    Ok(with_defaults(identity(path), &json!({PRESUMED: true})))
+    let object = with_defaults(identity(path), &json!({PRESUMED: true}));
+    if path.ends_in_a_name() && !call.lookups.is_empty() {
+        records.insert(key, object.clone());
+    }
+    Ok(object)
 }
 
 /// A client may ask for pages until one is empty.
@@ -183,7 +187,7 @@ fn is_past_the_first_page(call: Call) -> bool {
 }
 
 /// `None` if the reply is no list. With no shape an empty list is `null`, which decodes into any type.
-fn list(call: Call, records: &Records, path: &Path) -> Option<Value> {
+fn list(call: Call, records: &mut Records, path: &Path) -> Option<Value> {
     let (key, reply) = (path.key(), call.reply_type());
     let field = reply.and_then(|reply| envelope(reply, path, true));
     let shape = reply.map(|reply| field.map_or(reply, |field| reply.of(field)));
@@ -193,11 +197,11 @@ fn list(call: Call, records: &Records, path: &Path) -> Option<Value> {
     if (element.is_none() && !(is_unknown && is_collection)) || records.get(&key).is_some() {
         return None;
     }
-    let mut all = Vec::from_iter(records.list(&key).map(|(key, object)| shaped(call, element, object, key)));
-    if let Some(lookup) = call.lookups.first().filter(|_| all.is_empty()) {
-        let object = with_defaults(lookup.fields.clone(), &json!({PRESUMED: true}));
-        all.push(shaped(call, element, &object, &key));
+    if let Some(lookup) = call.lookups.first().filter(|it| records.list(&key).next().is_none() && it.name() != Some(NEVER_PRESUMED)) {
+        let object = with_defaults(json!({"id": Id::of(&key).number(8), PRESUMED: true}), &lookup.fields);
+        records.insert(&format!("{key}/{}", plain(&object["id"]).replace('/', "%2F")), object);
     }
+    let mut all = Vec::from_iter(records.list(&key).map(|(key, object)| shaped(call, element, object, key)));
     if is_past_the_first_page(call) {
         all.clear();
     }
@@ -212,7 +216,7 @@ pub(super) fn serve(call: Call, records: &mut Records, path: &Path, body: &Value
     let key = key_of(records, path);
     let is_read = super::is_read(call.request, path);
     if let Some(list) = is_read.then(|| list(call, records, path)).flatten() {
-        return Ok(success(call, Some(list)));
+        return Ok(success(call, Some(list)).with_header("x-page", "1").with_header("x-total-pages", "1"));
     }
     let object = match &*call.request.method {
         _ if is_read => existing(call, records, path, &key)?,

@@ -12,6 +12,10 @@ operation "* /**/Microsoft.KeyVault/vaults/*" {
   }
 }
 
+operation "* /**/Microsoft.AppConfiguration/configurationStores/*" {
+  defaults = { properties = { endpoint = "https://{name}.azconfig.io" } }
+}
+
 operation "* /**/Microsoft.Storage/storageAccounts/*" {
   defaults = {
     kind = "StorageV2"
@@ -29,6 +33,15 @@ operation "* /**/Microsoft.Storage/storageAccounts/*" {
   }
 }
 
+operation "POST /**/Microsoft.Storage/storageAccounts/*/listKeys" {
+  reply = {
+    keys = [
+      { keyName = "key1", permissions = "Full", value = "ZXhhbXBsZQ==" },
+      { keyName = "key2", permissions = "Full", value = "ZXhhbXBsZQ==" },
+    ]
+  }
+}
+
 # The provider parses the id of a site's plan.
 operation "GET /**/Microsoft.Web/sites/*" "GET /**/Microsoft.Web/sites/*/slots/*" {
   defaults = {
@@ -38,11 +51,12 @@ operation "GET /**/Microsoft.Web/sites/*" "GET /**/Microsoft.Web/sites/*/slots/*
   }
 }
 
-# A cluster always has a system pool, and a node pool can only be added to one that has a scale set.
+# A cluster always has a network and a system pool. A node pool can only be added to one that has a scale set.
 operation "GET /**/Microsoft.ContainerService/managedClusters/*" {
   defaults = {
     properties = {
       agentPoolProfiles = [{ name = "system", mode = "System", type = "VirtualMachineScaleSets", count = 1 }]
+      networkProfile    = { networkPlugin = "kubenet", loadBalancerSku = "standard" }
     }
   }
 }

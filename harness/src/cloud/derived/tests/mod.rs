@@ -1,6 +1,7 @@
 //! The engine on small descriptions of the tests' own. `tools/vendor_clients` and `scenarios/derived` use the real ones.
 
 mod aws;
+mod conventions;
 mod google;
 mod openapi;
 
@@ -19,6 +20,7 @@ struct Client {
     cloud: DerivedCloud,
     origin: &'static str,
     presumes: bool,
+    guesses: bool,
     _dir: TempDir,
 }
 
@@ -37,6 +39,7 @@ impl Client {
             cloud: DerivedCloud::default(),
             origin,
             presumes: false,
+            guesses: false,
             _dir: dir,
         }
     }
@@ -46,7 +49,8 @@ impl Client {
         let (method, path) = line.split_once(' ').unwrap();
         let body = if body.is_null() { String::new() } else { body.to_string() };
         let request = Request { headers, ..Request::new(method, &format!("{}{path}", self.origin), body) };
-        let called = self.catalogue.find(&request, false).unwrap_or_else(|| panic!("{line} is not served"));
+        let guessed = || self.guesses.then(|| self.catalogue.guess(&request));
+        let called = self.catalogue.find(&request, false).or_else(guessed).unwrap_or_else(|| panic!("{line} is not served"));
         self.cloud.serve(&called, &request, self.presumes)
     }
 
