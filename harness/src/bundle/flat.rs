@@ -87,7 +87,9 @@ pub(super) fn flatten(
         let dir = parent.join(format!("flat-{}", texts.len()));
         let write = || {
             fs::create_dir_all(&dir)?;
-            for file in [&whole.recording, &whole.openapi, &whole.corrections, &whole.shapes].into_iter().flatten() {
+            for file in
+                [&whole.recording, &whole.openapi, &whole.corrections, &whole.shapes].into_iter().flatten()
+            {
                 fs::create_dir_all(dir.join(file).parent().unwrap_or(&dir))?;
                 fs::copy(whole.dir.join(file), dir.join(file))?;
             }

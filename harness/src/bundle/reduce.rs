@@ -126,7 +126,8 @@ fn without_needless_files(scenario: &Scenario, to: &Path, trial: &mut Trial) -> 
         };
         if changes.is_empty() { Ok(Some(BTreeSet::new())) } else { most(changes, &mut attempt, &is_named) }
     };
-    let own = [&scenario.state, &scenario.recording, &scenario.openapi, &scenario.corrections, &scenario.shapes];
+    let own =
+        [&scenario.state, &scenario.recording, &scenario.openapi, &scenario.corrections, &scenario.shapes];
     let is_own = |file: &PathBuf| own.iter().copied().flatten().any(|it| to.join(it) == to.join(file));
     let mut others = files.clone();
     others.retain(|file| !code.contains(file) && !is_own(file) && file.as_os_str() != FILE_NAME);

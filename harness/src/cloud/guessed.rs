@@ -32,7 +32,11 @@ impl Guessed {
             let known = self.learnt.get(operation).cloned().unwrap_or_default();
             Derived::new(learnt::load(operation, known), corrections.clone())
         };
-        self.loaded.entry(operation.into()).or_insert_with(load).named(operation).expect("it has that operation")
+        self.loaded
+            .entry(operation.into())
+            .or_insert_with(load)
+            .named(operation)
+            .expect("it has that operation")
     }
 
     pub fn get(&self, operation: &str) -> Option<Arc<Learnt>> {
@@ -78,6 +82,9 @@ impl Guessed {
     }
 
     pub fn of<'a>(&self, operations: impl IntoIterator<Item = &'a str>) -> AllLearnt {
-        operations.into_iter().map(|operation| (operation.into(), self.get(operation).unwrap_or_default())).collect()
+        operations
+            .into_iter()
+            .map(|operation| (operation.into(), self.get(operation).unwrap_or_default()))
+            .collect()
     }
 }

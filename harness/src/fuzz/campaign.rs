@@ -148,7 +148,8 @@ pub(crate) fn run(
         "running the configuration without faults"
     });
     let covering = if settings.no_coverage || settings.survey { Covering::Off } else { Covering::Once };
-    let brief = Brief { covering, whole: settings.whole.clone(), provider_block: settings.provider_block.clone() };
+    let brief =
+        Brief { covering, whole: settings.whole.clone(), provider_block: settings.provider_block.clone() };
     let (workers, survey) = start_workers(&prepared, &brief, settings.jobs, watcher)?;
     for warning in &survey.warnings {
         watcher.warn(warning);
@@ -156,12 +157,7 @@ pub(crate) fn run(
     release_memory();
     let build = build(&prepared, &survey);
     let swept = if settings.corpus.is_some() { corpus.swept(build) } else { HashSet::new() };
-    let (mut search, lanes) = Search::new(
-        &survey,
-        settings,
-        prepared.job.scenario.format,
-        catalogue.clone(),
-    );
+    let (mut search, lanes) = Search::new(&survey, settings, prepared.job.scenario.format, catalogue.clone());
     if settings.corpus.is_some() {
         let starts = corpus.starts(&warn)?.into_iter();
         search.learnt = starts.filter_map(|case| Some((case.aim.clone(), case.create()?.clone()))).collect();

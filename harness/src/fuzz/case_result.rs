@@ -139,7 +139,14 @@ impl CaseResult {
 impl Symptom {
     pub(super) fn example(kind: Kind) -> Self {
         let finding = Finding::new(kind, "a_b.c".into(), Vec::new(), None);
-        Self { finding, grounds: Grounds::default(), operation: 0, fillings: Vec::new(), most_requests: None, guessed: AllLearnt::new() }
+        Self {
+            finding,
+            grounds: Grounds::default(),
+            operation: 0,
+            fillings: Vec::new(),
+            most_requests: None,
+            guessed: AllLearnt::new(),
+        }
     }
 }
 

@@ -54,7 +54,10 @@ impl Engine {
         let (settings, store) =
             (for_ever(Settings { out: out.into(), ..Settings::default() }), for_ever(Store::open()?));
         let prepared = for_ever(Prepared::new(&Scenario::load(path)?, &settings.options, store)?);
-        let (worker, survey) = Worker::start(prepared, &Brief { covering: Covering::Always, whole: None, provider_block: None })?;
+        let (worker, survey) = Worker::start(
+            prepared,
+            &Brief { covering: Covering::Always, whole: None, provider_block: None },
+        )?;
         for warning in &survey.warnings {
             Warnings.warn(warning);
         }

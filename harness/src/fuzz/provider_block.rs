@@ -24,8 +24,9 @@ fn settings_in(body: &Body) -> Result<Value> {
         match structure {
             Structure::Attribute(attribute) => {
                 let name = attribute.key.as_str();
-                settings[name] = constant(&attribute.value)
-                    .map_err(|why| Error::input(format!("{name}: {why}")).remedy("write a fake value in its place"))?;
+                settings[name] = constant(&attribute.value).map_err(|why| {
+                    Error::input(format!("{name}: {why}")).remedy("write a fake value in its place")
+                })?;
             }
             Structure::Block(block) => {
                 let mut earlier = settings[block.ident.as_str()].as_array().cloned().unwrap_or_default();
@@ -42,12 +43,18 @@ fn fitted(schema: &Node, settings: &Value) -> Result<Value> {
     for (name, value) in settings.as_object().into_iter().flatten().filter(|(_, it)| !it.is_null()) {
         let Some(child) = schema.child(name) else {
             let known = schema.settable().map(|it| it.name.as_str());
-            return Err(Error::input(format!("the provider has no setting `{name}`")).remedy(suggestion(name, known)));
+            return Err(
+                Error::input(format!("the provider has no setting `{name}`")).remedy(suggestion(name, known))
+            );
         };
         config[name] = match (&child.leaf, value) {
             (Some(kind), _) => converted(value, kind),
-            (None, Value::Array(blocks)) if child.nesting == Nesting::Single => fitted(child, blocks.first().unwrap_or(&Value::Null))?,
-            (None, Value::Array(blocks)) => blocks.iter().map(|it| fitted(child, it)).collect::<Result<_>>()?,
+            (None, Value::Array(blocks)) if child.nesting == Nesting::Single => {
+                fitted(child, blocks.first().unwrap_or(&Value::Null))?
+            }
+            (None, Value::Array(blocks)) => {
+                blocks.iter().map(|it| fitted(child, it)).collect::<Result<_>>()?
+            }
             (None, _) => value.clone(),
         };
     }
@@ -82,12 +89,15 @@ mod tests {
     fn config(text: &str) -> Result<Value, String> {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, text).unwrap();
-        ProviderBlock::read(file.path()).and_then(|block| block.config(&example())).map_err(|it| it.to_string())
+        ProviderBlock::read(file.path())
+            .and_then(|block| block.config(&example()))
+            .map_err(|it| it.to_string())
     }
 
     #[test]
     fn a_block_is_read_as_the_cli_would_read_it() {
-        let text = "terraform {}\nprovider \"x\" {\n name = 1\n tags = null\n rule { port = \"80\" }\n rule {}\n}\n";
+        let text =
+            "terraform {}\nprovider \"x\" {\n name = 1\n tags = null\n rule { port = \"80\" }\n rule {}\n}\n";
         assert_eq!(config(text).unwrap(), json!({"name": "1", "rule": [{"port": 80}, {}]}));
     }
 

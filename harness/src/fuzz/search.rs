@@ -161,11 +161,7 @@ impl Search {
     ) -> Result<(Option<Case>, Vec<Task>), Halt> {
         let explorer = &self.explorers[index];
         let start = explorer.find_start(self.learnt.get(&explorer.subject.name), evaluator)?;
-        let tasks = if start.is_some() {
-            self.layout.config_tasks(index, explorer)
-        } else {
-            Vec::new()
-        };
+        let tasks = if start.is_some() { self.layout.config_tasks(index, explorer) } else { Vec::new() };
         Ok((start.map(|config| explorer.case(&config, None)), tasks))
     }
 
@@ -190,7 +186,9 @@ impl Search {
             Work::Config { explorer, stage, path } => {
                 self.explorers[*explorer].sweep(*stage, *path, evaluator)
             }
-            Work::Unfold(..) => self.layout.unfold(task).iter().try_for_each(|task| self.sweep(task, evaluator)),
+            Work::Unfold(..) => {
+                self.layout.unfold(task).iter().try_for_each(|task| self.sweep(task, evaluator))
+            }
             Work::Replies(place, group) => {
                 for fault in &group.faults {
                     let case = place.case.clone().with_faults_at(place.operation, vec![fault.clone()]);

@@ -23,7 +23,8 @@ fn aim(finding: &Finding) -> String {
 }
 
 fn symptom(finding: &Finding) -> Symptom {
-    Symptom { guessed: Default::default(),
+    Symptom {
+        guessed: Default::default(),
         finding: finding.clone(),
         grounds: Grounds::default(),
         operation: 0,

@@ -120,7 +120,11 @@ impl RecordedExchange {
                 .and_then(|it| edit::document(&it.body)),
         };
         // A provider asks for a token once, in whichever call comes first.
-        exchanges.iter().filter(|it| it.served_by != Server::Nobody && !it.is_for_a_token()).map(seen).collect()
+        exchanges
+            .iter()
+            .filter(|it| it.served_by != Server::Nobody && !it.is_for_a_token())
+            .map(seen)
+            .collect()
     }
 }
 

@@ -117,7 +117,8 @@ impl Layout {
         if !self.changes_configs && !self.has_history {
             return Vec::new();
         }
-        let (name, paths, older) = (own.name_of_its_sweep(), own.paths(), self.older.as_deref().unwrap_or_default());
+        let (name, paths, older) =
+            (own.name_of_its_sweep(), own.paths(), self.older.as_deref().unwrap_or_default());
         let has_life = own.has_life();
         let mut tasks = Vec::new();
         let mut add = |is_wanted: bool, what: String, work| {

@@ -336,7 +336,8 @@ impl Evaluator for WorkerThread<'_> {
         let (campaign, result) = (self.campaign, self.try_out(case)?);
         // The search for a start thickens such a reply, and then shows the crash with a fault.
         let starting = campaign.search.explorer(&case.aim).filter(|it| !it.has_start());
-        if let Some(explorer) = starting.filter(|_| result.symptoms.iter().any(Symptom::follows_a_thin_guess)) {
+        if let Some(explorer) = starting.filter(|_| result.symptoms.iter().any(Symptom::follows_a_thin_guess))
+        {
             explorer.note_reach(result.type_reach);
             return Ok(result);
         }

@@ -50,7 +50,8 @@ impl Backends {
     /// Makes what the lookups seek in a hand-written cloud. An object of a type that the configuration creates would be
     /// in the way of that create, or would hide that it was deleted.
     pub(super) fn presume_by_hand(&mut self, index: usize, request: &Request, now: Duration) {
-        let is_wanted = |it: &&Lookup| self.presumes_for_lookups && !self.resource_types.contains(&it.data_type);
+        let is_wanted =
+            |it: &&Lookup| self.presumes_for_lookups && !self.resource_types.contains(&it.data_type);
         for lookup in self.lookups.iter().filter(is_wanted) {
             if self.clouds[index].presume(lookup, request, now) {
                 self.presumed.push(lookup.to_string());
@@ -59,7 +60,8 @@ impl Backends {
     }
 
     pub(super) fn serve_derived(&mut self, called: &Called, request: &Request) -> Reply {
-        let is_served = |it: &&Lookup| (self.presumes_for_lookups || called.is_guessed()) && called.serves(request, it);
+        let is_served =
+            |it: &&Lookup| (self.presumes_for_lookups || called.is_guessed()) && called.serves(request, it);
         let lookups = Vec::from_iter(self.lookups.iter().filter(is_served).cloned());
         if lookups.is_empty() && called.is_a_check_of(&self.resource_types) {
             return self.derived.check(called, request);

@@ -85,9 +85,12 @@ pub(crate) fn assess(trace: &mut StepTrace, catalogue: &Catalogue) {
     if trace.calls.iter().any(|call| !call.answered && trace.has_only_looked_before(call)) {
         return;
     }
+    let since = trace.calls.iter().filter(|call| !call.answered).map(|call| call.start).min();
     for death in &trace.deaths {
         let before = trace.traffic.exchanges.iter_mut().rev().filter(|exchange| exchange.end <= death.at);
-        for exchange in before.take_while(|it| it.derived_service().is_some()) {
+        // A provider asks a guessed API about its account as it is configured, which says nothing of a later call.
+        let is_earlier = |it: &Exchange| it.is_guessed() && since.is_some_and(|since| it.start < since);
+        for exchange in before.take_while(|it| it.derived_service().is_some() && !is_earlier(it)) {
             exchange.lacks = fillings(exchange, catalogue).into_iter().map(|edit| edit.path).collect();
             if !exchange.lacks.is_empty() {
                 break;

@@ -45,14 +45,20 @@ impl Grounds {
         let belief = faulted().map(belief_in).max().unwrap_or_default();
         let deciding = faulted().filter(|exchange| belief_in(exchange) == belief);
         let alterations = Vec::from_iter(deciding.filter_map(|exchange| exchange.alteration));
-        Self { belief, described: !alterations.is_empty() && alterations.iter().all(|it| it.is_described), guessed }
+        Self {
+            belief,
+            described: !alterations.is_empty() && alterations.iter().all(|it| it.is_described),
+            guessed,
+        }
     }
 }
 
 impl fmt::Display for Grounds {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match (self.belief, self.described) {
-            (Belief::Allowed, _) if self.guessed => "needs a failed request, or a reply that the provider's own types allow",
+            (Belief::Allowed, _) if self.guessed => {
+                "needs a failed request, or a reply that the provider's own types allow"
+            }
             (Belief::NoFault, _) => "needs no fault",
             (Belief::Allowed, true) => "needs a reply that the API's description allows",
             (Belief::Forbidden, true) => "needs a reply that the API's description forbids",

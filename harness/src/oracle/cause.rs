@@ -56,7 +56,8 @@ pub(super) fn explain(finding: &mut Finding, evidence: &Evidence) {
         (None, None) => None,
     }
     .map(String::from);
-    let may_be_the_replys = finding.kind == Kind::Panic && !call.is_some_and(|it| trace.has_only_looked_before(it));
+    let may_be_the_replys =
+        finding.kind == Kind::Panic && !call.is_some_and(|it| trace.has_only_looked_before(it));
     let earlier = || if finding.trigger.is_empty() { of_earlier_faults(evidence) } else { None };
     if let Some(cause) = of_faults(evidence.step(), trace).or_else(earlier) {
         (finding.trigger, finding.likelihood) = cause;

@@ -123,7 +123,9 @@ impl<'a> Watched<'a> {
             !before.is_null() && (self.wires.written.shows(name, before) || self.attribute(field).is_some());
         let is_given_back = match after {
             _ if drift.held_by == Server::Cluster => true,
-            Value::Null => self.wires.given_before.shows(name, before) && !self.wires.given_since.shows(name, before),
+            Value::Null => {
+                self.wires.given_before.shows(name, before) && !self.wires.given_since.shows(name, before)
+            }
             // A derived reply may have one value in several fields, and the provider may read another of them.
             _ if drift.is_reply_described && self.wires.given_since.shows(name, before) => false,
             _ => self.wires.given_since.shows(name, after),

@@ -43,7 +43,8 @@ pub(crate) fn converted(value: &Value, kind: &Value) -> Value {
 pub(crate) fn of_profile(schema: &Node, provider: &str) -> Value {
     let mut config = json!({});
     for (path, value) in profile::of(provider).settings {
-        let (outer, inner) = path.split_once('.').map_or((*path, None), |(outer, inner)| (outer, Some(inner)));
+        let (outer, inner) =
+            path.split_once('.').map_or((*path, None), |(outer, inner)| (outer, Some(inner)));
         let Some(node) = schema.child(outer) else { continue };
         config[outer] = match (&node.leaf, inner) {
             (Some(kind), None) => converted(&json!(value), kind),

@@ -193,7 +193,9 @@ pub(crate) fn cause(finding: &Finding) -> Vec<String> {
     }
     lines.push(format!("likelihood: {}", finding.likelihood));
     match finding.derived_cloud.as_deref() {
-        Some(crate::trace::GUESSED) => lines.push("cloud: a guess from REST's conventions, with no description".into()),
+        Some(crate::trace::GUESSED) => {
+            lines.push("cloud: a guess from REST's conventions, with no description".into())
+        }
         Some(service) => lines.push(format!("cloud: {service}, derived from its description")),
         None => {}
     }

@@ -17,7 +17,8 @@ use super::{
 use crate::base::error::{Context, Error, Result};
 
 /// The attributes that came with format 2.
-const OF_FORMAT_2: [&str; 8] = ["moto", "presume", "openapi", "corrections", "conventions", "shapes", "variables", "env"];
+const OF_FORMAT_2: [&str; 8] =
+    ["moto", "presume", "openapi", "corrections", "conventions", "shapes", "variables", "env"];
 
 impl Scenario {
     /// Loads a folder, given as itself or as its `scenario.hcl`.

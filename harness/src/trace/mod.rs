@@ -68,10 +68,17 @@ impl StepTrace {
     /// create there starts with a read that finds nothing. And a provider's replies have types of their own, so an assertion
     /// that fails on nil, in a configuration with a hole, is about the configuration.
     pub fn has_only_looked_before(&self, call: &Call) -> bool {
-        let own = || self.traffic.exchanges.iter().filter(|it| it.start >= call.start && it.derived_service().is_some());
+        let own = || {
+            self.traffic
+                .exchanges
+                .iter()
+                .filter(|it| it.start >= call.start && it.derived_service().is_some())
+        };
         let has_hole = call.transition.as_ref().is_some_and(|it| !it.oddities.is_empty());
-        let asserts = self.deaths.iter().any(|it| it.stderr.contains("interface conversion: interface {} is nil"));
-        let has_found_nothing = call.action == Some(Action::Create) && own().all(|it| it.is_read() && it.status() == Some(404));
+        let asserts =
+            self.deaths.iter().any(|it| it.stderr.contains("interface conversion: interface {} is nil"));
+        let is_not_there = call.action == Some(Action::Create) || self.drifts.iter().any(|it| it.is_deleted);
+        let has_found_nothing = is_not_there && own().all(|it| it.is_read() && it.status() == Some(404));
         own().next().is_some()
             && own().all(|it| it.is_guessed() && it.faults.is_empty())
             && (has_found_nothing || (has_hole && asserts))

@@ -9,7 +9,8 @@ const GITHUB: &str = "github=5.45.0";
 const DIGITALOCEAN: &str = "digitalocean=1.20.0";
 
 fn fuzz(folder: &Folder, provider: &str, flags: &[&str]) -> Ran {
-    folder.provoke(&[&["fuzz", "--provider", provider, "--json", "--jobs", "1", "--seed", "1"], flags].concat())
+    folder
+        .provoke(&[&["fuzz", "--provider", provider, "--json", "--jobs", "1", "--seed", "1"], flags].concat())
 }
 
 fn reaches(ran: Ran) -> Vec<String> {
@@ -19,27 +20,45 @@ fn reaches(ran: Ran) -> Vec<String> {
 
 /// What the corpus has of an operation.
 fn learnt(folder: &Folder, operation: &str) -> Value {
-    let files = folder.contents().into_iter().filter(|(path, _)| path.parent().unwrap().ends_with("corpus/shapes"));
-    let mut all = files.map(|(_, bytes)| serde_json::from_slice::<Value>(&bytes.unwrap()).unwrap()["operations"][operation].take());
+    let files =
+        folder.contents().into_iter().filter(|(path, _)| path.parent().unwrap().ends_with("corpus/shapes"));
+    let mut all = files.map(|(_, bytes)| {
+        serde_json::from_slice::<Value>(&bytes.unwrap()).unwrap()["operations"][operation].take()
+    });
     all.find(|it| !it.is_null()).unwrap_or_else(|| panic!("nothing is learnt of {operation}"))
 }
 
 #[test]
 fn a_cluster_and_its_node_pool_settle_on_azure() {
-    let flags = ["--survey", "--types", "azurerm_kubernetes_cluster", "--types", "azurerm_kubernetes_cluster_node_pool"];
+    let flags = [
+        "--survey",
+        "--types",
+        "azurerm_kubernetes_cluster",
+        "--types",
+        "azurerm_kubernetes_cluster_node_pool",
+    ];
     assert_eq!(reaches(fuzz(&Folder::with(&[]), "azurerm=3.57.0", &flags)), ["settled"; 4]);
 }
 
 #[test]
 fn a_crash_that_needs_a_shape_is_found_and_its_scenario_holds_the_shape() {
     let folder = Folder::with(&[]);
-    let flags = ["--types", "data.azurerm_kubernetes_cluster", "--hunt", "DataSourceStorageProfile", "--corpus", "corpus"];
+    let flags = [
+        "--types",
+        "data.azurerm_kubernetes_cluster",
+        "--hunt",
+        "DataSourceStorageProfile",
+        "--corpus",
+        "corpus",
+    ];
     let finding = fuzz(&folder, "azurerm=3.57.0", &flags).exits(1).json()["findings"][0].take();
     assert!(finding["trigger"].as_str().unwrap().contains("$.properties.storageProfile"), "{finding}");
-    let said = ["confirmed", "guessed", "described", "derived_cloud", "likelihood"].map(|it| finding[it].clone());
+    let said =
+        ["confirmed", "guessed", "described", "derived_cloud", "likelihood"].map(|it| finding[it].clone());
     assert_eq!(json!(said), json!([true, true, false, "REST API", "optional"]));
 
-    let scenario = format!("provoke-out/{}", finding["scenario"].as_str().unwrap().trim_start_matches("provoke-out/"));
+    let scenario =
+        format!("provoke-out/{}", finding["scenario"].as_str().unwrap().trim_start_matches("provoke-out/"));
     assert!(folder.read(&format!("{scenario}/shapes.json")).contains("diskCSIDriver"));
     folder.provoke(&["run", &scenario, "--plain"]).exits(0).says("cloud: a guess from REST's conventions");
     folder.provoke(&["run", &scenario, "--fixed", "--provider", "azurerm=3.58.0"]).exits(0);
@@ -50,20 +69,29 @@ fn a_crash_that_needs_a_shape_is_found_and_its_scenario_holds_the_shape() {
     // With no shapes from the corpus, the known finding's fault would meet another reply.
     let again = ["--types", "data.azurerm_kubernetes_cluster", "--corpus", "corpus", "--cases", "1"];
     let summary = fuzz(&folder, "azurerm=3.57.0", &again).exits(0).json();
-    assert_eq!([&summary["findings"][0]["site"], &summary["findings"][0]["new"]], [&finding["site"], &json!(false)]);
+    assert_eq!(
+        [&summary["findings"][0]["site"], &summary["findings"][0]["new"]],
+        [&finding["site"], &json!(false)]
+    );
 }
 
 #[test]
 fn shapes_are_read_from_an_old_build_and_a_corrupt_one_is_learnt_again() {
-    let (folder, flags) = (Folder::with(&[]), ["--survey", "--types", "digitalocean_ssh_key", "--corpus", "corpus"]);
+    let (folder, flags) =
+        (Folder::with(&[]), ["--survey", "--types", "digitalocean_ssh_key", "--corpus", "corpus"]);
     for is_corrupt in [false, true] {
         let ran = fuzz(&folder, DIGITALOCEAN, &flags);
         assert_eq!(ran.text().contains("is corrupt"), is_corrupt);
         assert_eq!(reaches(ran), ["settled"; 2]);
         let known = learnt(&folder, "POST /v2/account/keys");
         let key = &known["types"][known["reply"]["ssh_key"].as_str().unwrap()];
-        assert_eq!(*key, json!({"id": "integer", "name": "string", "fingerprint": "string", "public_key": "string"}));
-        for (path, _) in folder.contents().iter().filter(|(path, _)| path.parent().unwrap().ends_with("corpus/shapes")) {
+        assert_eq!(
+            *key,
+            json!({"id": "integer", "name": "string", "fingerprint": "string", "public_key": "string"})
+        );
+        for (path, _) in
+            folder.contents().iter().filter(|(path, _)| path.parent().unwrap().ends_with("corpus/shapes"))
+        {
             std::fs::write(path, "{").unwrap();
         }
     }

@@ -61,7 +61,8 @@ impl Contents {
 
     fn scenario(&self, rewrite: &mut Rewrite) -> Scenario {
         let mut scenario = self.scenario.clone();
-        let Scenario { state, recording, openapi, corrections, shapes, stubs, steps, report, .. } = &mut scenario;
+        let Scenario { state, recording, openapi, corrections, shapes, stubs, steps, report, .. } =
+            &mut scenario;
         for file in [state, recording, openapi, corrections, shapes].into_iter().flatten() {
             *file = path_of(file, rewrite);
         }

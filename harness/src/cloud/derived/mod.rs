@@ -144,7 +144,8 @@ impl Called {
             Dialect::Convention(_) => by_convention::is_for(request, lookup),
             _ => by_path::is_for(self.operation(), lookup),
         };
-        self.is_read(request) && (self.derived.correction(self.at).lookup.contains(&lookup.data_type) || is_named())
+        self.is_read(request)
+            && (self.derived.correction(self.at).lookup.contains(&lookup.data_type) || is_named())
     }
 
     /// Whether one of these resource types makes sure with it that its object is not there yet.

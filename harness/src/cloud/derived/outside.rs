@@ -13,7 +13,9 @@ fn is_by_name(key: &str) -> bool {
 impl DerivedCloud {
     /// The key of the object that a resource stands for.
     pub fn find(&self, instance: &Instance) -> Option<String> {
-        by_name::find(&self.records, instance).or_else(|| by_path::find(&self.records, instance)).or_else(|| by_convention::find(&self.records, instance))
+        by_name::find(&self.records, instance)
+            .or_else(|| by_path::find(&self.records, instance))
+            .or_else(|| by_convention::find(&self.records, instance))
     }
 
     /// Who holds the object at a key.

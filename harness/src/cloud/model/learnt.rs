@@ -102,6 +102,7 @@ fn add(known: &mut Value, seen: &Value, types: &mut Map<String, Value>) {
     let defined = |shape: &Value| shape.as_str().and_then(|name| types.get(name)).cloned();
     let is_plain = |shape: &Value| shape.as_str().is_some_and(|name| plain(name).is_some());
     match (defined(known), &mut *known, seen) {
+        (_, known @ Value::Null, _) => *known = seen.clone(),
         _ if seen.is_null() || seen == ANY => {}
         (Some(mut own), Value::String(name), Value::Object(_)) => {
             add(&mut own, seen, types);
@@ -116,7 +117,7 @@ fn add(known: &mut Value, seen: &Value, types: &mut Map<String, Value>) {
         (_, Value::Array(known), Value::Array(seen)) => {
             known.iter_mut().zip(seen).for_each(|(known, seen)| add(known, seen, types));
         }
-        (_, known, _) if known.is_null() || is_plain(known) => *known = seen.clone(),
+        (_, known, _) if is_plain(known) => *known = seen.clone(),
         (_, known, Value::Array(_)) => *known = seen.clone(),
         _ => {}
     }
@@ -133,15 +134,17 @@ impl Learnt {
         if let Some((name, _)) = self.types.iter().find(|(_, shape)| !shape.is_object()) {
             return Err(Error::input(format!("the type {name:?} is not an object")));
         }
-        let mut pending = Vec::from_iter(self.types.values().chain(Some(&self.reply).filter(|it| !it.is_null())));
+        let mut pending =
+            Vec::from_iter(self.types.values().chain(Some(&self.reply).filter(|it| !it.is_null())));
         while let Some(shape) = pending.pop() {
             match shape {
                 Value::String(name) if plain(name).is_some() || self.types.contains_key(name) => {}
                 Value::Array(items) if items.len() == 1 => pending.extend(items),
                 Value::Object(fields) => pending.extend(fields.values()),
                 _ => {
-                    return Err(Error::input(format!("{shape} is no shape"))
-                        .remedy("write a plain type, a name from `types`, a list of one shape, or an object"));
+                    return Err(Error::input(format!("{shape} is no shape")).remedy(
+                        "write a plain type, a name from `types`, a list of one shape, or an object",
+                    ));
                 }
             }
         }
@@ -244,7 +247,35 @@ mod tests {
     fn two_types_for_one_reply_add_up_and_a_structure_outweighs_a_plain_type() {
         let model = learnt(json!({"reply": {"id": "integer", "status": {"code": "word"}}}));
         let poller = learnt(json!({"reply": {"id": "string", "status": "word", "done": "bool"}}));
-        assert_eq!(model.and(&poller).reply, json!({"id": "string", "status": {"code": "word"}, "done": "bool"}));
+        assert_eq!(
+            model.and(&poller).reply,
+            json!({"id": "string", "status": {"code": "word"}, "done": "bool"})
+        );
+    }
+
+    fn any_shape(random: &mut fastrand::Rng, depth: usize) -> Value {
+        let name = |random: &mut fastrand::Rng| random.choice(["a", "b", EACH_KEY]).unwrap();
+        match random.usize(..if depth == 0 { 1 } else { 3 }) {
+            0 => json!(random.choice([ANY, "string", "integer", "t#1"])),
+            1 => json!([any_shape(random, depth - 1)]),
+            _ => (0..2).map(|_| (name(random), any_shape(random, depth - 1))).collect(),
+        }
+    }
+
+    #[test]
+    fn whatever_is_learnt_can_be_read_back() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..500 {
+            let mut all = Learnt::default();
+            for _ in 0..4 {
+                let [reply, field] = [(); 2].map(|()| any_shape(&mut random, 2));
+                all = all.and(&learnt(
+                    json!({"reply": reply, "types": {"t#1": {random.choice(["a", "b"]).unwrap(): field}}}),
+                ));
+            }
+            let text = to_text([("GET /a".into(), all.into())].into());
+            assert!(parse(&text).is_ok(), "{text}");
+        }
     }
 
     #[test]

@@ -35,7 +35,9 @@ const NAMED: [(&[&str], &[&str]); 36] = [
     (&["policy definition id"], &["/providers/Microsoft.Authorization/policyDefinitions/example"]),
     (
         &["policy assignment id"],
-        &["/providers/Microsoft.Management/managementGroups/example/providers/Microsoft.Authorization/policyAssignments/example"],
+        &[
+            "/providers/Microsoft.Management/managementGroups/example/providers/Microsoft.Authorization/policyAssignments/example",
+        ],
     ),
     (
         &["2 or 3 path segments", "key vault nested", "versionless"],

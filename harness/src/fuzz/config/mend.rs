@@ -160,9 +160,12 @@ impl<'a> Mender<'a> {
         }
         // A vendor's SDK checks a request before it sends it, and spells the names in its own way.
         static FIELD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\.([A-Z]\w+)").expect("valid"));
-        static IN_GO: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b([A-Z][a-z]+[A-Z]\w+)").expect("valid"));
-        let in_go = IN_GO.captures_iter(&error.text).filter(|_| named.is_empty() && error.text.contains("must be"));
-        let fields: Vec<String> = FIELD.captures_iter(&error.text).chain(in_go).map(|found| stem(&found[1])).collect();
+        static IN_GO: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\b([A-Z][a-z]+[A-Z]\w+)").expect("valid"));
+        let in_go =
+            IN_GO.captures_iter(&error.text).filter(|_| named.is_empty() && error.text.contains("must be"));
+        let fields: Vec<String> =
+            FIELD.captures_iter(&error.text).chain(in_go).map(|found| stem(&found[1])).collect();
         named.extend(
             all.iter().filter(|it| {
                 it.held.is_none() && !fields.is_empty() && fields.contains(&stem(&it.node.name))
@@ -196,7 +199,10 @@ impl<'a> Mender<'a> {
                 let may_go = |it: &&&Place| {
                     it.held.is_some() && !it.node.required && !self.focus.starts_with(&it.path)
                 };
-                let gone = named.iter().filter(may_go).max_by_key(|it| (it.path.len(), Some(&it.path) != self.newest.as_ref()));
+                let gone = named
+                    .iter()
+                    .filter(may_go)
+                    .max_by_key(|it| (it.path.len(), Some(&it.path) != self.newest.as_ref()));
                 self.moved.extend(gone.map(|it| it.path.clone()));
                 Vec::from_iter(gone.map(|it| (it.path.clone(), None)))
             }

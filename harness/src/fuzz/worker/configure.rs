@@ -45,10 +45,17 @@ pub(super) struct Search<'a> {
 }
 
 impl Search<'_> {
-    async fn errors_of(&mut self, provider: &ConfiguredProvider, method: &str, request: impl Message) -> Result<Vec<ProviderError>> {
+    async fn errors_of(
+        &mut self,
+        provider: &ConfiguredProvider,
+        method: &str,
+        request: impl Message,
+    ) -> Result<Vec<ProviderError>> {
         match self.executor.call(provider, method, &request.encode_to_vec().into(), &[]).await {
             Ok(response) => Ok(response.errors),
-            Err(Interrupt::Ended) => Ok(vec![ProviderError { text: "it crashes or stalls".into(), attribute: Vec::new() }]),
+            Err(Interrupt::Ended) => {
+                Ok(vec![ProviderError { text: "it crashes or stalls".into(), attribute: Vec::new() }])
+            }
             Err(Interrupt::Failed(error)) => Err(error),
         }
     }
@@ -60,7 +67,8 @@ impl Search<'_> {
         if !errors.is_empty() {
             return Ok(Err(errors));
         }
-        let request = ConfigureRequest { cli_version: self.executor.rig.job.cli.version.clone(), config: sent };
+        let request =
+            ConfigureRequest { cli_version: self.executor.rig.job.cli.version.clone(), config: sent };
         let provider = ConfiguredProvider { configure: request.encode_to_vec().into(), ..Default::default() };
         let gateway = self.executor.rig.gateway.clone();
         let mut guessed = Vec::new();
@@ -99,7 +107,10 @@ impl Search<'_> {
                 return Err(error);
             }
             let traffic = self.executor.take_trace(true).traffic;
-            working += usize::from(self.executor.has_requested && traffic.exchanges.iter().any(|it| it.derived_service().is_some()));
+            working += usize::from(
+                self.executor.has_requested
+                    && traffic.exchanges.iter().any(|it| it.derived_service().is_some()),
+            );
         }
         Ok(working)
     }
@@ -110,7 +121,9 @@ impl Search<'_> {
         let mut mender = Mender::new(self.schema, &guesses, &[]);
         let mut attempt = self.attempt(&config).await?;
         for _ in 0..MOST_TRIES {
-            let Some(next) = attempt.as_ref().err().and_then(|errors| mender.mend(&config, errors)) else { break };
+            let Some(next) = attempt.as_ref().err().and_then(|errors| mender.mend(&config, errors)) else {
+                break;
+            };
             config = next;
             attempt = self.attempt(&config).await?;
         }
@@ -124,7 +137,10 @@ impl Search<'_> {
         for (name, value) in given.as_object().into_iter().flatten() {
             config[name] = value.clone();
         }
-        if profile.has_an_account || !profile.credentials.is_empty() || profile.kubernetes == KubernetesUse::Client {
+        if profile.has_an_account
+            || !profile.credentials.is_empty()
+            || profile.kubernetes == KubernetesUse::Client
+        {
             return self.mended(config).await;
         }
         let (groups, mut best, mut most) = (credentials::in_order(self.schema), Err(Vec::new()), 0);
@@ -139,8 +155,11 @@ impl Search<'_> {
             let mut attempt = self.mended(config.clone()).await?;
             // One kind of credential may have a format that cannot be guessed, where another will do.
             if let Err(errors) = &attempt {
-                let is_named = |node: &Node| errors.iter().any(|it| it.text.contains(&node.name) || it.attribute.contains(&node.name));
-                let refused = Vec::from_iter(group.iter().filter(|(node, _)| !node.required && is_named(node)));
+                let is_named = |node: &Node| {
+                    errors.iter().any(|it| it.text.contains(&node.name) || it.attribute.contains(&node.name))
+                };
+                let refused =
+                    Vec::from_iter(group.iter().filter(|(node, _)| !node.required && is_named(node)));
                 if !refused.is_empty() && refused.len() < group.len() {
                     for (node, _) in refused {
                         config = with(self.schema, &config, std::slice::from_ref(&node.name), None);

@@ -174,8 +174,12 @@ impl Executor {
         let uncovered = self.blocks.failures().map(|reason| format!("running without coverage: {reason}"));
         let slow =
             self.rig.clock.failure().map(|reason| format!("running without the virtual clock: {reason}"));
-        let unwatched = self.decodes.as_ref().and_then(|it| it.as_ref().map_or_else(|why| Some(why.clone()), |it| it.failure()));
-        let shapeless = unwatched.map(|reason| format!("learning no shapes of replies from the provider: {reason}"));
+        let unwatched = self
+            .decodes
+            .as_ref()
+            .and_then(|it| it.as_ref().map_or_else(|why| Some(why.clone()), |it| it.failure()));
+        let shapeless =
+            unwatched.map(|reason| format!("learning no shapes of replies from the provider: {reason}"));
         uncovered.chain(slow).chain(shapeless).collect()
     }
 
@@ -359,7 +363,11 @@ impl Executor {
                     call.errors.push(text.clone());
                     errors.push(ProviderError { text, attribute: Vec::new() });
                 }
-                if self.decodes.is_some() && faults.is_empty() && !self.faults_took_effect && !errors.is_empty() {
+                if self.decodes.is_some()
+                    && faults.is_empty()
+                    && !self.faults_took_effect
+                    && !errors.is_empty()
+                {
                     let own = &self.trace.traffic.exchanges[exchanges.clone()];
                     lessons::learn(&gateway.catalogue(), &call, own);
                 }

@@ -49,7 +49,8 @@ pub(super) async fn survey(executor: &mut Executor, block: Option<&ProviderBlock
     let meta = meta.and_then(|_| dynamic(&Packed::of(&Value::Null))).map(|it| it.encode_to_vec().into());
     let mut subjects: Vec<Arc<Subject>> = LazyNode::all(&response).map(subject).collect();
     subjects.sort_by_cached_key(|it| (it.resource_type.clone(), it.is_data()));
-    let blank = Setting { provider: ConfiguredProvider::default(), meta, point: executor.rig.gateway.save().await? };
+    let blank =
+        Setting { provider: ConfiguredProvider::default(), meta, point: executor.rig.gateway.save().await? };
     let Configured { setting, config, guessed } =
         Search { executor, schema: &schema, subjects: &subjects, blank }.run(block).await?;
     executor.take_trace(true);
@@ -60,7 +61,12 @@ pub(super) async fn survey(executor: &mut Executor, block: Option<&ProviderBlock
             steps: executor.rig.job.scenario.steps.clone(),
             requests: vec![0],
             provider_settings: render::body(&schema, &config, &config),
-            guessed_at_start: executor.rig.gateway.catalogue().guessed().of(guessed.iter().map(String::as_str)),
+            guessed_at_start: executor
+                .rig
+                .gateway
+                .catalogue()
+                .guessed()
+                .of(guessed.iter().map(String::as_str)),
             subjects,
             ..Survey::default()
         },

@@ -55,7 +55,8 @@ impl History {
         }
         let grounds = Grounds::of(&self.traces);
         let unexcused = self.findings(scenario).into_iter().filter(|finding| finding.excuse.is_none());
-        let guessed = self.traces.iter().flat_map(|it| &it.traffic.exchanges).filter(|it| it.needs_conventions());
+        let guessed =
+            self.traces.iter().flat_map(|it| &it.traffic.exchanges).filter(|it| it.needs_conventions());
         let guessed = catalogue.guessed().of(guessed.map(|it| it.operation.as_str()));
         let symptom = |finding| Symptom {
             fillings: self.fillings(&finding, &catalogue),

@@ -38,17 +38,27 @@ impl<'a> Failure<'a> {
         let reads = || self.exchanges.iter().copied().filter(|it| it.is_read());
         let quoted = reads().filter(|it| error.contains(&it.request.path.to_lowercase()));
         let check = quoted.max_by_key(|it| it.request.path.len()).or(reads().next())?;
-        Some((check, Learnt { checked_by: self.call.resource_type.iter().cloned().collect(), ..Learnt::default() }))
+        Some((
+            check,
+            Learnt { checked_by: self.call.resource_type.iter().cloned().collect(), ..Learnt::default() },
+        ))
     }
 
     /// One wait may read several objects. An operation keeps the first state that it learns, which is the create's.
     fn state(&self) -> Lesson<'a> {
-        static AWAITED: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"(?:wanted target|to become) '([\w-]+)|to become (\w+)$").expect("valid"));
+        static AWAITED: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?:wanted target|to become) '([\w-]+)|to become (\w+)$").expect("valid")
+        });
         let found = AWAITED.captures(&self.error).filter(|_| self.call.action != Some(Action::Delete))?;
-        let is_open = |it: &&Exchange| self.catalogue.guessed().get(&it.operation).is_none_or(|known| known.state.is_none());
-        let polled = self.exchanges.iter().copied().take_while(|it| it.is_read()).take(POLLED).find(is_open)?;
-        Some((polled, Learnt { state: Some(found.get(1).or(found.get(2))?.as_str().into()), ..Learnt::default() }))
+        let is_open = |it: &&Exchange| {
+            self.catalogue.guessed().get(&it.operation).is_none_or(|known| known.state.is_none())
+        };
+        let polled =
+            self.exchanges.iter().copied().take_while(|it| it.is_read()).take(POLLED).find(is_open)?;
+        Some((
+            polled,
+            Learnt { state: Some(found.get(1).or(found.get(2))?.as_str().into()), ..Learnt::default() },
+        ))
     }
 
     fn status(&self) -> Lesson<'a> {
@@ -60,8 +70,12 @@ impl<'a> Failure<'a> {
         if self.error.contains("unmarshalling") {
             return None;
         }
-        let refused = STATUS.captures(&self.error)?[1].parse().ok().filter(|it| last.status() == Some(*it))?;
-        Some((last, Learnt { status: SUCCESSES.into_iter().find(|next| *next > refused), ..Learnt::default() }))
+        let refused =
+            STATUS.captures(&self.error)?[1].parse().ok().filter(|it| last.status() == Some(*it))?;
+        Some((
+            last,
+            Learnt { status: SUCCESSES.into_iter().find(|next| *next > refused), ..Learnt::default() },
+        ))
     }
 
     fn need(&self) -> Lesson<'a> {
@@ -87,16 +101,24 @@ impl<'a> Failure<'a> {
         if let Some(found) = UNDECODED.captures(&self.error) {
             return Some((last, Learnt { refuses: [found[1].into()].into(), ..Learnt::default() }));
         }
-        let sent = String::from_iter(self.exchanges.iter().map(|it| it.request.url() + &String::from_utf8_lossy(&it.request.body)));
+        let sent = String::from_iter(
+            self.exchanges.iter().map(|it| it.request.url() + &String::from_utf8_lossy(&it.request.body)),
+        );
         let (mut refuses, mut values) = (BTreeSet::new(), BTreeSet::new());
         edit::walk("$", &edit::document(&last.reply.as_ref()?.body)?, None, &mut |path, value, _| {
-            if let Some(text) = value.as_str().filter(|it| it.len() >= SHORTEST_TELLING && self.error.contains(it) && !sent.contains(it)) {
-                refuses.extend(path.rsplit('.').next().and_then(|name| name.split('[').next()).map(String::from));
+            if let Some(text) = value
+                .as_str()
+                .filter(|it| it.len() >= SHORTEST_TELLING && self.error.contains(it) && !sent.contains(it))
+            {
+                refuses.extend(
+                    path.rsplit('.').next().and_then(|name| name.split('[').next()).map(String::from),
+                );
                 values.insert(text.to_string());
             }
         });
         // An error that quotes the whole reply blames no value.
-        (values.len() == 1 && !refuses.contains("id")).then(|| (last, Learnt { refuses, ..Learnt::default() }))
+        (values.len() == 1 && !refuses.contains("id"))
+            .then(|| (last, Learnt { refuses, ..Learnt::default() }))
     }
 }
 
@@ -127,13 +149,20 @@ mod tests {
             Exchange {
                 request: Request::new(method, &format!("https://api.test{path}"), ""),
                 operation: operation.to_string(),
-                served_by: Server::Derived { service: GUESSED.into(), only_asks: method == "GET", takes_over: false },
+                served_by: Server::Derived {
+                    service: GUESSED.into(),
+                    only_asks: method == "GET",
+                    takes_over: false,
+                },
                 reply: Some(Reply::json(200, &json!({"born": "2026-01-01T00:00:00Z"}))),
                 ..Exchange::default()
             }
         };
         let (action, resource_type) = (Some(Action::Create), Some("x_b".into()));
-        let (call, catalogue) = (Call { action, resource_type, errors: vec![error.into()], ..Call::default() }, Catalogue::default());
+        let (call, catalogue) = (
+            Call { action, resource_type, errors: vec![error.into()], ..Call::default() },
+            Catalogue::default(),
+        );
         let shaped = Learnt { reply: json!({"vaultUri": "string"}), ..Learnt::default() };
         catalogue.guessed().hear([(&"GET /vault".into(), &shaped.into())]);
         learn(&catalogue, &call, &Vec::from_iter(requests.iter().map(exchange)));
@@ -143,9 +172,18 @@ mod tests {
     #[test]
     fn an_error_tells_which_read_is_a_check_which_status_is_wrong_and_which_state_is_awaited() {
         let exists = "A resource with the ID \"/a/1/b/2\" already exists";
-        assert_eq!(learnt(exists, &["GET /a/1", "GET /a/1/b/2", "GET /c"]), json!({"GET /a/1/b/2": {"checked_by": ["x_b"]}}));
-        assert_eq!(learnt("unexpected status 200 (200 OK)", &["GET /a", "PUT /a"]), json!({"PUT /a": {"status": 201}}));
-        assert_eq!(learnt("unexpected state 'active', wanted target 'up'", &["GET /a"]), json!({"GET /a": {"state": "up"}}));
+        assert_eq!(
+            learnt(exists, &["GET /a/1", "GET /a/1/b/2", "GET /c"]),
+            json!({"GET /a/1/b/2": {"checked_by": ["x_b"]}})
+        );
+        assert_eq!(
+            learnt("unexpected status 200 (200 OK)", &["GET /a", "PUT /a"]),
+            json!({"PUT /a": {"status": 201}})
+        );
+        assert_eq!(
+            learnt("unexpected state 'active', wanted target 'up'", &["GET /a"]),
+            json!({"GET /a": {"state": "up"}})
+        );
     }
 
     #[test]
@@ -156,7 +194,10 @@ mod tests {
 
     #[test]
     fn a_made_up_value_that_does_not_decode_is_left_out() {
-        for error in ["parsing time \"2026-01-01T00:00:00Z\"", "cannot unmarshal string into Go struct field User.born of type int"] {
+        for error in [
+            "parsing time \"2026-01-01T00:00:00Z\"",
+            "cannot unmarshal string into Go struct field User.born of type int",
+        ] {
             assert_eq!(learnt(error, &["GET /user"]), json!({"GET /user": {"refuses": ["born"]}}));
         }
     }

@@ -23,9 +23,9 @@ use serde::{Deserialize, Serialize};
 use super::case::Case;
 use super::case_result::CaseResult;
 use super::claims::Candidate;
+use super::provider_block::ProviderBlock;
 use super::selection::Selection;
 use super::survey::{Subject, Survey};
-use super::provider_block::ProviderBlock;
 use crate::base::error::Result;
 use crate::cloud::model::learnt::AllLearnt;
 use crate::plugin::coverage::Service;
@@ -85,11 +85,7 @@ pub(crate) struct News {
 
 #[derive(Serialize, Deserialize)]
 enum Request<C> {
-    Run {
-        case: C,
-        news: News,
-        terms: Terms,
-    },
+    Run { case: C, news: News, terms: Terms },
     Usage,
 }
 
@@ -221,7 +217,12 @@ pub(crate) async fn serve(mut inside: Inside) -> Result<()> {
                     result.is_incomplete |= has_idle_fault || executor.has_given_up;
                     (result.new_blocks, result.cost) = (executor.blocks.take_new(), executor.take_cost());
                     result.services = executor.blocks.services_of(&result.new_blocks);
-                    CaseResult { late_crashes, learnt, doubtful: std::mem::take(&mut history.doubtful), ..result }
+                    CaseResult {
+                        late_crashes,
+                        learnt,
+                        doubtful: std::mem::take(&mut history.doubtful),
+                        ..result
+                    }
                 }));
                 previous = case;
             }

@@ -30,7 +30,16 @@ pub(crate) struct RestartingWorker<'a> {
 
 impl<'a> RestartingWorker<'a> {
     pub fn new(worker: Worker, prepared: &'a Prepared, brief: &'a Brief, watcher: &'a dyn Watcher) -> Self {
-        Self { prepared, brief, watcher, worker, reached: Vec::new(), learnt: Vec::new(), told: (0, 0), failures_in_a_row: 0 }
+        Self {
+            prepared,
+            brief,
+            watcher,
+            worker,
+            reached: Vec::new(),
+            learnt: Vec::new(),
+            told: (0, 0),
+            failures_in_a_row: 0,
+        }
     }
 
     pub(in crate::fuzz) fn catch_up(&mut self, ledger: &Ledger) {
@@ -41,8 +50,12 @@ impl<'a> RestartingWorker<'a> {
     /// `None` if the case is left out. After an error the worker is of no more use.
     pub fn run(&mut self, case: &Case, terms: &Terms) -> Result<Option<CaseResult>> {
         for _ in 0..TRIES_FOR_A_CASE {
-            let (blocks, operations) = std::mem::replace(&mut self.told, (self.reached.len(), self.learnt.len()));
-            let news = News { reached: self.reached[blocks..].into(), learnt: self.learnt[operations..].iter().cloned().collect() };
+            let (blocks, operations) =
+                std::mem::replace(&mut self.told, (self.reached.len(), self.learnt.len()));
+            let news = News {
+                reached: self.reached[blocks..].into(),
+                learnt: self.learnt[operations..].iter().cloned().collect(),
+            };
             let error = match self.worker.run(case, news, terms.clone()) {
                 Ok(result) => {
                     self.failures_in_a_row = 0;

@@ -56,7 +56,9 @@ impl Decodes {
         let [decoder, type_address, destination] = self.site.arguments(trap, memory)?;
         let [text, length] = memory.words(decoder)?;
         let mark = marks::read(&memory.bytes(text, marks::LENGTH.min(length as usize))?)?;
-        for (way, address) in types::destinations(memory, self.site.is_since_1_17, [type_address, destination]) {
+        for (way, address) in
+            types::destinations(memory, self.site.is_since_1_17, [type_address, destination])
+        {
             let read = || types::read(memory, self.site.is_since_1_17, address).map(Arc::new);
             if let Some(shape) = state.shapes.entry(address.wrapping_sub(memory.shift)).or_insert_with(read) {
                 state.seen.push((mark, if way.is_empty() { shape.clone() } else { shape.at(&way).into() }));

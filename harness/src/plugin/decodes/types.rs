@@ -80,10 +80,12 @@ pub(super) fn read(memory: &Memory, is_since_1_17: bool, address: u64) -> Option
 pub(super) fn destinations(memory: &Memory, is_since_1_17: bool, mut argument: [u64; 2]) -> Vec<(Way, u64)> {
     let mut reader = Reader::new(memory, is_since_1_17);
     for _ in 0..MOST_INTERFACES {
-        argument = reader.pointee(argument[0]).and_then(|it| reader.pointer_in(it, argument[1])).unwrap_or(argument);
+        argument =
+            reader.pointee(argument[0]).and_then(|it| reader.pointer_in(it, argument[1])).unwrap_or(argument);
     }
     let mut found = vec![(Way::new(), argument[0])];
-    let envelope = reader.pointee(argument[0]).filter(|it| reader.header(*it).is_some_and(|it| it.kind == kind::STRUCT));
+    let envelope =
+        reader.pointee(argument[0]).filter(|it| reader.header(*it).is_some_and(|it| it.kind == kind::STRUCT));
     for field in envelope.and_then(|it| reader.fields(it)).unwrap_or_default() {
         let held = reader.pointer_in(field.type_address, argument[1].wrapping_add(field.offset));
         if let Some(([address, _], name)) = held.zip(field.tagged()) {
@@ -123,9 +125,13 @@ impl<'a> Reader<'a> {
         let (is_uncommon, is_named) = (flags & 1 != 0, flags & 4 != 0);
         // The built-in types are named too, and have no package.
         let has_package = || self.memory.array::<4>(address + HEADER).is_some_and(|path| path != [0; 4]);
-        let has_methods = || self.memory.array::<2>(address + HEADER + 4).is_some_and(|count| count != [0; 2]);
+        let has_methods =
+            || self.memory.array::<2>(address + HEADER + 4).is_some_and(|count| count != [0; 2]);
         let kind = kind & 0x1f;
-        let is_declared = (kind == kind::STRING || kind <= kind::UINTPTR) && is_uncommon && is_named && (has_methods() || has_package());
+        let is_declared = (kind == kind::STRING || kind <= kind::UINTPTR)
+            && is_uncommon
+            && is_named
+            && (has_methods() || has_package());
         Some(Header { size, hash: packed as u32, kind, is_declared })
     }
 
@@ -142,13 +148,15 @@ impl<'a> Reader<'a> {
 
     fn fields(&mut self, address: u64) -> Option<Vec<GoField>> {
         let [_, first, count] = self.memory.words(address + HEADER)?;
-        self.fields_read = self.fields_read.checked_add(count as usize).filter(|read| *read <= MOST_FIELDS)?;
+        self.fields_read =
+            self.fields_read.checked_add(count as usize).filter(|read| *read <= MOST_FIELDS)?;
         let field = |number: u64| {
             let [name_address, type_address, offset] = self.memory.words(first.wrapping_add(24 * number))?;
             let [flags] = self.memory.array(name_address)?;
             let (name, after) = self.text(name_address + 1)?;
             let tags = if flags & 2 == 0 { String::new() } else { self.text(after)?.0 };
-            let tag = tags.split_once("json:\"").and_then(|(_, rest)| rest.split('"').next()).map(String::from);
+            let tag =
+                tags.split_once("json:\"").and_then(|(_, rest)| rest.split('"').next()).map(String::from);
             // Before Go 1.19 the lowest bit of the offset said so. A struct is hardly ever at an odd one.
             let is_embedded = flags & 8 != 0 || offset & 1 != 0;
             Some(GoField { name, tag, is_exported: flags & 1 != 0, is_embedded, type_address, offset })
@@ -221,7 +229,8 @@ impl<'a> Reader<'a> {
     fn object(&mut self, fields: &[GoField], depth: usize) -> Value {
         let mut object = Map::new();
         for field in fields.iter().filter(|it| it.tag.as_deref() != Some("-")) {
-            let (tagged, options) = (field.tagged(), field.tag.as_deref().unwrap_or_default().split(',').skip(1));
+            let (tagged, options) =
+                (field.tagged(), field.tag.as_deref().unwrap_or_default().split(',').skip(1));
             if field.is_embedded && tagged.is_none() {
                 let shape = self.inner(field, &field.name, depth);
                 if let Some(Value::Object(promoted)) = shape.as_str().and_then(|name| self.types.get(name)) {

@@ -62,7 +62,8 @@ impl Probes {
         if !self.0.is_empty() {
             match Tracer::attach(pid) {
                 Ok(tracer) => {
-                    let status = tracer.follow(attached, |trap| self.0.iter().find_map(|it| it.hit(pid, trap)));
+                    let status =
+                        tracer.follow(attached, |trap| self.0.iter().find_map(|it| it.hit(pid, trap)));
                     self.0.iter().for_each(|probe| probe.forget(pid));
                     return status;
                 }

@@ -60,7 +60,11 @@ impl Tracer {
 
     /// Runs until the child has ended, and reaps it. `attached` is called once every thread is traced.
     /// `hit` hears of each `int3`, and gives the address at which the thread goes on if that is one of its breakpoints.
-    pub fn follow(mut self, attached: impl FnOnce(), hit: impl Fn(Trap) -> Option<u64>) -> io::Result<ExitStatus> {
+    pub fn follow(
+        mut self,
+        attached: impl FnOnce(),
+        hit: impl Fn(Trap) -> Option<u64>,
+    ) -> io::Result<ExitStatus> {
         let mut attached = Some(attached);
         loop {
             let (thread, status) = wait()?;
@@ -148,7 +152,8 @@ mod tests {
         let script = format!("ulimit -c 0; read go; {script}");
         let mut child = Command::new("sh").args(["-c", &script]).stdin(Stdio::piped()).spawn().unwrap();
         let (pid, mut stdin) = (child.id(), child.stdin.take().unwrap());
-        let follow = move || Tracer::attach(pid)?.follow(|| writeln!(stdin).unwrap(), |trap| Some(trap.address));
+        let follow =
+            move || Tracer::attach(pid)?.follow(|| writeln!(stdin).unwrap(), |trap| Some(trap.address));
         let status = std::thread::spawn(follow).join().unwrap().unwrap();
         assert!(child.wait().is_err(), "the tracer reaps the child");
         status

@@ -55,7 +55,9 @@ fn completed(path: &Path, object: &Value) -> Value {
 /// The list in which an object also holds those of a collection below it, as `agentPoolProfiles` holds `agentPools`.
 fn list_for<'a>(owner: &'a Value, collection: &str) -> &'a [Value] {
     let mut lists = owner["properties"].as_object().into_iter().flatten();
-    lists.find(|(name, it)| it.is_array() && stem(name).starts_with(&stem(collection))).map_or(&[], |(_, it)| items(it))
+    lists
+        .find(|(name, it)| it.is_array() && stem(name).starts_with(&stem(collection)))
+        .map_or(&[], |(_, it)| items(it))
 }
 
 /// An element of such a list as an object of its own.
@@ -84,7 +86,9 @@ fn existing(call: Call, records: &mut Records, path: &Path) -> Result<Value, Rep
     // What nobody names is a setting, which its owner has from the start.
     let owner = records.get(above(above(&path.key()))).filter(|it| it[PRESUMED].is_null());
     let is_setting = !path.ends_in_a_name()
-        || (owner.is_some() && (path.collection() == "config" || ["default", "current"].contains(&&*path.last().to_lowercase())));
+        || (owner.is_some()
+            && (path.collection() == "config"
+                || ["default", "current"].contains(&&*path.last().to_lowercase())));
     if !may_presume(call, records, path, is_setting) {
         return Err(error(call, 404));
     }
@@ -113,7 +117,8 @@ fn list(call: Call, records: &Records, path: &Path) -> Value {
     let mut all = Vec::from_iter(in_owner.iter().map(|it| own(text(&it["name"]), &apart(it))));
     // A subscription lists the objects of all its groups.
     let (scope, kind) = key.rsplit_once("/providers/").unwrap_or((&key, ""));
-    let is_listed = |other: &str| above(other) == key || above(other).ends_with(&format!("/providers/{kind}"));
+    let is_listed =
+        |other: &str| above(other) == key || above(other).ends_with(&format!("/providers/{kind}"));
     all.extend(records.under(scope).filter(|(other, _)| is_listed(other)).map(|(_, it)| it.clone()));
     if let Some(lookup) = call.lookups.first().filter(|_| all.is_empty()) {
         all.push(own(lookup.name().unwrap_or("example"), &json!({"location": "westeurope"})));
@@ -150,7 +155,8 @@ pub(super) fn serve(call: Call, records: &mut Records, path: &Path, body: &Value
                 object = existing(Call { presumes: true, ..call }, records, path)?;
                 merge(&mut object, body);
             }
-            let object = if object.is_object() { completed(path, &object) } else { completed(path, &json!({})) };
+            let object =
+                if object.is_object() { completed(path, &object) } else { completed(path, &json!({})) };
             records.insert(&key, object.clone());
             Some(shown(call, shape, &object, Fullness::Bare))
         }

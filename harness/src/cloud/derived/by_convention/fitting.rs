@@ -22,17 +22,22 @@ pub(super) fn fitted(shape: Type, value: &Value) -> Option<Value> {
     match (shape.shape(), value) {
         (Shape::Any, _) | (_, Value::Null) => Some(value.clone()),
         (Shape::Object(_) | Shape::Map(_), Value::Object(fields)) => {
-            let fit = |name: &str, it: &Value| shape.inner(name).map_or(Some(it.clone()), |own| fitted(own, it));
+            let fit =
+                |name: &str, it: &Value| shape.inner(name).map_or(Some(it.clone()), |own| fitted(own, it));
             Some(fields.iter().filter_map(|(name, it)| Some((name, fit(name, it)?))).collect())
         }
         (Shape::Object(_), Value::String(_) | Value::Number(_)) => {
-            let named = ["id", "slug", "name"].into_iter().filter_map(|it| Some((it, fitted(shape.field(it)?, value)?)));
+            let named = ["id", "slug", "name"]
+                .into_iter()
+                .filter_map(|it| Some((it, fitted(shape.field(it)?, value)?)));
             Some(named.collect()).filter(has_fields)
         }
         (Shape::List(element), Value::Array(items)) => {
             Some(items.iter().filter_map(|it| fitted(shape.of(element), it)).collect())
         }
-        (Shape::Text(_), _) if shape.name() == UUID => value.as_str().filter(|it| it.len() == 36).map(Value::from),
+        (Shape::Text(_), _) if shape.name() == UUID => {
+            value.as_str().filter(|it| it.len() == 36).map(Value::from)
+        }
         (Shape::Text(_), Value::String(_) | Value::Number(_)) => Some(plain(value).into()),
         (Shape::Digits, _) => plain(value).parse::<i64>().ok().map(|number| number.to_string().into()),
         (Shape::Integer, _) => plain(value).parse::<i64>().ok().map(Value::from),
@@ -101,10 +106,13 @@ impl Filling<'_> {
     fn object(&mut self, shape: Type, object: &mut Value, fullness: Fullness, depth: usize) {
         let Some(fields) = object.as_object_mut().filter(|_| depth <= DEEPEST) else { return };
         let (call, rule, mut inner) = (self.call, self.call.correction(), Vec::new());
-        let is_left_out = |name: &String| rule.omit.contains(name) || call.learnt().is_some_and(|it| it.refuses.contains(name));
+        let is_left_out = |name: &String| {
+            rule.omit.contains(name) || call.learnt().is_some_and(|it| it.refuses.contains(name))
+        };
         for field in shape.fields().iter().filter(|field| !is_left_out(&field.name)) {
             // Go takes a field's name in any case.
-            let held = fields.iter().find(|(name, it)| name.eq_ignore_ascii_case(&field.name) && !it.is_null());
+            let held =
+                fields.iter().find(|(name, it)| name.eq_ignore_ascii_case(&field.name) && !it.is_null());
             let fullness = if rule.fill.contains(&field.name) { Fullness::Lists } else { fullness };
             if held.is_none()
                 && let Some(made_up) = self.value(shape.of(field), &words(&field.name), fullness, depth)
@@ -131,7 +139,12 @@ impl Filling<'_> {
         let seed = || Id::of(&format!("{} {depth} {}", self.seed, name.concat()));
         match shape.shape() {
             _ if is_status && awaited.is_some() => Some(json!(awaited)),
-            _ if fullness == Fullness::Bare || invent::is_unhealthy(name) || (self.left == 0 && depth > 0) => None,
+            _ if fullness == Fullness::Bare
+                || invent::is_unhealthy(name)
+                || (self.left == 0 && depth > 0) =>
+            {
+                None
+            }
             _ if is_status => Some("active".into()),
             // Nothing tells an enum's values, and some decoders refuse any other.
             _ if shape.name() == WORD => None,

@@ -24,6 +24,9 @@ use crate::cloud::words::words;
 use crate::trace::{GUESSED, Instance};
 use path::Path;
 
+/// The field in which an object keeps the name of what its client has wrapped it in.
+const WRAPPER: &str = "$wrapper";
+
 impl<'a> Call<'a> {
     fn learnt(self) -> Option<&'a Learnt> {
         match &self.service().dialect {
@@ -53,14 +56,18 @@ pub(super) fn is_for(request: &Request, lookup: &Lookup) -> bool {
     let mut values = lookup.fields.as_object().into_iter().flatten().map(|(_, value)| plain(value));
     let noun = words(path.collection());
     noun.last().is_some_and(|last| words(&lookup.data_type).contains(last))
-        || values.any(|value| path.parts().contains(&&*value) || request.path.starts_with(&format!("{value}/")))
+        || values
+            .any(|value| path.parts().contains(&&*value) || request.path.starts_with(&format!("{value}/")))
 }
 
 /// Its body has a message wherever the usual clients look for one.
 pub(super) fn error(call: Call, status: u16) -> Reply {
-    let reason = http::StatusCode::from_u16(status).ok().and_then(|it| it.canonical_reason()).unwrap_or("Error");
+    let reason =
+        http::StatusCode::from_u16(status).ok().and_then(|it| it.canonical_reason()).unwrap_or("Error");
     match Path::of(call.request).is_arm {
-        true if status == 404 => Reply::json(404, &json!({"error": {"code": "ResourceNotFound", "message": reason}})),
+        true if status == 404 => {
+            Reply::json(404, &json!({"error": {"code": "ResourceNotFound", "message": reason}}))
+        }
         true => Reply::json(status, &json!({"error": {"code": reason.replace(' ', ""), "message": reason}})),
         false => Reply::json(status, &json!({"message": reason})),
     }
@@ -82,7 +89,7 @@ fn success(call: Call, document: Option<Value>) -> Reply {
 fn corrected(call: Call, object: &Value) -> Value {
     let (rule, mut object) = (call.correction(), object.clone());
     if let Some(fields) = object.as_object_mut() {
-        fields.retain(|name, _| ![PRESUMED, "$wrapper"].contains(&name.as_str()));
+        fields.retain(|name, _| ![PRESUMED, WRAPPER].contains(&name.as_str()));
         let (defaults, set) = (call.expanded(&rule.defaults, &object), call.expanded(&rule.set, &object));
         object = with_defaults(with_defaults(defaults, &object), &set);
     }
@@ -106,7 +113,11 @@ pub(super) fn serve(call: Call, records: &mut Records) -> Answer {
         _ => serde_json::from_slice(sent).ok().filter(|it: &Value| !it.is_null()).unwrap_or(json!({})),
     };
     let path = Path::of(call.request);
-    if path.is_arm { arm::serve(call, records, &path, &body) } else { rest::serve(call, records, &path, &body) }
+    if path.is_arm {
+        arm::serve(call, records, &path, &body)
+    } else {
+        rest::serve(call, records, &path, &body)
+    }
 }
 
 /// The key of the object that has a resource's id. An id may be several names, of which the object's own is the last.

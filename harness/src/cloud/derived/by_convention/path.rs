@@ -22,7 +22,8 @@ pub(super) struct Path<'a> {
 
 fn is_word(segment: &str) -> bool {
     let (bare, lower) = (segment.trim_end_matches(".json"), segment.to_lowercase());
-    let is_version = bare.strip_prefix('v').is_some_and(|rest| rest.len() < 9 && rest.starts_with(char::is_numeric));
+    let is_version =
+        bare.strip_prefix('v').is_some_and(|rest| rest.len() < 9 && rest.starts_with(char::is_numeric));
     let is_plain = bare.chars().all(|it| it.is_ascii_alphabetic() || "_-.$".contains(it)) && bare.len() != 1;
     (is_version || is_plain || WITH_DIGITS.contains(&bare))
         && segment.chars().all(|it| it.is_ascii_alphanumeric() || "_-.$".contains(it))
@@ -39,7 +40,8 @@ fn arm_names<'a>(segments: &[&'a str]) -> Vec<(&'a str, bool)> {
     let (mut named, mut is_name) = (Vec::new(), false);
     for (at, segment) in segments.iter().enumerate() {
         // A scope of any length may stand before a namespace.
-        let opens_namespace = *segment == "providers" && segments.get(at + 1).is_some_and(|it| it.contains('.'));
+        let opens_namespace =
+            *segment == "providers" && segments.get(at + 1).is_some_and(|it| it.contains('.'));
         is_name &= !opens_namespace;
         // A namespace is no name, and each of a site's `config` is a type of its own.
         let is_fixed = at > 0 && ["providers", "config"].contains(&segments[at - 1]);
@@ -54,7 +56,8 @@ impl<'a> Path<'a> {
         let all = Vec::from_iter(request.path.split('/').skip(1));
         let is_arm = request.query.contains("api-version=")
             && (all.contains(&"providers") || all.first() == Some(&"subscriptions"));
-        let segments = if is_arm { arm_names(&all) } else { all.iter().map(|it| (*it, !is_word(it))).collect() };
+        let segments =
+            if is_arm { arm_names(&all) } else { all.iter().map(|it| (*it, !is_word(it))).collect() };
         Self { segments, host: request.host(), is_arm }
     }
 
@@ -65,7 +68,8 @@ impl<'a> Path<'a> {
     }
 
     fn filled(&self) -> impl DoubleEndedIterator<Item = (&'a str, bool)> {
-        let bare = self.segments.iter().map(|(segment, is_name)| (segment.trim_end_matches(".json"), *is_name));
+        let bare =
+            self.segments.iter().map(|(segment, is_name)| (segment.trim_end_matches(".json"), *is_name));
         bare.filter(|(segment, _)| !segment.is_empty())
     }
 
@@ -86,10 +90,13 @@ impl<'a> Path<'a> {
     /// Whether it ends in an object's name, and not in a collection, a setting or an action.
     pub fn ends_in_a_name(&self) -> bool {
         let mut from_the_end = self.filled().rev();
-        let [(last, is_name), (before, is_name_before)] = [(); 2].map(|()| from_the_end.next().unwrap_or_default());
+        let [(last, is_name), (before, is_name_before)] =
+            [(); 2].map(|()| from_the_end.next().unwrap_or_default());
         match self.is_arm {
             true => is_name || ["providers", "config"].contains(&before),
-            false => is_name || (!is_name_before && is_plural(before) && !is_plural(last) && !self.only_asks()),
+            false => {
+                is_name || (!is_name_before && is_plural(before) && !is_plural(last) && !self.only_asks())
+            }
         }
     }
 
@@ -127,13 +134,26 @@ mod tests {
             ("/users/7.json", "/users/*", true, "users"),
             ("/a%20b/**", "/*/*", true, ""),
             (&format!("{group}/A.B/sites/main?api-version=1"), &format!("{any}/A.B/sites/*"), true, "sites"),
-            (&format!("{group}/A.B/sites/a/config/web?api-version=1"), &format!("{any}/A.B/sites/*/config/web"), true, "config"),
-            (&format!("{group}/A.B/sites/a/listKeys?api-version=1"), &format!("{any}/A.B/sites/*/listKeys"), false, "listKeys"),
+            (
+                &format!("{group}/A.B/sites/a/config/web?api-version=1"),
+                &format!("{any}/A.B/sites/*/config/web"),
+                true,
+                "config",
+            ),
+            (
+                &format!("{group}/A.B/sites/a/listKeys?api-version=1"),
+                &format!("{any}/A.B/sites/*/listKeys"),
+                false,
+                "listKeys",
+            ),
             ("/example/providers/A.B/locks/main?api-version=1", "/*/providers/A.B/locks/*", true, "locks"),
         ] {
             let request = Request::new("GET", &format!("https://api.test{url}"), "");
             let path = Path::of(&request);
-            assert_eq!((&*path.pattern(), path.ends_in_a_name(), path.collection()), (pattern, ends_in_a_name, collection));
+            assert_eq!(
+                (&*path.pattern(), path.ends_in_a_name(), path.collection()),
+                (pattern, ends_in_a_name, collection)
+            );
             assert!(glob(pattern, &request.path), "{url}");
         }
     }

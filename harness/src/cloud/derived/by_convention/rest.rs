@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::fitting::{Fullness, fill, fitted};
 use super::path::Path;
-use super::{PRESUMED, corrected, error, may_presume, success};
+use super::{PRESUMED, WRAPPER, corrected, error, may_presume, success};
 use crate::base::http::Reply;
 use crate::cloud::derived::by_path::bury;
 use crate::cloud::derived::correction::plain;
@@ -20,11 +20,10 @@ const IN_A_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 /// Fields that only wrap an object or a list.
 const ENVELOPES: [&str; 7] = ["data", "result", "item", "value", "response", "resource", "entry"];
 /// Fields that stand beside one, and say something of the reply.
-const BESIDE: [&str; 8] = ["meta", "metadata", "link", "pagination", "resultinfo", "error", "message", "included"];
+const BESIDE: [&str; 8] =
+    ["meta", "metadata", "link", "pagination", "resultinfo", "error", "message", "included"];
 /// Fields by which a path may name an object.
 const NAMES: [&str; 9] = ["id", "uuid", "uid", "name", "slug", "key", "login", "number", "ip"];
-/// The field in which an object keeps the name of what its client has wrapped it in.
-const WRAPPER: &str = "$wrapper";
 
 fn is_a_name(field: &str) -> bool {
     words(field).last().is_some_and(|last| NAMES.contains(&&**last))
@@ -47,9 +46,12 @@ fn envelope<'a>(reply: Type<'a>, path: &Path, wants_a_list: bool) -> Option<&'a 
     }));
     let named = fitting.iter().find(|field| is_named_after(&field.name, path.collection()));
     let is_alone = fitting.len() == 1
-        && (contents.clone().count() == 1 || (wants_a_list && path.ends_in_a_plural() && contents.filter(|it| !is_plain(it)).count() == 1));
+        && (contents.clone().count() == 1
+            || (wants_a_list && path.ends_in_a_plural() && contents.filter(|it| !is_plain(it)).count() == 1));
     // Some clients have one type for an object and for its envelope.
-    let is_envelope = |field: &&Field| !reply.fields().iter().any(is_own) || reply.of(field).fields().iter().any(|it| it.name == field.name);
+    let is_envelope = |field: &&Field| {
+        !reply.fields().iter().any(is_own) || reply.of(field).fields().iter().any(|it| it.name == field.name)
+    };
     named.or(fitting.first().filter(|_| is_alone)).copied().filter(is_envelope)
 }
 
@@ -76,9 +78,12 @@ fn key_of(records: &Records, path: &Path) -> String {
     let collection = key.rsplit_once('/').unwrap_or_default().0;
     let is_it = |(other, object): &(&str, &Value)| {
         let own = other.rsplit_once('/').unwrap_or_default().0;
-        let is_near = own == collection || stem(own.rsplit('/').next().unwrap_or_default()) == stem(path.collection());
+        let is_near =
+            own == collection || stem(own.rsplit('/').next().unwrap_or_default()) == stem(path.collection());
         let mut fields = object.as_object().into_iter().flatten().filter(|(_, it)| plain(it) == name);
-        fields.any(|(field, _)| if is_near { is_a_name(field) } else { field == "id" && object[PRESUMED].is_null() })
+        fields.any(
+            |(field, _)| if is_near { is_a_name(field) } else { field == "id" && object[PRESUMED].is_null() },
+        )
     };
     records.under(GUESSED).find(is_it).map_or(key.clone(), |(other, _)| other.into())
 }
@@ -98,8 +103,12 @@ fn wrapped(reply: Type, field: &Field, contents: Value) -> Value {
     for other in reply.fields().iter().filter(|it| it.name != field.name) {
         let name = words(&other.name);
         match reply.of(other).shape() {
-            Shape::Bool if name[..] == ["success"] || name[..] == ["ok"] => document[&other.name] = true.into(),
-            Shape::Integer if !invent::is_unhealthy(&name) && name[..] != ["offset"] => document[&other.name] = 1.into(),
+            Shape::Bool if name[..] == ["success"] || name[..] == ["ok"] => {
+                document[&other.name] = true.into()
+            }
+            Shape::Integer if !invent::is_unhealthy(&name) && name[..] != ["offset"] => {
+                document[&other.name] = 1.into()
+            }
             Shape::Object(_) if !invent::is_unhealthy(&name) => document[&other.name] = json!({}),
             _ => {}
         }
@@ -150,7 +159,12 @@ fn create(call: Call, records: &mut Records, path: &Path, body: &Value) -> Reply
     let object = with_defaults(object, &json!({"id": id}));
     records.insert(&key, object.clone());
     // Some APIs tell a new object's id in no other way.
-    let location = format!("{}{}/{}", call.request.origin, call.request.path.trim_end_matches('/'), utf8_percent_encode(&plain(&id), IN_A_SEGMENT));
+    let location = format!(
+        "{}{}/{}",
+        call.request.origin,
+        call.request.path.trim_end_matches('/'),
+        utf8_percent_encode(&plain(&id), IN_A_SEGMENT)
+    );
     success(call, Some(reply(call, records, path, &key, object))).with_header("location", location)
 }
 
@@ -197,7 +211,11 @@ fn list(call: Call, records: &mut Records, path: &Path) -> Option<Value> {
     if (element.is_none() && !(is_unknown && is_collection)) || records.get(&key).is_some() {
         return None;
     }
-    if let Some(lookup) = call.lookups.first().filter(|it| records.list(&key).next().is_none() && it.name() != Some(NEVER_PRESUMED)) {
+    if let Some(lookup) = call
+        .lookups
+        .first()
+        .filter(|it| records.list(&key).next().is_none() && it.name() != Some(NEVER_PRESUMED))
+    {
         let object = with_defaults(json!({"id": Id::of(&key).number(8), PRESUMED: true}), &lookup.fields);
         records.insert(&format!("{key}/{}", plain(&object["id"]).replace('/', "%2F")), object);
     }

@@ -15,7 +15,10 @@ const NETWORK: &str = "/subscriptions/1/resourceGroups/main/providers/Acme.Netwo
 
 fn client(operations: Value) -> Client {
     let learnt = learnt::parse(&json!({"format": 1, "operations": operations}).to_string()).unwrap();
-    Client { guesses: true, ..Client::new("https://api.test", None, Sources { learnt, ..Sources::default() }) }
+    Client {
+        guesses: true,
+        ..Client::new("https://api.test", None, Sources { learnt, ..Sources::default() })
+    }
 }
 
 fn arm(method: &str, rest: &str) -> String {
@@ -35,7 +38,10 @@ fn with_no_shape_an_object_comes_back_as_it_was_sent_until_it_is_deleted() {
     assert_eq!(api.ok("GET /v2/things?page=2", NONE), NONE);
     api.ok(&format!("DELETE /v2/things/{id}"), NONE);
     api.presumes = true;
-    assert_eq!([&*id.to_string(), "a", "b"].map(|it| api.status(&format!("GET /v2/things/{it}"), NONE)), [404, 404, 200]);
+    assert_eq!(
+        [&*id.to_string(), "a", "b"].map(|it| api.status(&format!("GET /v2/things/{it}"), NONE)),
+        [404, 404, 200]
+    );
 }
 
 #[test]
@@ -44,7 +50,10 @@ fn an_object_is_found_in_another_collection_of_its_kind_and_by_an_outside_change
     let made = api.ok("POST /user/repos", json!({"name": "shop"}));
     assert_eq!(api.ok("GET /example/repos/shop", NONE), made);
     assert_eq!(api.status("GET /example/teams/shop", NONE), 404);
-    let key = api.cloud.find(&Instance { attributes: json!({"id": "example/shop"}), ..Instance::default() }).unwrap();
+    let key = api
+        .cloud
+        .find(&Instance { attributes: json!({"id": "example/shop"}), ..Instance::default() })
+        .unwrap();
     api.cloud.delete(&key);
     assert_eq!(api.status("GET /example/repos/shop", NONE), 404);
 }
@@ -71,17 +80,26 @@ fn a_shape_gives_the_envelope_the_types_and_the_fields_that_were_not_sent() {
 fn arm_gives_an_object_its_path_for_an_id_and_holds_its_parts_apart() {
     let mut api = client(json!({}));
     assert_eq!(api.status(&arm("GET", "/Main"), NONE), 404);
-    let made = api.ok(&arm("PUT", "/Main"), json!({"properties": {"subnets": [{"name": "a", "properties": {"size": 1}}]}}));
+    let made = api.ok(
+        &arm("PUT", "/Main"),
+        json!({"properties": {"subnets": [{"name": "a", "properties": {"size": 1}}]}}),
+    );
     assert_eq!([&made["id"], &made["type"]], [&format!("{NETWORK}/Main"), "Acme.Network/networks"]);
     assert_eq!(made["properties"]["provisioningState"], "Succeeded");
     assert_eq!(made["properties"]["subnets"][0]["id"], format!("{NETWORK}/Main/subnets/a"));
     assert_eq!(api.ok(&arm("GET", "/main"), NONE), made);
-    assert_eq!(api.ok("GET /subscriptions/1/providers/Acme.Network/networks?api-version=1", NONE), json!({"value": [made]}));
+    assert_eq!(
+        api.ok("GET /subscriptions/1/providers/Acme.Network/networks?api-version=1", NONE),
+        json!({"value": [made]})
+    );
     assert_eq!(api.ok(&arm("GET", "/main/subnets/a"), NONE)["properties"]["size"], 1);
     let deleted = api.send(&arm("DELETE", "/main"), Vec::new(), &NONE);
     assert_eq!((deleted.status, deleted.headers.len(), deleted.body.len()), (200, 0, 0));
     api.presumes = true;
-    assert_eq!(["/main", "/main/subnets/a", "/other"].map(|it| api.status(&arm("GET", it), NONE)), [404, 404, 200]);
+    assert_eq!(
+        ["/main", "/main/subnets/a", "/other"].map(|it| api.status(&arm("GET", it), NONE)),
+        [404, 404, 200]
+    );
 }
 
 #[test]
@@ -91,7 +109,10 @@ fn arm_makes_up_only_what_the_provider_needs_and_ends_an_accepted_write() {
     let needs = ["properties.sku", "properties.sku.size"];
     let mut api = client(json!({format!("PUT {pattern}"): {"status": 202, "needs": needs, "reply": reply}}));
     let accepted = api.send(&arm("PUT", "/main"), Vec::new(), &json!({}));
-    assert_eq!(super::document(&accepted)["properties"], json!({"provisioningState": "Succeeded", "sku": {"size": 1}}));
+    assert_eq!(
+        super::document(&accepted)["properties"],
+        json!({"provisioningState": "Succeeded", "sku": {"size": 1}})
+    );
     let progress = crate::base::http::header(&accepted.headers, "azure-asyncoperation").unwrap();
     assert_eq!(api.ok(&progress.replace("https://api.test", "GET "), NONE), json!({"status": "Succeeded"}));
 }
@@ -99,8 +120,11 @@ fn arm_makes_up_only_what_the_provider_needs_and_ends_an_accepted_write() {
 #[test]
 fn only_a_request_for_a_grant_gets_a_token_and_that_names_its_tenant() {
     let tenant = "00000000-0000-0000-0000-000000000002";
-    let ask = |path: &str, body: &'static str| oauth::reply(&Request::new("POST", &format!("https://a.test{path}"), body));
-    let reply = ask(&format!("/{tenant}/oauth2/v2.0/token"), "grant_type=client_credentials&client_id=c").unwrap();
+    let ask = |path: &str, body: &'static str| {
+        oauth::reply(&Request::new("POST", &format!("https://a.test{path}"), body))
+    };
+    let reply =
+        ask(&format!("/{tenant}/oauth2/v2.0/token"), "grant_type=client_credentials&client_id=c").unwrap();
     let token = super::document(&reply)["access_token"].take();
     let claims = BASE64_URL_SAFE_NO_PAD.decode(token.as_str().unwrap().split('.').nth(1).unwrap()).unwrap();
     let claims: Value = serde_json::from_slice(&claims).unwrap();
@@ -111,15 +135,40 @@ fn only_a_request_for_a_grant_gets_a_token_and_that_names_its_tenant() {
 #[test]
 fn any_requests_on_any_shapes_get_an_answer() {
     let mut random = fastrand::Rng::with_seed(1);
-    let bodies = [NONE, json!([]), json!([1]), json!("a"), json!({"id": []}), json!({"thing": {}}), json!({"properties": 1, "identity": "a"}), json!({"properties": {"things": [1, {"name": "a"}]}})];
-    let shapes = [json!("any"), json!("string"), json!(["t"]), json!({"*": "t"}), json!({"data": "any"}), json!({"value": ["t"]}), json!({"thing": "t"}), json!("t")];
-    let segments = ["things", "a", "7", "", "providers", "A.B", "subscriptions", "list", "config", "%2F", "é"];
+    let bodies = [
+        NONE,
+        json!([]),
+        json!([1]),
+        json!("a"),
+        json!({"id": []}),
+        json!({"thing": {}}),
+        json!({"properties": 1, "identity": "a"}),
+        json!({"properties": {"things": [1, {"name": "a"}]}}),
+    ];
+    let shapes = [
+        json!("any"),
+        json!("string"),
+        json!(["t"]),
+        json!({"*": "t"}),
+        json!({"data": "any"}),
+        json!({"value": ["t"]}),
+        json!({"thing": "t"}),
+        json!("t"),
+    ];
+    let segments =
+        ["things", "a", "7", "", "providers", "A.B", "subscriptions", "list", "config", "%2F", "é"];
     let (types, mut api) = (json!({"t": {"id": "uuid", "thing": "t", "things": [["t"]]}}), client(json!({})));
     for _ in 0..3000 {
-        let path = String::from_iter((0..random.usize(1..5)).map(|_| format!("/{}", random.choice(segments).unwrap())));
+        let path = String::from_iter(
+            (0..random.usize(1..5)).map(|_| format!("/{}", random.choice(segments).unwrap())),
+        );
         let method = random.choice(["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"]).unwrap();
         let url = format!("{path}{}", random.choice(["", "?api-version=1"]).unwrap());
-        let operation = crate::cloud::derived::by_convention::operation(&Request::new(method, &format!("https://a{url}"), ""));
+        let operation = crate::cloud::derived::by_convention::operation(&Request::new(
+            method,
+            &format!("https://a{url}"),
+            "",
+        ));
         let seen = json!({"reply": random.choice(&shapes), "types": types, "needs": ["thing.things"]});
         api.catalogue.guessed().learn(&operation, &serde_json::from_value(seen).unwrap());
         api.presumes = random.bool();

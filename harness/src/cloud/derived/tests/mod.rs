@@ -50,7 +50,11 @@ impl Client {
         let body = if body.is_null() { String::new() } else { body.to_string() };
         let request = Request { headers, ..Request::new(method, &format!("{}{path}", self.origin), body) };
         let guessed = || self.guesses.then(|| self.catalogue.guess(&request));
-        let called = self.catalogue.find(&request, false).or_else(guessed).unwrap_or_else(|| panic!("{line} is not served"));
+        let called = self
+            .catalogue
+            .find(&request, false)
+            .or_else(guessed)
+            .unwrap_or_else(|| panic!("{line} is not served"));
         self.cloud.serve(&called, &request, self.presumes)
     }
 
