@@ -104,3 +104,13 @@ jobs:
           path: |
             out
             fuzz.xml
+
+  # The action that a provider's own repository uses, on an API with no description.
+  whole-provider:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/fuzz
+        with:
+          provider: azurerm=4.74.0
+          name: azurerm

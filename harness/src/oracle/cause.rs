@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{Evidence, Finding, blame};
 use crate::scenario::{Change, Edit, Fault, Kind, Step};
-use crate::trace::{Call, Drift, Exchange, Lapse, Server, StepTrace};
+use crate::trace::{Call, Drift, Exchange, GUESSED, Lapse, Server, StepTrace};
 
 const MOST_NAMED: usize = 3;
 
@@ -56,6 +56,11 @@ pub(super) fn explain(finding: &mut Finding, evidence: &Evidence) {
         (None, None) => None,
     }
     .map(String::from);
+    // A guess does not say which POST makes an object, or which field a real reply would give back.
+    let holds_anyway = matches!(finding.kind, Kind::Panic | Kind::Race | Kind::Misdirected);
+    if finding.derived_cloud.as_deref() == Some(GUESSED) && !holds_anyway {
+        finding.excuse.get_or_insert_with(|| format!("it rests on the derived {GUESSED}"));
+    }
     let may_be_the_replys =
         finding.kind == Kind::Panic && !call.is_some_and(|it| trace.has_only_looked_before(it));
     let earlier = || if finding.trigger.is_empty() { of_earlier_faults(evidence) } else { None };
@@ -194,10 +199,12 @@ fn describe_edit(Edit { path, change }: &Edit) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::http::Reply;
+    use crate::oracle::Driver;
     use crate::oracle::testing::{call, exchange, findings_of, trace};
-    use crate::scenario::parse_faults;
+    use crate::scenario::{Scenario, parse_faults};
     use crate::trace::transition::Transition;
-    use crate::trace::{Alteration, Death, FaultUse};
+    use crate::trace::{Action, Alteration, Death, FaultUse};
 
     fn crashing(exchanges: Vec<Exchange>) -> StepTrace {
         let transition = Some(Transition { oddities: vec!["ids = [null]".into()], ..Transition::default() });
@@ -231,6 +238,45 @@ mod tests {
             ("set = { \"$.a\" = 1 }", altered(false, false), "a_b, unlikely, x.Get: $.a is 1"),
         ] {
             assert_eq!(cause(&[faulted(effect, alteration)]), expected);
+        }
+    }
+
+    fn guessed(method: &str, status: u16) -> Exchange {
+        let served_by =
+            Server::Derived { service: GUESSED.into(), only_asks: method == "GET", takes_over: false };
+        Exchange {
+            served_by,
+            reply: Some(Reply::empty(status)),
+            ..exchange(method, &format!("{method} /a/*"), 0)
+        }
+    }
+
+    #[test]
+    fn a_crash_after_a_guessed_reply_is_the_configurations_only_if_the_reply_cannot_be_the_cause() {
+        let asserts = "panic: interface conversion: interface {} is nil, not string";
+        for (exchange, stderr, expected) in [
+            (guessed("GET", 404), "", "a_b, certain, ids = [null]"),
+            (guessed("GET", 200), asserts, "a_b, certain, ids = [null]"),
+            (guessed("GET", 200), "", "a_b, optional, the guessed reply to GET /a/*"),
+            (guessed("PUT", 404), "", "a_b, transient, the guessed reply to PUT /a/*"),
+        ] {
+            let mut trace = crashing(vec![exchange]);
+            (trace.calls[0].action, trace.deaths[0].stderr) = (Some(Action::Create), stderr.into());
+            assert_eq!(cause(&[(Step::default(), trace)]), expected);
+        }
+    }
+
+    #[test]
+    fn on_a_guessed_api_a_crash_is_a_finding_and_a_lost_update_is_a_note() {
+        let (scenario, traces) = (Scenario::default(), [crashing(vec![guessed("GET", 200)])]);
+        let evidence =
+            Evidence { scenario: &scenario, driver: Driver::Cli, steps: &[Step::default()], traces: &traces };
+        for (kind, is_excused) in
+            [(Kind::Panic, false), (Kind::LostUpdate, true), (Kind::StateMismatch, true)]
+        {
+            let mut finding = Finding { call: Some(0), ..Finding::new(kind, "a_b".into(), Vec::new(), None) };
+            explain(&mut finding, &evidence);
+            assert_eq!(finding.excuse.is_some(), is_excused, "{kind}");
         }
     }
 

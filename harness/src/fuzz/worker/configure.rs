@@ -36,7 +36,7 @@ pub(super) struct Configured {
     pub guessed: Vec<String>,
 }
 
-pub(super) struct Search<'a> {
+pub(super) struct SettingsSearch<'a> {
     pub executor: &'a mut Executor,
     pub schema: &'a Node,
     pub subjects: &'a [Arc<Subject>],
@@ -44,7 +44,7 @@ pub(super) struct Search<'a> {
     pub blank: Setting,
 }
 
-impl Search<'_> {
+impl SettingsSearch<'_> {
     async fn errors_of(
         &mut self,
         provider: &ConfiguredProvider,

@@ -8,7 +8,7 @@ use bytes::Bytes;
 use prost::Message;
 use serde_json::{Value, json};
 
-use super::configure::{Configured, Search};
+use super::configure::{Configured, SettingsSearch};
 use super::executor::{ConfiguredProvider, Executor};
 use super::healthy::{Healthy, Setting};
 use crate::base::error::{Context, Result};
@@ -52,7 +52,7 @@ pub(super) async fn survey(executor: &mut Executor, block: Option<&ProviderBlock
     let blank =
         Setting { provider: ConfiguredProvider::default(), meta, point: executor.rig.gateway.save().await? };
     let Configured { setting, config, guessed } =
-        Search { executor, schema: &schema, subjects: &subjects, blank }.run(block).await?;
+        SettingsSearch { executor, schema: &schema, subjects: &subjects, blank }.run(block).await?;
     executor.take_trace(true);
     let setting = Arc::new(setting);
     Ok(Healthy {

@@ -55,7 +55,7 @@ operation "GET /**/Microsoft.Web/sites/*" "GET /**/Microsoft.Web/sites/*/slots/*
 operation "GET /**/Microsoft.ContainerService/managedClusters/*" {
   defaults = {
     properties = {
-      agentPoolProfiles = [{ name = "system", mode = "System", type = "VirtualMachineScaleSets", count = 1 }]
+      agentPoolProfiles = [{ name = "system", mode = "System", type = "VirtualMachineScaleSets", osType = "Linux", count = 1 }]
       networkProfile    = { networkPlugin = "kubenet", loadBalancerSku = "standard" }
     }
   }
