@@ -138,6 +138,8 @@ impl Bundle {
         let mut exchanges = self.outcome.trace.steps.iter().flat_map(|step| &step.traffic.exchanges);
         if self.outcome.scenario.recording.is_some() {
             "The mock replayed recorded replies."
+        } else if self.grounds().guessed {
+            "The API was a guess: the mock had no description of it, and followed REST's conventions."
         } else if exchanges.any(|exchange| exchange.served_by == Server::Cluster) {
             "Kubernetes was a real kube-apiserver with simulated controllers."
         } else {

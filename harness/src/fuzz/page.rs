@@ -85,6 +85,7 @@ fn finding(reported: &Reported) -> String {
     let tags = [
         (!reported.new, "known".into()),
         (portrait.listed, "in provoke's list".into()),
+        (reported.grounds.guessed, "guessed API".into()),
         (!reported.confirmed, format!("shown in {} of {} runs", reported.reproduced, reported.runs)),
     ];
     let tags = tags.into_iter().filter(|(holds, _)| *holds);

@@ -35,6 +35,8 @@ pub(crate) struct Summary {
     pub flags: Vec<String>,
     /// Whether a provider was fuzzed with no folder, so that provoke wrote every configuration itself.
     pub whole_provider: bool,
+    /// Whether the provider's block in them is the user's all the same.
+    pub provider_block: bool,
     /// Whether a signal ended the search.
     pub interrupted: bool,
     /// Whether the run has not come to its end: it is still going, was killed or failed.

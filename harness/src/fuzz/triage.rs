@@ -59,6 +59,7 @@ impl<'a> Triage<'a> {
             partial: true,
             seed: settings.seed,
             whole_provider: settings.whole.is_some(),
+            provider_block: settings.provider_block.is_some(),
             flags: settings.options_of_findings().flags(),
             ..Summary::default()
         };

@@ -70,7 +70,7 @@ impl fmt::Display for Grounds {
             }
         })?;
         if self.guessed {
-            f.write_str(". The API was a guess, from REST's conventions")?;
+            f.write_str(" (the API was a guess)")?;
         }
         Ok(())
     }

@@ -117,6 +117,30 @@ fn a_provider_block_takes_the_place_of_the_guesses_and_a_refused_one_says_why() 
 }
 
 #[test]
+fn no_value_of_a_provider_block_is_in_the_report_of_a_family() {
+    let block = "provider \"github\" {\n  owner = \"zqowner\"\n  token = \"Zq8f3k2m9x7w1v5t\"\n}\n";
+    let folder = Folder::with(&[("block.tf", block)]);
+    let types = ["--types", "github_organization_webhook", "--types", "github_repository_webhook"];
+    let flags = ["--provider-block", "block.tf", "--only", "configs", "--cases", "60"];
+    fuzz(&folder, GITHUB, &[&types[..], &flags].concat()).exits(1);
+    let flags = ["--family", "empty-value", "--shrink-time", "0s", "--out", "bundle"];
+    folder.provoke(&[&["report", "provoke-out"], &flags[..]].concat()).exits(0);
+    let files = Vec::from_iter(
+        folder.contents().into_iter().filter(|(path, _)| path.starts_with(folder.path().join("bundle"))),
+    );
+    assert!(files.iter().filter(|(path, _)| path.ends_with("main.tf")).count() > 2);
+    let is_shapes = |bytes: &Vec<u8>| String::from_utf8_lossy(bytes).contains("\"GET /orgs/");
+    assert!(
+        files.iter().any(|(path, bytes)| path.parent().unwrap().ends_with("scenario")
+            && bytes.as_ref().is_some_and(is_shapes))
+    );
+    for (path, bytes) in files {
+        let text = String::from_utf8_lossy(&bytes.unwrap_or_default()).to_lowercase();
+        assert!(!text.contains("zqowner") && !text.contains("zq8f3k"), "{}", path.display());
+    }
+}
+
+#[test]
 fn a_scenario_gets_conventions_only_if_it_asks() {
     let main = "terraform {\n required_providers {\n digitalocean = { source = \"digitalocean/digitalocean\" }\n }\n}\n\
                 resource \"digitalocean_tag\" \"a\" { name = \"a\" }\n";

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::documents::{document, is_argument, is_attribute, is_field, json, prose, quoted_parts, recording};
 use crate::base::error::{Context, Result};
+use crate::cloud::model::learnt;
 use crate::scenario::{
     Change, Code, FILE_NAME, LOCK_FILE, ObjectChange, Outside, Role, Scenario, Step, Target, decode,
     files_under, plain_text,
@@ -152,8 +153,9 @@ impl Contents {
         let rewritten = if is(&self.scenario.recording) {
             recording(&text, rewrite)?
         } else if is(&self.scenario.shapes) {
-            rewrite(&format!("the paths and the shapes in {}", file.display()), Origin::Needed);
-            text.to_string()
+            // All but the names in a path is the provider's own.
+            let operations = learnt::parse(&text)?.into_iter();
+            learnt::to_text(operations.map(|(name, known)| (rewrite(&name, Origin::Echo), known)).collect())
         } else if is(&self.scenario.openapi) {
             rewrite(&format!("the paths and the shapes in {}", file.display()), Origin::Needed);
             let description = serde_saphyr::from_str(&text).or_input("cannot read the OpenAPI document")?;
