@@ -67,3 +67,13 @@ pub fn clouds(requests: &[(u8, u8, &str, &str)]) {
         cloud.clusters();
     }
 }
+
+/// An OpenAPI document, a file of shapes or of corrections, or a vendor's description.
+pub fn description(bytes: &[u8]) {
+    crate::cloud::fuzzing::description(bytes);
+}
+
+/// A request in one of AWS's protocols.
+pub fn codecs(bytes: &[u8]) {
+    crate::cloud::fuzzing::codecs(bytes);
+}

@@ -6,6 +6,8 @@ use std::ops::Range;
 use miette::{Diagnostic, LabeledSpan, NamedSource, SourceCode};
 use serde::{Deserialize, Serialize};
 
+use super::text::escaped;
+
 /// A result whose error is provoke's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -21,7 +23,7 @@ pub enum ErrorKind {
     Internal,
 }
 
-/// Why provoke could not do what it was asked, and how to mend it.
+/// Why provoke could not do what it was asked, and how to mend it. Its text has no control characters.
 #[derive(Debug, Clone, thiserror::Error, Serialize, Deserialize)]
 #[error("{message}")]
 pub struct Error {
@@ -40,7 +42,7 @@ struct Span {
 
 impl Error {
     fn new(kind: ErrorKind, message: impl Display) -> Self {
-        Self { kind, message: message.to_string(), remedy: None, place: None }
+        Self { kind, message: escaped(&message.to_string()), remedy: None, place: None }
     }
 
     pub(crate) fn input(message: impl Display) -> Self {
@@ -65,19 +67,21 @@ impl Error {
 
     /// Names the command or setting that mends it.
     pub(crate) fn remedy(mut self, remedy: impl Display) -> Self {
-        self.remedy = Some(remedy.to_string());
+        self.remedy = Some(escaped(&remedy.to_string()));
         self
     }
 
     /// Says what was being done.
     pub(crate) fn within(mut self, doing: impl Display) -> Self {
-        self.message = format!("{doing}: {}", self.message);
+        self.message = format!("{}: {}", escaped(&doing.to_string()), self.message);
         self
     }
 
     /// Points at the bytes `span` of `text`, the contents of `file`.
     pub(crate) fn at(mut self, file: impl Display, text: &str, span: Range<usize>) -> Self {
-        self.place = Some(Box::new(Span { file: NamedSource::new(file.to_string(), text.into()), span }));
+        let moved = |offset: usize| escaped(&text[..text.floor_char_boundary(offset)]).len();
+        let file = NamedSource::new(escaped(&file.to_string()), escaped(text));
+        self.place = Some(Box::new(Span { file, span: moved(span.start)..moved(span.end) }));
         self
     }
 

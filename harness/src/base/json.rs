@@ -38,3 +38,17 @@ pub(crate) fn leaves(value: &Value) -> Vec<(Vec<&str>, &Value)> {
     add(&mut Vec::new(), value, &mut all);
     all
 }
+
+/// How many values a text of JSON holds at most. Parsed, each takes about a hundred bytes.
+pub(crate) fn count_values(text: &[u8]) -> usize {
+    let (mut count, mut is_quoted, mut bytes) = (1, false, text.iter());
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => is_quoted = !is_quoted,
+            b'\\' => drop(bytes.next()),
+            b',' | b'[' | b'{' if !is_quoted => count += 1,
+            _ => {}
+        }
+    }
+    count
+}

@@ -31,9 +31,11 @@ fn write(hir: &Hir, spare: &mut usize, liked: &[char], text: &mut String) {
             let is_wanted = repetition.min == 0 && room > 1 && text.is_empty();
             let added = (*spare).max(is_wanted.into()).min(room);
             *spare = spare.saturating_sub(added);
-            for _ in 0..repetition.min as usize + added {
-                if text.len() <= LONGEST {
-                    write(&repetition.sub, spare, liked, text);
+            for _ in 0..added.saturating_add(repetition.min as usize) {
+                let before = text.len();
+                write(&repetition.sub, spare, liked, text);
+                if text.len() == before || text.len() > LONGEST {
+                    break;
                 }
             }
         }
@@ -62,5 +64,7 @@ mod tests {
             assert!(Regex::new(pattern).unwrap().is_match(&text) && text.len() >= 12, "{pattern}: {text}");
         }
         assert_eq!(sample("(a{1000}){1000}", 0, &[]), None);
+        assert_eq!(sample("a+", usize::MAX, &[]), None);
+        assert_eq!(sample("b((((a?){1000}){1000}){1000}){1000}", 0, &[]).unwrap(), "b");
     }
 }

@@ -32,7 +32,7 @@ const HANDLES: [&str; 5] = ["id", "arn", "self_link", "email", "name"];
 
 /// A call about one resource, and the position of its step.
 #[derive(Clone, Copy)]
-struct Seen<'a> {
+struct ResourceCall<'a> {
     step: usize,
     call: &'a Call,
     resource_type: &'a str,
@@ -56,7 +56,7 @@ pub(super) fn flatten(
     let traces = first.trace.steps.iter().take(whole.steps.len()).enumerate();
     let calls = traces.flat_map(|(step, trace)| trace.calls.iter().map(move |call| (step, call)));
     let seen = Vec::from_iter(calls.filter_map(|(step, call)| {
-        Some(Seen {
+        Some(ResourceCall {
             step,
             call,
             resource_type: call.resource_type.as_deref()?,
@@ -65,7 +65,7 @@ pub(super) fn flatten(
     }));
     let last = whole.steps.len() - 1;
     let own = finding.call.map(|index| &first.trace.steps[last].calls[index]);
-    let is_culprit = |it: &&Seen| match own {
+    let is_culprit = |it: &&ResourceCall| match own {
         Some(own) => std::ptr::eq(own, it.call),
         None => it.step == last && Some(it.resource_type) == finding.resource_type.as_deref(),
     };
@@ -116,20 +116,20 @@ fn is_flat(scenario: &Scenario) -> Result<bool> {
 }
 
 struct Flat<'a> {
-    seen: &'a [Seen<'a>],
+    seen: &'a [ResourceCall<'a>],
     job: &'a Job,
     store: &'a Store,
     whole: &'a Scenario,
     /// Whether a value that came from another resource is written as a reference to that.
     refers: bool,
     /// The resources that are written, each with its address.
-    labels: Vec<(Seen<'a>, String)>,
+    labels: Vec<(ResourceCall<'a>, String)>,
     blocks: Vec<String>,
 }
 
 impl<'a> Flat<'a> {
-    fn of(&mut self, culprit: Seen<'a>) -> Option<(String, Scenario)> {
-        let is_its_write = |it: &&Seen| {
+    fn of(&mut self, culprit: ResourceCall<'a>) -> Option<(String, Scenario)> {
+        let is_its_write = |it: &&ResourceCall| {
             let (own, is_new) =
                 (culprit.values, culprit.values.prior.is_null() && !culprit.values.config.is_null());
             let is_same = own.prior.is_null() || own.prior.id() == it.values.new.id();
@@ -190,7 +190,7 @@ impl<'a> Flat<'a> {
     }
 
     /// Writes a resource after those that it refers to, and gives its address.
-    fn add(&mut self, before: Seen<'a>, after: Seen<'a>) -> Option<String> {
+    fn add(&mut self, before: ResourceCall<'a>, after: ResourceCall<'a>) -> Option<String> {
         if let Some((_, address)) = self.labels.iter().find(|(it, _)| std::ptr::eq(it.call, before.call)) {
             return Some(address.clone());
         }
@@ -211,7 +211,7 @@ impl<'a> Flat<'a> {
     }
 
     /// `value` with references, and with something for each unknown to become.
-    fn linked(&mut self, node: &Node, value: &Value, of: Seen<'a>) -> Value {
+    fn linked(&mut self, node: &Node, value: &Value, of: ResourceCall<'a>) -> Value {
         match value {
             _ if is_unknown(value) => unknown(placeholder(node)),
             Value::Array(items) => items.iter().map(|item| self.linked(node, item, of)).collect(),
@@ -230,7 +230,7 @@ impl<'a> Flat<'a> {
         }
     }
 
-    fn reference(&mut self, text: &str, from: Seen<'a>) -> Option<String> {
+    fn reference(&mut self, text: &str, from: ResourceCall<'a>) -> Option<String> {
         let creates = self.seen.iter().filter(|it| {
             let is_itself = from.values.prior.id().is_some_and(|id| Some(id) == it.values.new.id());
             it.call.action == Some(Action::Create)
@@ -291,7 +291,7 @@ fn about(outside: &Outside, resource_type: &str, address: &str) -> Option<Outsid
     }
 }
 
-fn is_write(seen: &Seen) -> bool {
+fn is_write(seen: &ResourceCall) -> bool {
     seen.call.method == APPLY && !seen.values.config.is_null() && !seen.values.new.is_null()
 }
 

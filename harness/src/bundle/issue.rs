@@ -69,7 +69,7 @@ pub(super) fn behaviour(kind: Kind) -> (&'static str, &'static str) {
 }
 
 fn request(exchange: &Exchange) -> String {
-    let status = exchange.status().map_or("no reply".into(), |status| status.to_string());
+    let status = exchange.status_text();
     format!("{} {} → {status}", exchange.request.method, line(&exchange.request.url(), 200))
 }
 

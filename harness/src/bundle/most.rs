@@ -10,13 +10,13 @@ pub(super) enum Attempt {
     Fails(String),
 }
 
-type Try<'a, T> = dyn FnMut(&BTreeSet<T>) -> Result<Attempt> + 'a;
+type Evaluator<'a, T> = dyn FnMut(&BTreeSet<T>) -> Result<Attempt> + 'a;
 
 /// Tries all the changes at once, and then ever smaller groups. `is_named` says whether a complaint points to a change.
 /// `None` if the finding does not come even with no change.
 pub(super) fn most<T: Ord + Clone>(
     changes: Vec<T>,
-    attempt: &mut Try<T>,
+    attempt: &mut Evaluator<T>,
     is_named: &dyn Fn(&T, &str) -> bool,
 ) -> Result<Option<BTreeSet<T>>> {
     let mut search = Search { attempt, is_named, made: BTreeSet::new() };
@@ -30,7 +30,7 @@ pub(super) fn most<T: Ord + Clone>(
 }
 
 struct Search<'a, 'b, T> {
-    attempt: &'a mut Try<'b, T>,
+    attempt: &'a mut Evaluator<'b, T>,
     is_named: &'a dyn Fn(&T, &str) -> bool,
     made: BTreeSet<T>,
 }

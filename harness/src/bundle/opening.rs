@@ -57,7 +57,7 @@ fn blocks_of(scenario: &Scenario, resource_type: &str) -> String {
 }
 
 /// The reply that a fault has changed, or else the resource's block.
-pub(super) fn trigger_lines(outcome: &Outcome, finding: &Finding) -> Option<String> {
+fn trigger_lines(outcome: &Outcome, finding: &Finding) -> Option<String> {
     let mut exchanges = outcome.trace.steps.iter().flat_map(|step| &step.traffic.exchanges);
     if let Some(faulted) = exchanges.rfind(|exchange| !exchange.faults.is_empty()) {
         return Some(excerpt("diff", &reply_diff::lines(faulted, 2).join("\n"), MOST_LINES));

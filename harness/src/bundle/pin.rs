@@ -32,7 +32,9 @@ pub(super) fn expectations(outcome: &Outcome, finding: &Finding) -> Scenario {
         let used = std::mem::take(&mut step.faults).into_iter().zip(&trace.traffic.faults);
         for (mut fault, used) in used.filter(|(_, used)| used.fired > 0) {
             fault.effect.edits.retain(|edit| !used.idle_paths.contains(&edit.path));
-            step.faults.extend(Some(fault).filter(|fault| fault.effect != Default::default()));
+            if fault.effect != Default::default() {
+                step.faults.push(fault);
+            }
         }
         scenario.steps.push(step);
         if is_last {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::most::{Attempt, most};
-use super::neutral::neutralise;
+use super::neutral::{neutralise, words_in};
 use super::secrets::Secrets;
 use super::shrink::{Shrinking, shrink};
 use super::trial::Trial;
@@ -89,9 +89,13 @@ pub(crate) fn reduce(
 
     let (mut scenario, shown) = (Scenario { name: SCENARIO.into(), ..Scenario::load(&to)? }, trial.shown);
     scenario.title = format!("{}: {}", shown.kind, shown.signature);
+    let stated = Bug::of(&Finding { step: finding.step.clone(), ..shown.clone() }, &first.scenario).expect;
+    // The user's pattern stays only if it says no more than the signature does.
+    let words = words_in(stated.matches.as_deref().unwrap_or_default());
+    let is_neutral = words.iter().all(|word| shown.signature.contains(word.as_str()));
+    let expect = if is_neutral { stated } else { Bug::of(&shown, &scenario).expect };
     if let Some(last) = scenario.steps.last_mut() {
-        last.expects =
-            vec![Bug::of(&Finding { step: finding.step.clone(), ..shown.clone() }, &first.scenario).expect];
+        last.expects = vec![expect];
     }
     save_steps(&scenario)?;
     let mut options = options.clone();

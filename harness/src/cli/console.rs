@@ -86,7 +86,10 @@ impl Console {
     }
 
     pub fn warn_if_unsandboxed(&self) -> Result<()> {
-        sandbox::warning().map(|warning| warning.iter().for_each(|warning| self.warn(warning)))
+        if let Some(warning) = sandbox::warning()? {
+            self.warn(&warning);
+        }
+        Ok(())
     }
 
     pub fn error(&self, error: &Error) {

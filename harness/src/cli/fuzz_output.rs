@@ -135,7 +135,9 @@ fn figures(summary: &Summary) -> Vec<String> {
         let all = summary.reaching(mode, TypeReach::None);
         let stages = TypeReach::ALL[1..].iter().filter(|it| (mode, **it) != (Mode::Data, TypeReach::Created));
         let counts = stages.map(|it| format!("{} {}", summary.reaching(mode, *it), it.name()));
-        lines.extend((all > 0).then(|| format!("of {all} {name}, {}", Vec::from_iter(counts).join(", "))));
+        if all > 0 {
+            lines.push(format!("of {all} {name}, {}", Vec::from_iter(counts).join(", ")));
+        }
     }
     let shares = summary.schemas.iter().filter(|it| it.attributes > 0 && summary.schemas.len() <= MOST_SHOWN);
     lines.extend(

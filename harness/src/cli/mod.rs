@@ -27,6 +27,7 @@ use std::process::ExitCode;
 use clap::{Args, Parser, Subcommand};
 
 use crate::base::error::Result;
+use crate::base::text::{escaped, is_unsafe};
 use crate::scenario::{Options, Override};
 use console::Console;
 
@@ -153,6 +154,12 @@ pub fn main() -> ExitCode {
             let cause: Vec<_> =
                 text.split("\n\n").next().unwrap_or_default().split_whitespace().skip(1).collect();
             let _ = writeln!(std::io::stdout(), "{}", failure(&cause.join(" ")));
+        }
+        // The refusal quotes the arguments, and in colour it would pass their escape sequences on.
+        if refusal.use_stderr() && std::env::args_os().any(|word| word.to_string_lossy().contains(is_unsafe))
+        {
+            let _ = write!(std::io::stderr(), "{}", escaped(&refusal.to_string()));
+            std::process::exit(refusal.exit_code());
         }
         refusal.exit()
     });

@@ -70,6 +70,10 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
         console.warn_if_unsandboxed()?;
         let real_time = crate::sandbox::clock::unavailable().is_some();
         let options = Options { real_time, ..subject.binaries.options() };
+        if !options.variables.is_empty() {
+            return Err(Error::input("a fuzzer's findings hold their own variables")
+                .remedy("leave out --var and --var-file"));
+        }
         let (family, finding) = (arguments.family.as_deref(), subject.finding.as_ref());
         let job = Job { dir: &subject.path, options, family, finding, settings, out: &out, form };
         return report_families::main(job, console);
@@ -95,7 +99,9 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
             bisection.inspect_err(|why| console.warn(&format!("no bisection: {}", why.summary()))).ok();
     }
     drop(status);
-    bundle.write(&out, arguments.form)?.inspect(|warning| console.warn(warning));
+    if let Some(warning) = bundle.write(&out, arguments.form)? {
+        console.warn(&warning);
+    }
 
     let mut facts = bundle.facts();
     facts["report"] = out.report().to_string_lossy().into();

@@ -121,7 +121,8 @@ pub(super) fn main(mut job: Job, console: &Console) -> Result<Exit> {
     }
     let (store, status) = (console.store()?, console.status_line());
     let tell = |doing: &str| console::show(&status, doing);
-    let has_own_file = summary.provider_block || summary.flags.iter().any(|flag| flag == "--openapi");
+    let has_own_file =
+        summary.provider_block || summary.examples || summary.flags.iter().any(|flag| flag == "--openapi");
     let is_whole = summary.whole_provider && !has_own_file;
     let work = Work { job: &job, is_whole, store: &store, console, tell: &tell };
     let families = groups.iter().filter_map(|(name, members)| work.family(name, members).transpose());

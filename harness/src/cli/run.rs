@@ -58,7 +58,7 @@ pub(super) struct Arguments {
 }
 
 /// How one scenario went. Its trace is not kept.
-enum Ran {
+enum ScenarioResult {
     Judged {
         met: bool,
         json: Value,
@@ -87,8 +87,43 @@ pub(super) fn load(path: &Path, options: &Options) -> Result<Scenario> {
     Scenario::load_with(path, &options.variables)?.upgraded_from(&options.upgrade_from)
 }
 
+/// A scenario that does not load, by its name.
+type Unloaded = (String, Error);
+
+/// One bad scenario does not keep the others from running.
+fn load_each(arguments: &Arguments) -> Result<(Vec<Scenario>, Vec<Unloaded>)> {
+    let (mut scenarios, mut unloaded) = (Vec::new(), Vec::new());
+    for dir in discover(&arguments.paths)? {
+        match load(&dir, &arguments.binaries.options()) {
+            Ok(scenario) => scenarios.push(scenario),
+            Err(error) => unloaded.push((dir.display().to_string(), error)),
+        }
+    }
+    Ok((scenarios, unloaded))
+}
+
 pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
-    let scenarios = load_all(&arguments.paths, &arguments.binaries.options())?;
+    let (scenarios, unloaded) = load_each(arguments)?;
+    let mut results =
+        Vec::from_iter(unloaded.iter().map(|(name, error)| (&**name, ScenarioResult::Failed(error.clone()))));
+    let write_files = |results: &[(&str, ScenarioResult)]| {
+        arguments.files.check()?;
+        arguments
+            .files
+            .write("provoke run", &Vec::from_iter(results.iter().map(|(name, ran)| case(name, ran))))
+    };
+    if let (true, Some((_, first))) = (scenarios.is_empty(), unloaded.first()) {
+        unloaded.iter().skip(1).for_each(|(_, error)| console.error(error));
+        return write_files(&results).and(Err(first.clone()));
+    }
+    unloaded.iter().for_each(|(_, error)| console.error(error));
+    results.extend(scenarios.iter().map(|it| &*it.name).zip(run_all(&scenarios, arguments, console)?));
+    let exit = summarise(&results, unloaded.first().map(|(_, error)| error), console);
+    write_files(&results).map(|()| exit)
+}
+
+/// The results, in the order of the scenarios.
+fn run_all(scenarios: &[Scenario], arguments: &Arguments, console: &Console) -> Result<Vec<ScenarioResult>> {
     let Arguments { fixed, plain, real_time, .. } = *arguments;
     let logs = arguments.debug_log.as_deref();
     if logs.is_some() && scenarios.len() > 1 {
@@ -96,9 +131,9 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
     }
     let mut options =
         Options { fixed, plain, real_time, debug_log: logs.is_some(), ..arguments.binaries.options() };
-    options.check(&scenarios)?;
+    options.check(scenarios)?;
     arguments.files.check()?;
-    let snapshots = arguments.snapshots.files(&scenarios, fixed)?;
+    let snapshots = arguments.snapshots.files(scenarios, fixed)?;
     console.warn_if_unsandboxed()?;
     if let Some(reason) = clock::unavailable().filter(|_| !plain && !real_time) {
         warn_of_real_time(console, &reason);
@@ -120,19 +155,17 @@ pub(super) fn main(arguments: &Arguments, console: &Console) -> Result<Exit> {
     drop(status);
     let mut results = results.into_inner().expect("pushing does not panic");
     results.sort_by_key(|(index, _)| *index);
-    let cases: Vec<Case> = results.iter().map(|(index, ran)| case(&scenarios[*index].name, ran)).collect();
-    let exit = summarise(&scenarios, results.into_iter().map(|(_, ran)| ran).collect(), console);
-    arguments.files.write("provoke run", &cases).and(exit)
+    Ok(results.into_iter().map(|(_, ran)| ran).collect())
 }
 
-fn case(name: &str, ran: &Ran) -> Case {
+fn case(name: &str, ran: &ScenarioResult) -> Case {
     match ran {
-        Ran::Judged { case, .. } => case.clone(),
-        Ran::NotAsked => Case::new(name, cases::Status::Skipped, NO_FIX),
-        Ran::Failed(error) if error.kind() == ErrorKind::Machine => {
+        ScenarioResult::Judged { case, .. } => case.clone(),
+        ScenarioResult::NotAsked => Case::new(name, cases::Status::Skipped, NO_FIX),
+        ScenarioResult::Failed(error) if error.kind() == ErrorKind::Machine => {
             Case::new(name, cases::Status::Skipped, &error.summary())
         }
-        Ran::Failed(error) => Case::new(name, cases::Status::Failed, &error.summary()),
+        ScenarioResult::Failed(error) => Case::new(name, cases::Status::Failed, &error.summary()),
     }
 }
 
@@ -148,9 +181,9 @@ fn run_one(
     status: &ProgressBar,
     logs: Option<&Path>,
     snapshots: Option<&SnapshotFiles>,
-) -> Ran {
+) -> ScenarioResult {
     if options.fixed && !options.has_fix_for(scenario) {
-        return Ran::NotAsked;
+        return ScenarioResult::NotAsked;
     }
     let outcome = drive(scenario, options, store, &Status(status, &scenario.name))
         .and_then(|outcome| logs.map_or(Ok(()), |dir| write_logs(&outcome, dir)).map(|()| outcome));
@@ -172,19 +205,19 @@ fn run_one(
                 Some(files) => snapshots::check(files, &outcome, &mut json, console),
                 None => Ok(outcome.is_met()),
             };
-            met.inspect_err(|error| console.error(error)).map_or_else(Ran::Failed, |met| {
+            met.inspect_err(|error| console.error(error)).map_or_else(ScenarioResult::Failed, |met| {
                 let mut case = Case::of(&outcome);
                 if met != outcome.is_met() {
                     (case.status, case.message) =
                         (cases::Status::Failed, "its snapshot differs or is missing".into());
                 }
-                Ran::Judged { met, json, case }
+                ScenarioResult::Judged { met, json, case }
             })
         }
         Err(error) => {
             console.print(&format!("{}: skipped\n", text::line(&scenario.name, 400)));
             console.error(&error);
-            Ran::Failed(error)
+            ScenarioResult::Failed(error)
         }
     })
 }
@@ -205,27 +238,36 @@ fn write_logs(outcome: &Outcome, dir: &Path) -> Result<()> {
     Ok(())
 }
 
-fn summarise(scenarios: &[Scenario], results: Vec<Ran>, console: &Console) -> Result<Exit> {
-    let entry = |(scenario, ran): (&Scenario, &Ran)| match ran {
-        Ran::Judged { json, .. } => json.clone(),
-        Ran::NotAsked => json::skipped(&scenario.name, NO_FIX),
-        Ran::Failed(error) => json::skipped(&scenario.name, &error.summary()),
+/// `unloaded` is the error of the first scenario that did not load.
+fn summarise(results: &[(&str, ScenarioResult)], unloaded: Option<&Error>, console: &Console) -> Exit {
+    let entry = |(name, ran): &(&str, ScenarioResult)| match ran {
+        ScenarioResult::Judged { json, .. } => json.clone(),
+        ScenarioResult::NotAsked => json::skipped(name, NO_FIX),
+        ScenarioResult::Failed(error) => json::skipped(name, &error.summary()),
     };
-    let entries: Vec<Value> = scenarios.iter().zip(&results).map(entry).collect();
-    console.json(&json!({"format": FORMAT, "scenarios": entries}));
+    let mut object = json!({"format": FORMAT, "scenarios": Value::from_iter(results.iter().map(entry))});
+    if let Some(error) = unloaded {
+        object["error"] = error.summary().into();
+    }
+    console.json(&object);
     let count = |wanted| {
-        results.iter().filter(|ran| matches!(ran, Ran::Judged { met, .. } if *met == wanted)).count()
+        results
+            .iter()
+            .filter(|(_, ran)| matches!(ran, ScenarioResult::Judged { met, .. } if *met == wanted))
+            .count()
     };
     let (met, unmet) = (count(true), count(false));
-    if scenarios.len() > 1 {
-        console.print(&format!("{met} met, {unmet} unmet, {} skipped\n", scenarios.len() - met - unmet));
+    if results.len() > 1 {
+        console.print(&format!("{met} met, {unmet} unmet, {} skipped\n", results.len() - met - unmet));
     }
-    let failed = |kind| results.iter().any(|ran| matches!(ran, Ran::Failed(error) if error.kind() == kind));
-    Ok(match () {
+    let failed = |kind| {
+        results.iter().any(|(_, ran)| matches!(ran, ScenarioResult::Failed(error) if error.kind() == kind))
+    };
+    match () {
         () if failed(ErrorKind::Internal) => Exit::Broken,
         () if failed(ErrorKind::Input) => Exit::BadInput,
         () if unmet > 0 => Exit::Found,
         () if failed(ErrorKind::Machine) => Exit::Skipped,
         () => Exit::Fine,
-    })
+    }
 }

@@ -264,12 +264,12 @@ impl Catalogue {
         let packaged = self.packages().filter(|(package, _)| package.format.host().is_some_and(is_on));
         let mut services =
             self.own().into_iter().chain(packaged.filter_map(|(it, dir)| self.load_package(it, dir)));
-        let of_vendor = match () {
-            () if is_for_aws(request) => self.find_aws(request),
-            () if is_on(GOOGLE_HOSTS) => {
-                self.google_for(request).find_map(|it| it.at_path(request, &request.path))
-            }
-            () => None,
+        let of_vendor = if is_for_aws(request) {
+            self.find_aws(request)
+        } else if is_on(GOOGLE_HOSTS) {
+            self.google_for(request).find_map(|it| it.at_path(request, &request.path))
+        } else {
+            None
         };
         of_vendor.or_else(|| services.find_map(|derived| derived.at_path(request, &request.path)))
     }

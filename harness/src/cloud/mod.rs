@@ -8,6 +8,7 @@ pub(crate) mod checked_client;
 pub(crate) mod codec;
 pub(crate) mod derived;
 mod eks;
+pub(crate) mod fuzzing;
 mod gke;
 pub(crate) mod guessed;
 mod ionos;
@@ -46,8 +47,6 @@ pub(crate) const CLUSTER_PORTS: [u16; 2] = [443, 6443];
 /// One cloud's behaviour. Its contents are in [`Records`].
 pub(crate) struct Api {
     pub name: &'static str,
-    /// What the names of the vendor's derived services start with.
-    vendor: &'static str,
     /// The derived service of which it serves some operations itself. Each side answers for its own objects.
     shared_service: &'static str,
     /// Globs over the host names that it answers on.

@@ -146,7 +146,12 @@ impl Records {
     /// Takes back what one write has done since `before`. What it has filed about its own progress stays and ends as usual,
     /// because the client goes on to poll that.
     pub fn undo_since(&mut self, before: &Self) {
-        let is_progress = |key: &str| key.split('/').any(|part| PROGRESS.contains(&part));
+        // These file no progress, and may have a service or a collection with such a name.
+        let without_progress = ["aws", super::model::openapi::NAME, crate::trace::GUESSED];
+        let is_progress = |key: &str| {
+            !without_progress.contains(&key.split('/').next().unwrap_or_default())
+                && key.split('/').any(|part| PROGRESS.contains(&part))
+        };
         self.documents.retain(|key, _| is_progress(key));
         let earlier = before.documents.iter().filter(|(key, _)| !is_progress(key));
         self.documents.extend(earlier.map(|(key, document)| (key.clone(), document.clone())));

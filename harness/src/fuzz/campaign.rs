@@ -76,9 +76,8 @@ pub(super) struct Campaign<'a> {
 /// A value that changes with the binaries and with the configuration, either of which starts the sweep anew.
 fn build(prepared: &Prepared, survey: &Survey) -> u64 {
     let binaries = prepared.binaries.iter().map(|binary| binary.sha256.clone());
-    digest(
-        binaries.chain(survey.subjects.iter().map(|subject| subject.config.to_string())).collect::<String>(),
-    )
+    let configs = survey.subjects.iter().map(|subject| subject.config.to_string());
+    digest(binaries.chain(configs).chain(survey.provider_settings.iter().cloned()).collect::<String>())
 }
 
 /// Fails only if no worker starts.
@@ -185,7 +184,9 @@ pub(crate) fn run(
     };
     let (known, left_out): (Vec<usize>, _) =
         (0..baseline.cases().count()).partition(|at| is_ours(baseline.case(*at)));
-    left_out.into_iter().for_each(|at| baseline.leave_out(at));
+    for at in left_out {
+        baseline.leave_out(at);
+    }
     let inherit = |case| {
         Job::RerunInherited(case, if is_whole { Priority::InheritedLate } else { Priority::Inherited })
     };

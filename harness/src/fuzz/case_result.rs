@@ -68,7 +68,6 @@ pub(crate) struct Symptom {
     /// it lacks.
     pub fillings: Vec<Fault>,
     /// The most requests that its operation was allowed.
-    #[serde(default)]
     pub most_requests: Option<u64>,
     /// The operations that REST's conventions have served on the way to it, with what was then known of each.
     pub guessed: AllLearnt,

@@ -25,6 +25,7 @@ pub(crate) fn merge(inputs: &[PathBuf], out: &Path, warn: &dyn Fn(&str)) -> Resu
     let (mut merged, mut best) = (Summary::default(), Vec::<(super::summary::Reported, &PathBuf)>::new());
     merged.whole_provider = summaries.iter().all(|summary| summary.whole_provider);
     merged.provider_block = summaries.iter().any(|summary| summary.provider_block);
+    merged.examples = summaries.iter().any(|summary| summary.examples);
     let owned: HashSet<String> = summaries.iter().flat_map(aims).collect();
     for (summary, input) in summaries.into_iter().zip(inputs) {
         // Each shard of a whole provider has inherited all types' entries, and only their owner has kept them true.

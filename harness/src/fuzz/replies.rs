@@ -304,7 +304,9 @@ pub(crate) fn singles(exchanges: &[RecordedExchange], tiers: &[Tier], catalogue:
             own.retain(|_| is_news || is_last);
             if tiers.contains(&Tier::History) {
                 let faults = of_history(seen, catalogue);
-                own.extend((!faults.is_empty()).then_some(Group { tier: Tier::History, faults }));
+                if !faults.is_empty() {
+                    own.push(Group { tier: Tier::History, faults });
+                }
             }
             // Each case on such a reply takes a process of its own, so it gets only the likeliest.
             own.retain(|group| !seen.cold || matches!(group.tier, Tier::Missing | Tier::Costly));

@@ -67,6 +67,16 @@ fn gist(name: &str, provider: &str) -> String {
     name.split('_').filter(|word| !is_usual(word)).collect()
 }
 
+/// How well a type's name fits a frame of a stack trace.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    Unrelated,
+    Package,
+    /// A service's package is often named otherwise than its types, and its files a little longer.
+    LikeFile,
+    File,
+}
+
 impl Selection {
     pub fn new(globs: Vec<String>, hunt: Option<&str>) -> Self {
         let crash = hunt.and_then(pasted);
@@ -104,19 +114,23 @@ impl Selection {
             let of_frame = |(package, file): &(String, String)| {
                 let file = gist(file, provider);
                 let rest = name.strip_prefix(package.as_str());
-                match () {
-                    () if file.is_empty() => rest.map_or(0, |rest| if rest.is_empty() { 3 } else { 1 }),
-                    () if name == file || rest == Some(&file) => 3,
-                    // A service's package is often named otherwise than its types, and its files a little longer.
-                    () if name.ends_with(&file) || file.ends_with(&name) || name.starts_with(&file) => 2,
-                    () => rest.is_some().into(),
+                let by_package = if rest.is_some() { Fit::Package } else { Fit::Unrelated };
+                if file.is_empty() {
+                    if rest == Some("") { Fit::File } else { by_package }
+                } else if name == file || rest == Some(&file) {
+                    Fit::File
+                } else if name.ends_with(&file) || file.ends_with(&name) || name.starts_with(&file) {
+                    Fit::LikeFile
+                } else {
+                    by_package
                 }
             };
-            Some(self.frames.iter().map(of_frame).max().unwrap_or(0u8))
+            Some(self.frames.iter().map(of_frame).max().unwrap_or(Fit::Unrelated))
         };
-        let fits: Vec<Option<u8>> = all.iter().map(fit).collect();
+        let fits: Vec<Option<Fit>> = all.iter().map(fit).collect();
         // A loose match of a file is no better than the package's.
-        let least = fits.iter().flatten().max().map_or(0, |best| if *best == 2 { 1 } else { *best });
+        let best = fits.iter().flatten().copied().max().unwrap_or(Fit::Unrelated);
+        let least = if best == Fit::LikeFile { Fit::Package } else { best };
         fits.into_iter().map(|fit| fit >= Some(least)).collect()
     }
 }

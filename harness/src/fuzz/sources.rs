@@ -147,10 +147,13 @@ pub(super) fn configure(
         |name: &str| is_changed(name) || (count.is_some() && ["count", "for_each"].contains(&name));
     for structure in block.body.iter().filter(|structure| !is_replaced(name_of(structure))) {
         let text = file.text_of(structure);
-        let lines = text
-            .lines()
-            .map(|line| if text.contains("<<") { line } else { line.strip_prefix("  ").unwrap_or(line) });
-        if structure.is_block() { &mut blocks } else { &mut attributes }.extend(lines.map(String::from));
+        let lines = if structure.is_block() { &mut blocks } else { &mut attributes };
+        if text.contains("<<") {
+            // A heredoc stays in one piece, so that its lines are neither indented nor aligned.
+            lines.push(text.to_string());
+        } else {
+            lines.extend(text.lines().map(|line| line.strip_prefix("  ").unwrap_or(line).to_string()));
+        }
     }
     for child in subject.schema.children.iter().filter(|child| is_changed(&child.name)) {
         if child.is_block { &mut blocks } else { &mut attributes }.extend(render::item(
@@ -180,6 +183,25 @@ mod tests {
 
     const MAIN: &str = "resource \"a_b\" \"parent\" {}\n\nresource \"a_b\" \"parent2\" {}\n\nresource \"a_c\" \"it\" {\n  \
                         name = a_b.parent.id\n  tags = [\"t\"]\n}\n\noutput \"o\" {\n  value = a_b.parent2.id\n}\n";
+
+    #[test]
+    fn a_heredoc_that_is_not_changed_keeps_its_text() {
+        let (dir, heredoc) = (tempfile::tempdir().unwrap(), "<<EOT\nA=1\nlonger==\nEOT\n");
+        fs::write(dir.path().join("main.tf"), format!("resource \"a_c\" \"it\" {{\n  name = {heredoc}}}\n"))
+            .unwrap();
+        let (name, config) = ("a_c.it".into(), json!({"name": "1"}));
+        let subject = Subject {
+            name,
+            resource_type: "a_c".into(),
+            schema: example().into(),
+            config,
+            ..Subject::default()
+        };
+        let changed = json!({"name": "1", "tags": ["t"]});
+        assert!(configure(dir.path(), &subject, &changed, &changed, None).unwrap());
+        let written = fs::read_to_string(dir.path().join("main.tf")).unwrap();
+        assert!(written.contains(heredoc) && written.contains("tags"), "{written}");
+    }
 
     #[test]
     fn a_finding_keeps_its_references_and_only_the_resources_that_it_needs() {

@@ -37,6 +37,8 @@ pub(crate) struct Summary {
     pub whole_provider: bool,
     /// Whether the provider's block in them is the user's all the same.
     pub provider_block: bool,
+    /// Whether their values may be from the user's examples.
+    pub examples: bool,
     /// Whether a signal ended the search.
     pub interrupted: bool,
     /// Whether the run has not come to its end: it is still going, was killed or failed.

@@ -21,9 +21,9 @@ pub(super) struct Task {
 
 pub(super) enum Work {
     /// Each of these faults at this place.
-    Replies(Arc<Place>, Group),
+    Replies(Arc<FaultedOperation>, Group),
     /// Gives the tasks of one tier. A whole provider has too many to list them beforehand.
-    Unfold(Arc<Place>, Vec<RecordedExchange>, Tier),
+    Unfold(Arc<FaultedOperation>, Vec<RecordedExchange>, Tier),
     /// Finds the configuration that the subject's other tasks depart from. Every run does it again.
     Start { explorer: usize },
     /// Deletes the start outside, multiplies it and upgrades it.
@@ -37,7 +37,7 @@ pub(super) enum Work {
 }
 
 /// An operation of a case, whose replies are changed.
-pub(super) struct Place {
+pub(super) struct FaultedOperation {
     pub case: Case,
     pub operation: usize,
     /// The same in every run.
@@ -72,7 +72,7 @@ pub(super) fn fault_digest(aim: &str, fault: &Fault) -> u64 {
     digest(format!("{aim} {fault}"))
 }
 
-fn unfolding(place: Arc<Place>, exchanges: Vec<RecordedExchange>, tier: Tier) -> Task {
+fn unfolding(place: Arc<FaultedOperation>, exchanges: Vec<RecordedExchange>, tier: Tier) -> Task {
     let operations: String = exchanges.iter().map(|seen| seen.operation.as_str()).collect();
     Task {
         digest: digest(format!("{} {operations} {tier:?}", place.name)),
@@ -108,7 +108,8 @@ impl Layout {
     }
 
     pub fn target_tasks(&self, target: &Target) -> Vec<Task> {
-        let place = Place { case: Case::replay(&target.name), operation: 0, name: target.name.clone() };
+        let place =
+            FaultedOperation { case: Case::replay(&target.name), operation: 0, name: target.name.clone() };
         self.reply_tasks(&place.into(), &target.exchanges, &self.tiers)
     }
 
@@ -163,7 +164,7 @@ impl Layout {
                 |(at, it): &(usize, &Operation)| at == operation || (at < operation && it.verb != Verb::Plan);
             let program: Vec<Operation> =
                 case.program.iter().enumerate().filter(is_kept).map(|(_, it)| it.clone()).collect();
-            let place = Place {
+            let place = FaultedOperation {
                 operation: program.len() - 1,
                 name: format!("{}{name}", case.aim),
                 case: Case { program, ..case.clone() },
@@ -173,7 +174,12 @@ impl Layout {
         result.new_call_sites.iter().filter(|_| self.changes_replies()).map(lane).collect()
     }
 
-    fn reply_tasks(&self, place: &Arc<Place>, exchanges: &[RecordedExchange], tiers: &[Tier]) -> Vec<Task> {
+    fn reply_tasks(
+        &self,
+        place: &Arc<FaultedOperation>,
+        exchanges: &[RecordedExchange],
+        tiers: &[Tier],
+    ) -> Vec<Task> {
         let mut groups = singles(exchanges, tiers, &self.catalogue);
         groups.sort_by_key(|group| group.tier);
         let task = |group: Group| Task {

@@ -60,6 +60,7 @@ impl<'a> Triage<'a> {
             seed: settings.seed,
             whole_provider: settings.whole.is_some(),
             provider_block: settings.provider_block.is_some(),
+            examples: !settings.examples.is_empty(),
             flags: settings.options_of_findings().flags(),
             ..Summary::default()
         };
@@ -185,8 +186,16 @@ impl<'a> Triage<'a> {
                 Err(error) => return Ok((Examined::Failed(error), None)),
             };
         let confirmed = confirmation.reproduced == confirmation.runs;
-        if !confirmed {
-            self.corpus.release(&Identity::of(&symptom.finding));
+        let identity = Identity::of(&symptom.finding);
+        // An earlier case of this bug may have confirmed, and the held entry is then that case's.
+        let is_held = self
+            .results()
+            .summary
+            .findings
+            .iter()
+            .any(|it| it.confirmed && it.identity().is_entry(&identity));
+        if !confirmed && !is_held {
+            self.corpus.release(&identity);
         }
         let (subject, finding) = (self.survey.subject(&case.aim), &confirmation.finding);
         let mut providers = self.job.providers.iter().map(|provider| provider.source.name.as_str());

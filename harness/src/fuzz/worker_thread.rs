@@ -223,7 +223,12 @@ impl<'a> WorkerThread<'a> {
             Some(left) if !campaign.must_stop() => Ok(self.run(case, left)?.symptoms),
             _ => Ok(Vec::new()),
         };
-        match campaign.triage.shrink(candidate, run) {
+        match campaign.triage.shrink(candidate.clone(), run) {
+            // A case that was not run refutes nothing, so the candidate waits again.
+            Ok(None) if campaign.must_stop() || started.elapsed() >= allowed => {
+                campaign.triage.claims().offer(&candidate.case, &candidate.symptom);
+                Ok(())
+            }
             Ok(None) => self.close(id, Examined::Refuted),
             Ok(Some(shrunk)) => {
                 campaign.search.note_fruitful(&shrunk.case);

@@ -87,6 +87,10 @@ impl Gateway {
                     *cloud = Cloud::new(cloud.api);
                 }
                 backends.derived = Default::default();
+                backends.lost.clear();
+                if let Some(past) = &mut backends.past {
+                    past.clear();
+                }
                 backends.find_clusters();
                 return Ok(Reply::empty(204));
             }

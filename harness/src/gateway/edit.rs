@@ -1,15 +1,16 @@
 //! Changes what a JSONPath selects in a document.
 
 use serde_json::Value;
-use serde_json_path::JsonPath;
 
-use crate::base::xml;
+use crate::base::{json_path, xml};
 use crate::cloud::codec::{cbor_document, cbor_rewritten, is_cbor};
 use crate::cloud::model::Type;
 use crate::scenario::{Change, Edit};
 
 /// The elements of a list are alike, so the first few stand for all.
 const ELEMENTS: usize = 2;
+/// Each `set` can multiply the places that the next one selects.
+const MOST_BYTES_SET: usize = 4 << 20;
 
 /// The view of a JSON, XML or CBOR body in which paths select.
 pub(crate) fn document(body: &[u8]) -> Option<Value> {
@@ -48,6 +49,12 @@ pub(crate) fn apply(edit: &Edit, document: &mut Value) -> bool {
     let index = |pointer: &str| pointer.rsplit('/').next().and_then(|last| last.parse::<usize>().ok());
     pointers.sort_by_cached_key(|pointer| (pointer.matches('/').count(), index(pointer), pointer.clone()));
     pointers.dedup();
+    if let Change::Set(value) = &edit.change
+        && pointers.len() > 1
+        && pointers.len().saturating_mul(value.to_string().len()) > MOST_BYTES_SET
+    {
+        return false;
+    }
     for pointer in pointers.iter().rev() {
         match (&edit.change, document.pointer_mut(pointer)) {
             (_, None) => {}
@@ -107,7 +114,7 @@ pub(crate) fn emptied(value: &Value) -> Value {
 }
 
 pub(super) fn select(path: &str, document: &Value) -> Vec<String> {
-    let Ok(path) = JsonPath::parse(path) else { return Vec::new() };
+    let Ok(path) = json_path::parse(path) else { return Vec::new() };
     path.query_located(document).locations().map(|location| location.to_json_pointer()).collect()
 }
 
@@ -128,7 +135,11 @@ pub(crate) fn remove(document: &mut Value, pointer: &str) {
 
 /// Splits `$.a.b` or `$.a['b']` into `$.a` and `b`.
 pub(super) fn split_last_name(path: &str) -> Option<(&str, String)> {
-    let quoted = |open: &str, close: &str| path.strip_suffix(close)?.rsplit_once(open);
+    let quoted = |open: &str, close: &str| {
+        let ((parent, name), quote) = (path.strip_suffix(close)?.rsplit_once(open)?, &close[..1]);
+        let is_a_list = name.replace("\\\\", "").replace(&format!("\\{quote}"), "").contains(quote);
+        (!is_a_list).then_some((parent, name))
+    };
     let dotted =
         || path.rsplit_once('.').filter(|(_, name)| name.chars().all(|c| c.is_alphanumeric() || c == '_'));
     let (parent, name) = quoted("['", "']").or_else(|| quoted("[\"", "\"]")).or_else(dotted)?;
@@ -161,9 +172,18 @@ mod tests {
     }
 
     #[test]
+    fn sets_that_multiply_each_other_stop_at_the_limit() {
+        let (mut document, large) = (json!([0]), Value::from(vec![0; 1000]));
+        let mut set = |path: &str| {
+            apply(&Edit { path: path.into(), change: Change::Set(large.clone()) }, &mut document)
+        };
+        assert_eq!(["$.*", "$.*.*", "$[0][0:3].*"].map(&mut set), [true, true, false]);
+    }
+
+    #[test]
     fn a_set_adds_no_field_whose_parent_is_missing() {
         let mut document = json!({"a": 1});
-        for path in ["$.b.c", "$.a.c", "$..c"] {
+        for path in ["$.b.c", "$.a.c", "$..c", "$['x','y']"] {
             assert!(!apply(&Edit { path: path.into(), change: Change::Set(json!(1)) }, &mut document));
         }
         assert_eq!(document, json!({"a": 1}));

@@ -11,7 +11,7 @@ use bytes::Bytes;
 use super::Alarm;
 use crate::base::error::Error;
 use crate::base::http::{Reply, Request};
-use crate::trace::{Dial, Exchange, GUESSED, Lapse, Server};
+use crate::trace::{Dial, Exchange, Lapse, Server};
 
 const MOST_EXCHANGES: usize = 500_000;
 const MOST_DIALS: usize = 1_000;
@@ -91,8 +91,8 @@ impl Journal {
             return (entry, Some(Alarm::Failed(error.remedy("split it with `targets`"))));
         }
         // A guessed API may not say that a page is the last in the way that the client expects.
-        let is_guessed = matches!(&served_by, Server::Derived { service, .. } if service == GUESSED);
-        let query = if is_guessed && request.query.contains("page") { "" } else { &request.query };
+        let query =
+            if served_by.is_guessed() && request.query.contains("page") { "" } else { &request.query };
         let key = digest((&request.method, &request.origin, &request.path, query, &request.body));
         let repeats = *self.repeats.entry(key).and_modify(|count| *count += 1).or_insert(1);
         let (faults, start, end) = (faults.into(), now, Duration::MAX);

@@ -60,8 +60,12 @@ impl Backends {
 
     /// A service answers a token that it has seen as it did the first time, and does nothing more.
     pub(super) fn lost_reply_to(&self, request: &Request) -> Option<Reply> {
+        let keys = |it: &Request| {
+            Vec::from_iter(it.headers.iter().filter(|(name, _)| name.contains("idempotency")).cloned())
+        };
         let is_it = |lost: &Request| {
             (&lost.method, lost.url(), &lost.body) == (&request.method, request.url(), &request.body)
+                && keys(lost) == keys(request)
         };
         self.lost.iter().find(|(lost, _)| is_it(lost)).map(|(_, reply)| reply.clone())
     }

@@ -205,7 +205,11 @@ impl Gateway {
     }
 
     fn raise(&self, alarm: Alarm) {
-        self.alarm.send_if_modified(|first| first.is_none() && first.replace(alarm).is_none());
+        self.alarm.send_if_modified(|first| {
+            let is_first = first.is_none();
+            first.get_or_insert(alarm);
+            is_first
+        });
     }
 
     /// Lets the time between two commands pass.

@@ -80,7 +80,9 @@ fn of_commands(commands: &[Vec<String>]) -> Vec<Step> {
     let (mut steps, mut saved) = (Vec::new(), None::<Step>);
     for arguments in commands {
         let Some(mut step) = of_arguments(arguments) else { continue };
-        let has = |flag| arguments.iter().any(|word| word.split('=').next() == Some(flag));
+        let has = |flag: &str| {
+            arguments.iter().any(|word| word.replacen("--", "-", 1).split('=').next() == Some(flag))
+        };
         if step.command == Command::Plan && has("-out") {
             let command = if has("-destroy") { Command::Destroy } else { Command::Apply };
             saved = Some(Step { command, skip_refresh: true, ..step.clone() });
@@ -199,8 +201,8 @@ mod tests {
 
     #[test]
     fn a_saved_plan_is_applied_as_it_was_made() {
-        let commands =
-            ["plan -destroy -var n=3 -out=p", "apply p"].map(|it| it.split(' ').map(String::from).collect());
+        let commands = ["plan --destroy -var n=3 --out=p", "apply p"]
+            .map(|it| it.split(' ').map(String::from).collect());
         let applied = of_commands(&commands).remove(1);
         assert_eq!((applied.command, json!(applied.variables)), (Command::Destroy, json!({"n": "3"})));
     }

@@ -108,7 +108,7 @@ pub(crate) fn write(mut capture: Capture, given: &Ingredients, out: &Path) -> Re
         *bytes = redactor.file(name, &relocation.bytes(bytes));
     }
     if let Some(file) = &scenario.recording {
-        let page = Page { title: scenario.title.clone(), exchanges: (&capture.exchanges).into() };
+        let page = Page { title: redactor.text(&scenario.title), exchanges: (&capture.exchanges).into() };
         copies.insert(file.clone(), har::write(&[page]).into_bytes());
     }
 

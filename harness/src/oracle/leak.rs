@@ -97,8 +97,10 @@ fn is_public(secret: &Secret, owner: &Call, takers: &BTreeSet<&str>, evidence: &
         it.resource_type != owner.resource_type
             && !takers.contains(it.resource_type.as_deref().unwrap_or_default())
     });
+    // A planned value does not excuse an error that quotes the secret.
+    let is_in_error = evidence.calls().flat_map(|call| &call.errors).any(|it| it.contains(&secret.text));
     others.filter_map(|call| call.transition.as_ref()).any(|transition| {
-        transition.new.holds(&secret.text)
+        (transition.new.holds(&secret.text) || (!is_in_error && transition.planned.holds(&secret.text)))
             && transition.secrets.iter().all(|other| !other.text.contains(&secret.text))
     })
 }

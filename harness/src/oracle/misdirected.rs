@@ -18,7 +18,7 @@ pub(super) fn find(evidence: &Evidence) -> Vec<Finding> {
     for (index, exchange) in trace.traffic.exchanges.iter().enumerate() {
         if let Server::Decoy(place) = exchange.served_by {
             let request = &exchange.request;
-            let status = exchange.status().map_or("no reply".into(), |status| status.to_string());
+            let status = exchange.status_text();
             let line = format!("{} {}{}: {status}", request.method, request.origin, request.path);
             note(place, request.has_credentials(), line, Some(index));
         }

@@ -173,6 +173,8 @@ impl<'a> Watched<'a> {
         let is_deliberate = !self.noticed(&field.before).is_empty();
         let excuse = excuse.or(is_deliberate
             .then(|| "the provider has read the change, and may hold it to mean the same".into()));
+        let excuse = excuse
+            .or(self.config.is_null().then(|| "without the tap, provoke cannot see `ignore_changes`".into()));
         Finding {
             trigger: format!("{path} is changed outside"),
             resource_type: Some(resource_type.clone()),

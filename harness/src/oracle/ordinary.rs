@@ -32,7 +32,9 @@ impl Outcome {
             let evidence = Evidence { scenario: &self.scenario, driver: Driver::Cli, steps, traces };
             for error in &verdict.errors {
                 let signature = signature(error);
-                let parts = Vec::from_iter(signature.split(GAP).map(regex::escape));
+                let space = if error.contains("  ") || error.contains('\t') { r"\s+" } else { " " };
+                let parts =
+                    Vec::from_iter(signature.split(GAP).map(|it| regex::escape(it).replace(' ', space)));
                 let start = Vec::from_iter(error.split([' ', ':']).take(3)).join(" ");
                 let gives_it = |text: &String| text.replace(':', " ").starts_with(start.trim_end());
                 let mut finding = Finding {

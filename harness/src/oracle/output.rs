@@ -17,8 +17,11 @@ struct Printed<'a> {
 fn printed(output: &str) -> Vec<Printed<'_>> {
     let mut errors: Vec<Printed> = Vec::new();
     let mut in_error = false;
-    for line in output.lines().map(|line| line.trim_start_matches(['│', '╷', '╵']).trim()) {
-        if let Some(summary) = line.strip_prefix("Error: ") {
+    for written in output.lines() {
+        let line = written.trim_start_matches(['│', '╷', '╵']).trim();
+        // A plan indents the lines of a value at least this far.
+        let is_in_value = written.starts_with("      ");
+        if let Some(summary) = line.strip_prefix("Error: ").filter(|_| !is_in_value) {
             errors.push(Printed { text: format!("{summary}:"), address: None, place: None });
             in_error = true;
         } else if ["Warning: ", "Stack trace from ", "panic: ", "SIGQUIT: "]
@@ -96,6 +99,11 @@ mod tests {
                       3: resource \"a_b\" \"c\" {\n\nIt was\nrefused.\n\nWarning: old\n\nVery.\n\nError: second\n";
         assert_eq!(errors(output), ["creating it: no: It was refused.", "second"]);
         assert_eq!(places(output, &errors(output)), [Some("main.tf line 3"), None]);
+    }
+
+    #[test]
+    fn a_line_of_a_planned_value_is_no_error() {
+        assert_eq!(errors("      + page = <<-EOT\n            Error: not found\n        EOT\n"), [""; 0]);
     }
 
     #[test]

@@ -16,7 +16,7 @@ fn line(change: &PlannedChange) -> Option<String> {
         action if action.contains("be replaced") => "replace",
         action if action.contains("be created") => "create",
         action if action.contains("be updated") => "update",
-        action if action.contains("be destroyed") => "delete",
+        action if action.contains("will be destroyed") => "delete",
         _ => return None,
     };
     let mut paths = Vec::new();
@@ -72,4 +72,18 @@ pub(super) fn names(step: &Step, trace: &StepTrace, address: &str) -> bool {
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))
     };
     trace.plan.iter().any(|change| change.address == address) || lines(step, trace).iter().any(is_about)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_resource_that_is_only_forgotten_is_no_change() {
+        let of = |action: &str| {
+            line(&PlannedChange { address: "a.b".into(), action: action.into(), ..Default::default() })
+        };
+        assert_eq!(of("will be removed from the OpenTofu state but will not be destroyed"), None);
+        assert_eq!(of("will be destroyed").unwrap(), "delete a.b");
+    }
 }

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::schema::Node;
 use crate::base::json::leaves;
 use crate::trace::transition::{Secret, Transition};
+use crate::trace::value::untyped;
 
 /// A provider offers such an attribute for values that are no secrets.
 const MEANT_TO_SHOW: [&str; 2] = ["insecure", "nonsensitive"];
@@ -26,8 +27,13 @@ impl<'a> Texts<'a> {
                 }
                 continue;
             }
-            let texts = leaves(value).into_iter().filter_map(|(_, it)| Some((path.clone(), it.as_str()?)));
-            if child.sensitive { &mut self.marked } else { &mut self.open }.extend(texts);
+            let texts =
+                leaves(untyped(value)).into_iter().filter_map(|(_, it)| Some((path.clone(), it.as_str()?)));
+            if child.sensitive {
+                self.marked.extend(texts);
+            } else {
+                self.open.extend(texts);
+            }
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::prelude::*;
-use flate2::{Compression, read::GzDecoder, write::GzEncoder};
+use flate2::{Compression, read::MultiGzDecoder, write::GzEncoder};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::bytes::Regex;
 
@@ -48,12 +48,13 @@ impl Packing {
 }
 
 pub(super) fn gunzip(bytes: &[u8]) -> Option<Vec<u8>> {
+    if !bytes.starts_with(&[0x1f, 0x8b]) {
+        return None;
+    }
     let mut plain = Vec::new();
-    GzDecoder::new(bytes.starts_with(&[0x1f, 0x8b]).then_some(bytes)?)
-        .take(LARGEST)
-        .read_to_end(&mut plain)
-        .ok()?;
-    Some(plain)
+    let read = MultiGzDecoder::new(bytes).take(LARGEST).read_to_end(&mut plain);
+    // What comes before a cut or before trailing junk can still hold a secret.
+    (read.is_ok() || !plain.is_empty()).then_some(plain)
 }
 
 pub(super) fn gzip(bytes: &[u8]) -> Vec<u8> {
@@ -101,4 +102,14 @@ pub(super) fn base64_cores(secret: &str) -> Vec<String> {
         BASE64_STANDARD.encode(&rest[..rest.len() / 3 * 3])
     };
     (0..3).map(core).filter(|core| core.len() >= 12).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_member_of_a_gzip_file_is_read() {
+        assert_eq!(gunzip(&[gzip(b"a"), gzip(b"b"), b"junk".into()].concat()).unwrap(), b"ab");
+    }
 }

@@ -149,7 +149,7 @@ impl Redactor {
         self.sightings += 1;
         if let Some(inner) = decoded_text(value.as_bytes()).filter(|it| it.is_ascii() && it.len() >= 6) {
             // The run is encoded again around the stand-in, so it stays base64.
-            if is_no_secret(&inner) && inner.starts_with("redacted") {
+            if inner.starts_with("redacted") {
                 return;
             } else if !is_no_secret(&inner)
                 && BASE64.find(value.as_bytes()).is_some_and(|it| it.len() == value.len())

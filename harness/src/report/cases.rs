@@ -91,7 +91,11 @@ pub(crate) fn summary(title: &str, cases: &[Case]) -> String {
         page += "| result | name | time | |\n| --- | --- | --: | --- |\n";
     }
     for Case { name, time, status, message, .. } in &cases {
-        let status = ["**failed**", "skipped", "passed"][*status as usize];
+        let status = match status {
+            Status::Failed => "**failed**",
+            Status::Skipped => "skipped",
+            Status::Passed => "passed",
+        };
         page += &format!("| {status} | {} | {} | {} |\n", escape(name), show_time(*time), escape(message));
     }
     for case in cases.iter().filter(|case| case.status == Status::Failed && !case.details.is_empty()) {

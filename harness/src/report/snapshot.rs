@@ -8,7 +8,7 @@ use crate::scenario::Kind;
 use crate::trace::{Exchange, Server};
 
 fn request(exchange: &Exchange) -> String {
-    let status = exchange.status().map_or("no reply".into(), |status| status.to_string());
+    let status = exchange.status_text();
     let server = match &exchange.served_by {
         Server::Decoy(_) => " (decoy)",
         Server::Stub => " (stub)",

@@ -208,7 +208,7 @@ fn render_finding(page: &mut Page, finding: &Finding, trace: &StepTrace) {
         page.plain(6, &text);
     }
     if let Some(exchange) = finding.exchange.map(|index| &trace.traffic.exchanges[index]) {
-        let status = exchange.status().map_or("no reply".into(), |status| status.to_string());
+        let status = exchange.status_text();
         page.plain(6, &format!("after: {} {} → {status}", exchange.request.method, exchange.request.url()));
         let diff = if exchange.faults.is_empty() { Vec::new() } else { reply_diff::lines(exchange, 2) };
         for text in diff.iter().take(MOST_DIFF_LINES) {

@@ -1,5 +1,7 @@
 //! Keeps text that came from a provider or a user from acting as anything but text.
 
+use crate::base::text::{escaped, is_unsafe};
+
 /// One line for a terminal: control characters are shown, not obeyed, and a long line is cut.
 pub(crate) fn line(text: &str, most: usize) -> String {
     let mut shown = String::new();
@@ -7,12 +9,7 @@ pub(crate) fn line(text: &str, most: usize) -> String {
         match character {
             _ if count == most => return shown + "…",
             '\n' | '\t' => shown.push(' '),
-            // The others reorder the text around them, or are not allowed in XML.
-            _ if character.is_control()
-                || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}') =>
-            {
-                shown.extend(character.escape_unicode());
-            }
+            _ if is_unsafe(character) => shown.extend(character.escape_unicode()),
             _ => shown.push(character),
         }
     }
@@ -21,8 +18,7 @@ pub(crate) fn line(text: &str, most: usize) -> String {
 
 /// Like [`line`], but it keeps line breaks and tabs, and cuts nothing.
 pub(crate) fn lines(text: &str) -> String {
-    let one = |text: &str| text.split('\t').map(|part| line(part, usize::MAX)).collect::<Vec<_>>().join("\t");
-    text.lines().map(one).collect::<Vec<_>>().join("\n")
+    Vec::from_iter(text.lines().map(escaped)).join("\n")
 }
 
 /// One word for a POSIX shell.

@@ -68,7 +68,7 @@ impl Chart {
                 Some(..400) => "request",
                 _ => "refused",
             };
-            let status = exchange.status().map_or("no reply".into(), |status| status.to_string());
+            let status = exchange.status_text();
             let note = format!("{} {}: {status}", exchange.request.method, exchange.request.url());
             let blamed = finding.is_some_and(|finding| finding.exchange == Some(index));
             chart.add(

@@ -7,8 +7,14 @@ use crate::base::descriptions::Package;
 use crate::base::error::Result;
 use crate::cloud::catalogue::{Catalogue, Sources};
 use crate::cloud::model::learnt::{self, AllLearnt};
-use crate::scenario::read_text;
+use crate::scenario::read_text_within;
 use crate::store::Store;
+
+const LARGEST_FILE: u64 = 32 << 20;
+
+fn read(file: &Path) -> Result<String> {
+    read_text_within(file, LARGEST_FILE)
+}
 
 /// A package that cannot be had is no error, since the run may need nothing of it. A gap then gives the reason.
 pub(crate) fn gather<'a, S: Borrow<Store>>(
@@ -17,7 +23,7 @@ pub(crate) fn gather<'a, S: Borrow<Store>>(
     corrections: Option<&Path>,
     store: impl Fn() -> Result<S>,
 ) -> Result<Sources> {
-    let [own, corrected] = [openapi, corrections].map(|file| file.map(read_text).transpose());
+    let [own, corrected] = [openapi, corrections].map(|file| file.map(read).transpose());
     let mut sources = Sources { openapi: own?, corrections: corrected?, ..Sources::default() };
     let [openapi, corrections] =
         [openapi, corrections].map(|it| it.unwrap_or(Path::new("")).display().to_string());
@@ -33,7 +39,7 @@ pub(crate) fn gather<'a, S: Borrow<Store>>(
 }
 
 pub(super) fn shapes(file: &Path) -> Result<AllLearnt> {
-    learnt::parse(&read_text(file)?).map_err(|error| error.within(format!("cannot use {}", file.display())))
+    learnt::parse(&read(file)?).map_err(|error| error.within(format!("cannot use {}", file.display())))
 }
 
 #[cfg(test)]

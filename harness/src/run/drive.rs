@@ -79,9 +79,9 @@ fn once(prepared: &Prepared, options: &Options, progress: &dyn Progress) -> Resu
         steps.push(runner.step(index)?);
         let mut verdict = judge(scenario, &steps, options.fixed);
         // The detector sees only the accesses that happen to overlap, and a plan changes nothing.
-        for _ in (1..TRIES_FOR_A_RACE)
-            .filter(|_| detects && step.command == Command::Plan && step.outside.is_empty())
-        {
+        let may_repeat = detects && step.command == Command::Plan && step.outside.is_empty();
+        let tries = if may_repeat { TRIES_FOR_A_RACE } else { 1 };
+        for _ in 1..tries {
             let mut races = step.expects.iter().filter(|it| it.kind == Some(Kind::Race));
             if races.all(|race| verdict.findings.iter().any(|it| race.is_finding(it)))
                 || !steps[index].succeeded

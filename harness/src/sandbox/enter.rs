@@ -7,9 +7,9 @@ use std::{fs, process};
 use nix::sched::{CloneFlags, unshare};
 use nix::sys::prctl;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
-use nix::sys::signal::{Signal, kill};
+use nix::sys::signal::Signal;
 use nix::sys::wait::{WaitStatus, waitpid};
-use nix::unistd::{ForkResult, Pid, fork, getgid, getuid, sethostname, setsid};
+use nix::unistd::{ForkResult, fork, getgid, getuid, sethostname, setsid};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::mpsc;
@@ -51,6 +51,7 @@ pub(crate) fn reply<T: Serialize>(answer: &Result<T>) {
 /// Reads the layout and builds the sandbox. It must be called before any thread starts, and returns in a
 /// child process.
 pub(crate) fn enter() -> Result<Inside> {
+    close_inherited().or_machine("cannot list the open files in /proc")?;
     let mut line = String::new();
     std::io::stdin().read_line(&mut line).or_internal("cannot read the layout")?;
     let (version, layout): (String, serde_json::Value) =
@@ -78,6 +79,17 @@ pub(crate) fn enter() -> Result<Inside> {
         process::exit(0)
     });
     Ok(Inside { root, isolation: layout.isolation, requests })
+}
+
+/// A descriptor that the caller has left open would let a provider write outside the sandbox.
+fn close_inherited() -> std::io::Result<()> {
+    let names = fs::read_dir("/proc/self/fd")?.map(|entry| Ok(entry?.file_name()));
+    let names: Vec<_> = names.collect::<std::io::Result<_>>()?;
+    for descriptor in names.iter().filter_map(|name| name.to_str()?.parse().ok()).filter(|it| *it > 2) {
+        // SAFETY: nothing in this process has a file open yet, so nothing owns the descriptor.
+        unsafe { libc::close(descriptor) };
+    }
+    Ok(())
 }
 
 fn in_namespaces(layout: &Layout) -> Result<PathBuf> {
@@ -113,7 +125,7 @@ fn in_temporary_folder(layout: &Layout) -> Result<PathBuf> {
     continue_in_child(|| {
         loop {
             for orphan in processes::descendants(process::id()) {
-                let _ = kill(Pid::from_raw(orphan as i32), Signal::SIGKILL);
+                processes::signal(orphan, Signal::SIGKILL);
             }
             if waitpid(None, None).is_err() {
                 break;

@@ -11,7 +11,7 @@ use hcl_edit::structure::Body;
 use serde_json::Value;
 
 use super::CliName;
-use super::constant::{constant, key};
+use super::constant::key;
 use super::files::entries;
 use super::syntax::{File, span};
 use crate::base::error::{Error, Result};
@@ -185,7 +185,9 @@ impl Reader<'_> {
     ) -> Vec<(String, Setting)> {
         let items = items.into_iter().filter(|(name, _)| SETTINGS.contains(&name.as_str()));
         items
-            .filter_map(|(name, value)| self.setting(&name, constant(value).ok().as_ref(), span(value)))
+            .filter_map(|(name, value)| {
+                self.setting(&name, self.file.constant(value).ok().as_ref(), span(value))
+            })
             .collect()
     }
 

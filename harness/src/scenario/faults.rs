@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use ::http::{HeaderName, HeaderValue};
 use serde_json::Value;
-use serde_json_path::JsonPath;
 
 use super::names::suggestion;
 use super::syntax::File;
 use super::table::{Field, Table};
 use super::{Change, Edit, Effect, Fault, Format, Stub, Target};
 use crate::base::error::Result;
+use crate::base::json_path;
 use crate::cloud::APIS;
 use crate::trace::Lapse;
 
@@ -18,13 +18,10 @@ const METHODS: [&str; 8] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OP
 const EDITS: [&str; 4] = ["null", "remove", "empty", "set"];
 const OTHER_EFFECTS: [&str; 9] =
     ["status", "body", "delay", "hang", "truncate", "reset", "carried_out", "ignore", "stale"];
-/// The JSONPath parser is recursive, and backtracks at each level.
-const MAX_PATH_DEPTH: usize = 6;
-const MAX_PATH_LENGTH: usize = 4096;
 
 /// Reads a text of nothing but `fault` blocks. Errors call it `name`.
 pub(crate) fn parse_faults(name: &str, text: &str) -> Result<Vec<Fault>> {
-    let file = File { name: name.into(), text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n") };
+    let file = File::new(name, text.trim_start_matches('\u{feff}').replace("\r\n", "\n"));
     let body = file.parse()?;
     let table = Table::root(&file, &body);
     table.allow(&[], &["fault"])?;
@@ -174,13 +171,12 @@ pub(super) fn edits(table: &Table) -> Result<Vec<Edit>> {
         Ok(Edit { path, change })
     };
     let mut edits = Vec::new();
-    for name in table.names() {
+    for name in table.names().filter(|name| EDITS.contains(name)) {
         edits.extend(table.or_default(name, |field| match name {
             "null" => field.each(|path| edit(path, Change::Null)),
             "remove" => field.each(|path| edit(path, Change::Remove)),
             "empty" => field.each(|path| edit(path, Change::Empty)),
-            "set" => field.entries(|path, new| edit(path, Change::Set(new.value.clone()))),
-            _ => Ok(Vec::new()),
+            _ => field.entries(|path, new| edit(path, Change::Set(new.value.clone()))),
         })?);
     }
     Ok(edits)
@@ -188,24 +184,9 @@ pub(super) fn edits(table: &Table) -> Result<Vec<Edit>> {
 
 fn json_path(field: &Field) -> Result<String> {
     let path = field.text()?;
-    let mut depth = 0_usize;
-    let too_deep = path.chars().any(|c| {
-        depth = (depth + usize::from("[(".contains(c))).saturating_sub(usize::from("])".contains(c)));
-        depth > MAX_PATH_DEPTH
-    });
-    if too_deep || path.len() > MAX_PATH_LENGTH {
-        let limit =
-            format!("a JSONPath may have {MAX_PATH_LENGTH} bytes and {MAX_PATH_DEPTH} levels of brackets");
-        return Err(field.error(limit).remedy("use a simpler path"));
-    }
-    match JsonPath::parse(&path) {
+    match json_path::parse(&path) {
         Ok(_) => Ok(path),
-        Err(why) => Err(field.error(format!("`{path}` is not a JSONPath: {why}")).remedy(
-            match JsonPath::parse(&format!("$.{path}")) {
-                Ok(_) => format!("did you mean `$.{path}`?"),
-                Err(_) => "write it like $.cluster.status, $.items[*].id or $.labels['a-b']".into(),
-            },
-        )),
+        Err(why) => Err(field.error(&why).remedy(why.its_remedy().unwrap_or_default())),
     }
 }
 

@@ -49,7 +49,7 @@ pub(crate) use reading::NamedPaths;
 pub(crate) use remote_state::{RemoteState, outputs_in};
 pub(crate) use shared::{Given, automatic_variables};
 pub(crate) use syntax::parse_code;
-pub(crate) use text::{decode, plain_text, read_text};
+pub(crate) use text::{decode, plain_text, read_text, read_text_within};
 pub(crate) use upgrade::older_release;
 pub(crate) use variable_files::check_variable_files;
 pub(crate) use write::hcl_value;

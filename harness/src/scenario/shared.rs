@@ -65,7 +65,7 @@ fn read_variables(path: &Path) -> Result<BTreeMap<String, Value>> {
         return Err(error.remedy("write NAME = VALUE"));
     }
     let entry = |attribute: &hcl_edit::structure::Attribute| {
-        let value = constant(&attribute.value).map_err(|why| file.error(span(&attribute.value), why))?;
+        let value = file.constant(&attribute.value).map_err(|why| file.error(span(&attribute.value), why))?;
         Ok((attribute.key.as_str().into(), value))
     };
     body.attributes().map(entry).collect()
@@ -77,7 +77,7 @@ fn value_of(name: &str, text: &str, variable: Option<&Declaration>) -> Result<Va
     if declared.is_none_or(|it| ["string", "number", "bool"].contains(&&*it.text)) {
         return Ok(text.into());
     }
-    let file = File { name: format!("--var {name}"), text: format!("value = {text}\n") };
+    let file = File::new(format_args!("--var {name}"), format!("value = {text}\n"));
     let value = file.parse().ok().and_then(|body| constant(&body.get_attribute("value")?.value).ok());
     value.ok_or_else(|| {
         Error::input(format!("the value of --var {name} is not a constant in HCL"))

@@ -3,12 +3,16 @@
 use std::fmt::Display;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
 
 use hcl_edit::Span;
+use hcl_edit::expr::Expression;
 use hcl_edit::structure::Body;
 use serde_json::Value;
 
+use super::constant::{allowance, constant_within};
 use super::repeated_keys;
 use super::text::{MIB, read_text_within};
 use crate::base::error::{Context, Error, Result};
@@ -21,6 +25,8 @@ const PARSER_STACK: usize = 64 << 20;
 pub(crate) struct File {
     pub name: String,
     pub text: String,
+    /// What its expressions may still make.
+    allowance: AtomicUsize,
 }
 
 pub(super) fn span(item: &impl Span) -> Range<usize> {
@@ -29,12 +35,25 @@ pub(super) fn span(item: &impl Span) -> Range<usize> {
 
 /// The syntax of a configuration, for a reader that leaves its errors to the CLI.
 pub(crate) fn parse_code(text: &str) -> Option<Body> {
-    File { name: String::new(), text: text.into() }.parse_configuration().ok()
+    File::new("", text).parse_configuration().ok()
 }
 
 impl File {
+    pub fn new(name: impl Display, text: impl Into<String>) -> Self {
+        let text = text.into();
+        Self { name: name.to_string(), allowance: allowance(text.len()).into(), text }
+    }
+
+    /// The value of one of its expressions, or why that has none.
+    pub fn constant(&self, expression: &Expression) -> Result<Value, String> {
+        let mut left = self.allowance.load(Relaxed);
+        let value = constant_within(expression, &mut left);
+        self.allowance.store(left, Relaxed);
+        value
+    }
+
     pub fn read(path: &Path) -> Result<Self> {
-        Ok(Self { name: path.display().to_string(), text: read_text_within(path, MAX_FILE)? })
+        Ok(Self::new(path.display(), read_text_within(path, MAX_FILE)?))
     }
 
     pub fn error(&self, span: Range<usize>, message: impl Display) -> Error {

@@ -9,7 +9,7 @@ use hcl_edit::structure::{Block, BlockLabel, Body, Structure};
 use serde_json::Value;
 
 use super::Format;
-use super::constant::{constant, key};
+use super::constant::{TOO_LARGE, key};
 use super::names::suggestion;
 use super::syntax::{File, span};
 use crate::base::error::{Error, Result};
@@ -98,7 +98,11 @@ impl<'a> Table<'a> {
     pub fn get(&self, name: &str) -> Result<Option<Field<'a>>> {
         let Some(attribute) = self.body.get_attribute(name) else { return Ok(None) };
         let (expression, span) = (&attribute.value, span(&attribute.value));
-        let value = constant(expression).map_err(|why| {
+        let value = self.file.constant(expression).map_err(|why| {
+            if why == TOO_LARGE {
+                let error = self.file.error(span.clone(), format!("`{name}` is too large: {why}"));
+                return error.remedy("use fewer loops, or write the value itself");
+            }
             let remedy = match expression {
                 Expression::Variable(word) => format!("put it in quotes: \"{}\"", word.as_str()),
                 _ => "write the value itself: a string needs quotes, and `${` within it is written `$${`"

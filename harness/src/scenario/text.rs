@@ -13,7 +13,7 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
     read_text_within(path, MAX_TEXT)
 }
 
-pub(super) fn read_text_within(path: &Path, limit: u64) -> Result<String> {
+pub(crate) fn read_text_within(path: &Path, limit: u64) -> Result<String> {
     let name = path.display();
     let metadata = fs::metadata(path).or_input(format_args!("cannot read {name}"))?;
     if !metadata.is_file() {

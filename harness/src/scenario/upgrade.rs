@@ -33,7 +33,9 @@ impl Scenario {
         })?;
         self.steps.truncate(last + 1);
         for step in &mut self.steps {
-            (step.faults, step.expects, step.plans) = Default::default();
+            step.faults.clear();
+            step.expects.clear();
+            step.plans.clear();
             step.versions.extend(older.clone());
         }
         let mut plan = self.steps[last].followed_by("plan", Command::Plan);

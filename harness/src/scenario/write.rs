@@ -131,7 +131,7 @@ fn target_name(target: &Target) -> &'static str {
 fn reply_body(text: &str) -> Value {
     let loads_back = |value: &Value| {
         // The extra brackets stand for the blocks around it, which count towards the limit on nesting.
-        let file = File { name: String::new(), text: format!("body = [[{}]]", hcl_value(value)) };
+        let file = File::new("", format!("body = [[{}]]", hcl_value(value)));
         let loaded = file.parse().ok().and_then(|body| constant(&body.get_attribute("body")?.value).ok());
         loaded.is_some_and(|loaded| serde_json::to_string(&loaded[0][0]).is_ok_and(|again| again == text))
     };

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::claim::{self, Claim};
 use super::{Tool, digest, local, version};
+use crate::base::descriptions;
 use crate::base::error::{Error, Result};
 use crate::trace::Binary;
 
@@ -141,7 +142,7 @@ impl Cache {
         let is_old = |path: &Path| age(path).is_none_or(|age| age >= unused_for);
         let (removed, kept): (Vec<_>, Vec<_>) =
             self.list()?.into_iter().partition(|cached| is_old(&cached.binary.path.with_file_name(RECORD)));
-        let (old_memos, memos): (Vec<_>, Vec<_>) =
+        let (mut old_memos, memos): (Vec<_>, Vec<_>) =
             children(&self.root.join("hashes")).into_iter().partition(|memo| is_old(memo));
 
         let mut in_use: Vec<_> = memos.iter().filter_map(|memo| local::memoised_sha256(memo)).collect();
@@ -150,9 +151,17 @@ impl Cache {
         schemas.retain(|dir| !in_use.iter().any(|sha256| dir.ends_with(sha256)));
         let mut entries = self.entries();
         entries.retain(|dir| !kept.iter().any(|cached| cached.binary.path.starts_with(dir)));
-        let mut folders =
-            ["modules", "descriptions", "charts"].map(|it| children(&self.root.join(it))).concat();
+        // The cache's folder may hold the user's own `modules`, so only what has a name of provoke's is removed.
+        let mut folders = ["modules", "charts"].map(|it| children(&self.root.join(it))).concat();
+        folders.retain(|dir| digest::is_name(&local::file_name(dir)));
+        let is_a_package = |dir: &PathBuf| {
+            descriptions::all().any(|it| local::file_name(dir).starts_with(&format!("{}-", it.name)))
+        };
+        folders.extend(children(&self.root.join("descriptions")).into_iter().filter(is_a_package));
         folders.retain(|dir| is_old(dir));
+        old_memos.retain(|memo| digest::is_name(&local::file_name(memo)));
+        schemas.retain(|dir| hex::decode(local::file_name(dir)).is_ok_and(|it| it.len() == 32));
+        entries.retain(|dir| version::is_version(&local::file_name(dir)));
 
         for path in [entries, schemas, folders, old_memos].concat() {
             discard(&claim, &path).map_err(|cause| self.error(&cause))?;

@@ -68,6 +68,9 @@ impl Drop for Claim {
 /// Removes the scratch folders of processes that were killed.
 pub(super) fn sweep(root: &Path) {
     for entry in fs::read_dir(root.join("tmp")).into_iter().flatten().flatten() {
-        drop(Claim::take(root, &entry.file_name().to_string_lossy(), false));
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if digest::is_name(&name) {
+            drop(Claim::take(root, &name, false));
+        }
     }
 }

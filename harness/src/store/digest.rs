@@ -25,3 +25,8 @@ pub(super) fn copy(mut from: impl Read, mut to: impl Write) -> io::Result<String
 pub(super) fn name(key: impl AsRef<[u8]>) -> String {
     hex::encode(&Sha256::digest(key)[..12])
 }
+
+/// Whether provoke may have given a folder this name. The cache's folder may hold other things of the user's.
+pub(super) fn is_name(text: &str) -> bool {
+    text.len() == 24 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}

@@ -45,15 +45,24 @@ fn mentioned(wanted: &Constraints) -> Option<Version> {
     wanted.to_string().split(|c: char| " ,<>=~!".contains(c)).find(|word| is_version(word)).map(order)
 }
 
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Distance {
+    Patch(u64),
+    Minor(u64),
+    Major(u64),
+}
+
 /// The one that differs least from the first version that `wanted` mentions. Of two that differ alike, the newer.
 pub(super) fn closest(versions: Vec<String>, wanted: &Constraints) -> Option<String> {
     let to = mentioned(wanted)?;
     let distance = |version: &String| {
         let it = order(version);
-        match () {
-            () if it.major != to.major => (2, it.major.abs_diff(to.major)),
-            () if it.minor != to.minor => (1, it.minor.abs_diff(to.minor)),
-            () => (0, it.patch.abs_diff(to.patch)),
+        if it.major != to.major {
+            Distance::Major(it.major.abs_diff(to.major))
+        } else if it.minor != to.minor {
+            Distance::Minor(it.minor.abs_diff(to.minor))
+        } else {
+            Distance::Patch(it.patch.abs_diff(to.patch))
         }
     };
     nearest_on_each_side(versions, wanted, 1).into_iter().rev().min_by_key(distance)

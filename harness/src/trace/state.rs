@@ -30,7 +30,6 @@ pub(crate) struct Instance {
     pub address: String,
     pub resource_type: String,
     pub attributes: Value,
-    pub tainted: bool,
     /// The attributes that the CLI hides, by the schema or because a sensitive value has flowed into them.
     pub marked: Vec<String>,
     /// Where its object is, if provoke knows the objects of its type.

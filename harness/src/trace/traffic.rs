@@ -60,6 +60,10 @@ impl Exchange {
         self.reply.as_ref().map(|reply| reply.status)
     }
 
+    pub fn status_text(&self) -> String {
+        self.status().map_or("no reply".into(), |status| status.to_string())
+    }
+
     pub fn is_read(&self) -> bool {
         match self.served_by {
             Server::Derived { only_asks, .. } => only_asks,
@@ -75,7 +79,7 @@ impl Exchange {
     }
 
     pub fn is_guessed(&self) -> bool {
-        self.derived_service() == Some(GUESSED)
+        self.served_by.is_guessed()
     }
 
     pub fn is_for_a_token(&self) -> bool {
@@ -114,6 +118,12 @@ pub(crate) enum Server {
     Nobody,
 }
 
+impl Server {
+    pub fn is_guessed(&self) -> bool {
+        matches!(self, Self::Derived { service, .. } if service == GUESSED)
+    }
+}
+
 /// How a reply fails to tell what the service has done or holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Lapse {
@@ -135,7 +145,11 @@ impl Lapse {
 
     /// Its attribute in a `fault` block.
     pub fn name(self) -> &'static str {
-        ["carried_out", "ignore", "stale"][self as usize]
+        match self {
+            Self::CarriedOut => "carried_out",
+            Self::Ignored => "ignore",
+            Self::Stale => "stale",
+        }
     }
 }
 

@@ -105,6 +105,13 @@ fn a_crash_before_the_first_write_is_the_configurations() {
 }
 
 #[test]
+fn a_finding_confirms_on_a_provider_that_logs_in_during_its_first_resource() {
+    let flags = ["--types", "vault_azure_auth_backend_role", "--only", "configs", "--hunt", "assertion"];
+    let finding = fuzz(&Folder::with(&[]), "vault=5.9.0", &flags).exits(1).json()["findings"][0].take();
+    assert_eq!(finding["confirmed"], true, "{finding}");
+}
+
+#[test]
 fn a_provider_block_takes_the_place_of_the_guesses_and_a_refused_one_says_why() {
     let folder = Folder::with(&[
         ("good.tf", "provider \"github\" {\n  owner = \"acme\"\n  token = \"fake\"\n}\n"),

@@ -78,3 +78,43 @@ fn a_fix_that_is_met_only_because_the_configuration_is_refused_gets_a_warning() 
     folder.write("main.tf", NULL);
     fixed().never_says("warning");
 }
+
+#[test]
+fn a_scenario_that_does_not_load_is_a_failed_case_and_the_others_still_run() {
+    let good = [ON_NULL, CREATE].concat();
+    let folder = Folder::with(&[
+        ("a/main.tf", NULL),
+        ("a/scenario.hcl", "half {"),
+        ("b/main.tf", NULL),
+        ("b/scenario.hcl", &good),
+    ]);
+    let json = folder.run(&["--junit", "all.xml"]).exits(2).says("1 met, 0 unmet, 1 skipped").json();
+    assert!(json["error"].as_str().unwrap().contains("a/scenario.hcl is not valid HCL"), "{json}");
+    assert_eq!([0, 1].map(|at| json["scenarios"][at]["verdict"].clone()), ["skipped", "met"]);
+    let alone = folder.provoke(&["run", "a", "--junit", "one.xml", "--json"]).exits(2).json();
+    assert_eq!(alone["scenarios"], json!(null));
+    for (file, count) in [("all.xml", r#"tests="2""#), ("one.xml", r#"tests="1""#)] {
+        let xml = folder.read(file);
+        assert!(
+            [count, r#"failures="1""#, "is not valid HCL"].iter().all(|part| xml.contains(part)),
+            "{xml}"
+        );
+    }
+}
+
+#[test]
+fn expressions_that_are_each_small_enough_share_their_files_limit() {
+    let hundred = format!("{:?}", Vec::from_iter(0..100));
+    let large = format!("jsonencode([for a in {hundred} : [for b in {hundred} : \"{}\"]])", "x".repeat(40));
+    let step = |at| format!("step \"s{at}\" {{\ncommand = \"apply\"\nenv = {{ a = {large} }}\n}}\n");
+    let list = |steps| {
+        let steps = String::from_iter((0..steps).map(step));
+        Folder::scenario(
+            &format!("variable \"a\" {{ default = {large} }}\n"),
+            &["title = \"A test\"", &steps],
+        )
+        .provoke(&["list", "."])
+    };
+    list(1).exits(0);
+    list(10).exits(2).says("`env` is too large").says("limit of 4 MiB");
+}

@@ -59,3 +59,18 @@ fn each_verbosity_adds_to_the_one_below() {
         assert_eq!(shown, marks[..expected], "{text}");
     }
 }
+
+#[test]
+fn an_error_shows_control_characters_as_text() {
+    let folder = Folder::with(&[
+        ("a/main.tf", "locals {}\n"),
+        ("a/scenario.hcl", "title = \"A test\" # \x1b[2J\nstep \"a\" { command = \"\\u001b[2J\" }\n"),
+    ]);
+    for arguments in [["run", "a"], ["run", "\x1b[2J"], ["run", "--\x07"]] {
+        let mut command = folder.command(&arguments);
+        command.env("TERM", "xterm-256color").env_remove("NO_COLOR");
+        let shown = on_a_terminal(command);
+        assert!(!shown.contains("\x1b[2J") && !shown.contains('\x07'), "{shown:?}");
+        assert!(shown.contains(r"\u{"), "{shown:?}");
+    }
+}

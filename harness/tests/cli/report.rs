@@ -270,3 +270,12 @@ fn a_bundle_for_each_kind_of_finding_reproduces_from_its_zip() {
         reproduce(&unzip(&folder)).says(&format!("{kind}: "));
     }
 }
+
+#[test]
+fn a_pattern_that_names_something_of_the_users_is_not_in_the_bundle() {
+    let step = "step \"create\" {\ncommand = \"apply\"\nexpect \"inconsistent\" { matches = \"zqprod-db|prefix\" }\n}";
+    let folder = Folder::scenario(EMPTY_PREFIX, &[ON_RANDOM, step]);
+    folder.provoke(&["report", ".", "--out", "bundle", "--shrink-time", "0s", "--runs", "1"]).exits(0);
+    let written = folder.read("bundle/scenario/scenario.hcl");
+    assert!(written.contains("expect \"inconsistent\"") && !written.contains("zqprod"), "{written}");
+}

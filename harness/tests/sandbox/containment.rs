@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::net::TcpListener;
 
-use crate::support::{CREATE, EKS_CLUSTER, Folder, ON_AWS, Ran};
+use crate::support::{CREATE, EKS_CLUSTER, Folder, ON_AWS, PROVOKE, Ran};
 
 /// A resource that runs a shell command when it is created.
 fn shell(name: &str, command: &str, rest: &str) -> String {
@@ -55,4 +55,12 @@ pub fn kubernetes_starts_only_when_a_provider_calls_it() {
     ];
     let ran = Folder::scenario(&main.concat(), &scenario).run(&["-vv"]).exits(0);
     ran.says("before (local-exec): servers=0").says("after (local-exec): servers=2");
+}
+
+pub fn a_file_that_the_caller_has_open_cannot_be_written() {
+    let write = shell("write", "echo from-inside >&7; echo tried-$?", "");
+    let folder = Folder::scenario(&write, &["title = \"A test\"", CREATE]).run_by("sh");
+    let ran = folder.provoke(&["-c", "exec \"$0\" run . -vv 7>outside", PROVOKE]);
+    ran.says("Bad file descriptor").never_says("tried-0");
+    assert_eq!(folder.read("outside"), "");
 }

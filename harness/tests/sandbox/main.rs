@@ -45,6 +45,7 @@ fn main() -> ExitCode {
         breakdowns::a_killed_sandbox_is_named,
         breakdowns::a_run_that_fills_the_sandbox_is_told_its_size,
         breakdowns::two_runs_fill_one_empty_cache_together,
+        containment::a_file_that_the_caller_has_open_cannot_be_written,
         containment::a_listener_outside_is_never_reached,
         containment::the_users_home_and_environment_are_not_visible,
         containment::kubernetes_starts_only_when_a_provider_calls_it,

@@ -26,16 +26,26 @@ pub(super) enum Cut {
     Part(Address),
 }
 
+/// Cuts that save most come first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Rank {
+    Step,
+    File,
+    Fault,
+    Block,
+    Setting,
+    Nested { depth: usize },
+}
+
 impl Cut {
-    /// Cuts that save most come first.
-    pub fn rank(&self) -> usize {
+    pub fn rank(&self) -> Rank {
         match self {
-            Self::Step(_) => 0,
-            Self::File(_) | Self::State => 1,
-            Self::Fault(..) | Self::Outside(..) => 2,
-            Self::Part(address) if address.len() == 1 => 3,
-            Self::Edit(..) | Self::Variable(..) | Self::Env(..) | Self::Stub(_) => 4,
-            Self::Part(address) => 3 + address.len(),
+            Self::Step(_) => Rank::Step,
+            Self::File(_) | Self::State => Rank::File,
+            Self::Fault(..) | Self::Outside(..) => Rank::Fault,
+            Self::Part(address) if address.len() == 1 => Rank::Block,
+            Self::Edit(..) | Self::Variable(..) | Self::Env(..) | Self::Stub(_) => Rank::Setting,
+            Self::Part(address) => Rank::Nested { depth: address.len() },
         }
     }
 

@@ -59,7 +59,7 @@ pub(crate) fn shrink(
     if !unused.is_empty() {
         search.run(&unused)?;
     }
-    let mut ranks: BTreeMap<usize, Vec<Cut>> = BTreeMap::new();
+    let mut ranks: BTreeMap<cuts::Rank, Vec<Cut>> = BTreeMap::new();
     for cut in original.cuts() {
         ranks.entry(cut.rank()).or_default().push(cut);
     }

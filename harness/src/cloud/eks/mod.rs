@@ -27,7 +27,6 @@ use super::Api;
 
 pub(super) static API: Api = Api {
     name: "eks",
-    vendor: "aws",
     shared_service: "eks",
     hosts: &[
         "eks.*.amazonaws.com",

@@ -31,7 +31,6 @@ use message::text;
 
 pub(super) static API: Api = Api {
     name: "gke",
-    vendor: "google",
     shared_service: "compute",
     hosts: &[
         "container.googleapis.com",

@@ -32,7 +32,6 @@ fn creates_for(lookup: &Lookup, read: &Request) -> Vec<Request> {
 
 pub(super) static API: Api = Api {
     name: "ionos",
-    vendor: "ionos",
     shared_service: "ionos",
     hosts: &["api.ionos.com"],
     routes: &[

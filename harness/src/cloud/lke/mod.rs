@@ -28,7 +28,6 @@ const TIME: &str = "2026-01-01T00:00:00";
 
 pub(super) static API: Api = Api {
     name: "lke",
-    vendor: "linode",
     shared_service: "linode",
     hosts: &["api.linode.com"],
     routes: &[ROUTES],

@@ -253,10 +253,9 @@ fn waits(waiters: Waiters) -> HashMap<String, Vec<Wait>> {
         }
         for acceptor in successes() {
             if let (Some(path), Some(expected)) = (&acceptor.argument, acceptor.expected.as_str()) {
-                let mut names =
-                    path.rsplit('.').map(|name| name.split('[').next().unwrap_or(name).to_string());
-                let (inner, outer) = (names.next().unwrap_or_default(), names.next().unwrap_or_default());
-                let wait = Wait { fields: [outer, inner], expected: expected.into(), is_for_deletion };
+                let last = path.rsplit('.').next().unwrap_or(path);
+                let field = last.split('[').next().unwrap_or(last).to_string();
+                let wait = Wait { field, expected: expected.into(), is_for_deletion };
                 waits.entry(waiter.operation.clone()).or_default().push(wait);
             }
         }

@@ -9,6 +9,9 @@ pub(in crate::cloud) const EPOCH_SECONDS: u64 = 1_767_225_600;
 pub(in crate::cloud) const RFC_3339: &str = "2026-01-01T00:00:00Z";
 /// A description may require an object within itself.
 const DEEPEST_REQUIRED: isize = -8;
+/// It may also have a list of itself, or require itself many times over.
+const DEEPEST_LIST: usize = 4;
+const LARGEST_EXAMPLE: usize = 20_000;
 
 impl<'a> Type<'a> {
     /// The fields that travel in the body's document.
@@ -51,17 +54,29 @@ impl<'a> Type<'a> {
 
     /// A plausible value, with every field down to `depth` objects deep and only required ones below.
     pub fn example(self, depth: isize) -> Value {
+        self.example_within(depth, 0, &mut { LARGEST_EXAMPLE })
+    }
+
+    /// `lists` counts the lists and maps directly around it, and `left` the values that may still be made.
+    fn example_within(self, depth: isize, lists: usize, left: &mut usize) -> Value {
+        *left = left.saturating_sub(1);
+        let is_last = *left == 0 || lists == DEEPEST_LIST;
         match self.shape() {
+            Shape::Object(_) if *left == 0 => json!({}),
+            Shape::Map(_) if is_last => json!({}),
+            Shape::List(_) if is_last => json!([]),
             Shape::Object(_) => {
                 let shown =
                     self.body_fields().filter(|it| depth > 0 || (it.required && depth > DEEPEST_REQUIRED));
                 let first =
                     self.body_fields().take(1).filter(|_| self.is_union() && depth > DEEPEST_REQUIRED);
                 let shown = shown.filter(|it| !it.is_alternative).chain(first);
-                shown.map(|field| (field.wire_name(), self.of(field).example(depth - 1))).collect()
+                shown
+                    .map(|field| (field.wire_name(), self.of(field).example_within(depth - 1, 0, left)))
+                    .collect()
             }
-            Shape::List(element) => json!([self.of(element).example(depth)]),
-            Shape::Map(entry) => json!({"key": self.of(&entry[1]).example(depth)}),
+            Shape::List(element) => json!([self.of(element).example_within(depth, lists + 1, left)]),
+            Shape::Map(entry) => json!({"key": self.of(&entry[1]).example_within(depth, lists + 1, left)}),
             Shape::Text(text) => {
                 // Google's enums begin with a value that stands for none.
                 let meaningful = text.values.iter().find(|value| !value.ends_with("UNSPECIFIED"));

@@ -11,9 +11,11 @@ use super::marks::Way;
 use super::route::Route;
 use super::{Dialect, Field, Operation, Service, Shape, ShapeId, Shapes, Text, TimeFormat};
 use crate::base::error::{Context, Error, Result};
+use crate::base::json::count_values;
 use crate::trace::GUESSED;
 
 const FORMAT: u64 = 1;
+const MOST_VALUES: usize = 2_000_000;
 pub(crate) const ANY: &str = "any";
 /// The only field of a shape that is a map.
 pub(crate) const EACH_KEY: &str = "*";
@@ -77,6 +79,9 @@ pub(crate) fn check_format(text: &str) -> Result<()> {
 
 pub(crate) fn parse(text: &str) -> Result<AllLearnt> {
     check_format(text)?;
+    if count_values(text.as_bytes()) > MOST_VALUES {
+        return Err(Error::input(format!("it has more than {MOST_VALUES} values")));
+    }
     let file: File = serde_json::from_str(text).or_input("it is no file of shapes")?;
     for (operation, learnt) in &file.operations {
         learnt.check(operation).map_err(|error| error.within(format!("in {operation:?}")))?;

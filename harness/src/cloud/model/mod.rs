@@ -94,8 +94,8 @@ pub(crate) struct Refusal {
 }
 
 pub(crate) struct Wait {
-    /// The last two fields on the way to the status, the outer one first. The outer one may be empty.
-    pub fields: [String; 2],
+    /// The field that holds the status.
+    pub field: String,
     pub expected: String,
     /// Whether the wait is for the object's end.
     pub is_for_deletion: bool,

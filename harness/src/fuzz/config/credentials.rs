@@ -26,9 +26,9 @@ const GROUPS: [&[(&[&str], &str)]; 5] = [
     ],
 ];
 /// Words of settings that read a file, start another way of logging in, or concern something beside the API.
-const ELSEWHERE: [&str; 14] = [
+const ELSEWHERE: [&str; 15] = [
     "file", "path", "proxy", "oidc", "jwt", "refresh", "session", "security", "tls", "ssh", "cert",
-    "private", "msi", "id",
+    "private", "msi", "id", "metadata",
 ];
 /// What a provider works in, without which many of its types do nothing.
 const OWNERS: [&str; 7] =
@@ -71,8 +71,7 @@ mod tests {
 
     #[test]
     fn a_token_comes_before_an_address_and_no_setting_that_leads_elsewhere_is_set() {
-        let names =
-            "base_url token_file oidc_token proxy_url api_token monkey owner password private_key username";
+        let names = "base_url metadata_host token_file oidc_token proxy_url api_token monkey owner password private_key username";
         let text = |name: &str| Node {
             name: name.into(),
             optional: true,

@@ -25,6 +25,10 @@ pub(super) type Shown = BTreeMap<String, Vec<Value>>;
 pub(crate) struct Examples(HashMap<String, Arc<Shown>>);
 
 impl Examples {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Reads the `.tf` and Markdown files under `dir`.
     pub fn read(dir: &Path, warn: &dyn Fn(&str)) -> Result<Self> {
         let mut examples = Self::default();

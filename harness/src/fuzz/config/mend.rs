@@ -53,17 +53,17 @@ impl Complaint {
 }
 
 /// Something that a configuration sets, or could set in a block that it has.
-struct Place<'a> {
+struct Settable<'a> {
     path: Path,
     node: &'a Node,
     held: Option<Value>,
 }
 
-fn places<'a>(node: &'a Node, config: &Value, path: &[String], found: &mut Vec<Place<'a>>) {
+fn places<'a>(node: &'a Node, config: &Value, path: &[String], found: &mut Vec<Settable<'a>>) {
     // SDKv2 says that `id` can be set, and then refuses it.
     for child in node.settable().filter(|it| !(path.is_empty() && it.name == "id" && it.computed)) {
         let (path, held) = ([path, std::slice::from_ref(&child.name)].concat(), config.get(&child.name));
-        found.push(Place { path: path.clone(), node: child, held: held.cloned() });
+        found.push(Settable { path: path.clone(), node: child, held: held.cloned() });
         if let Some(first) =
             held.filter(|_| child.leaf.is_none()).and_then(|it| child.elements(it).first().copied())
         {
@@ -144,13 +144,13 @@ impl<'a> Mender<'a> {
     }
 
     /// The places that an error is about: its own first, and then those in its message.
-    fn named<'p>(&self, error: &ProviderError, all: &'p [Place<'a>]) -> Vec<&'p Place<'a>> {
+    fn named<'p>(&self, error: &ProviderError, all: &'p [Settable<'a>]) -> Vec<&'p Settable<'a>> {
         let near = if error.attribute.is_empty() { self.focus } else { &error.attribute };
         let shared =
-            |place: &&Place| place.path.iter().zip(near).take_while(|(one, other)| one == other).count();
+            |place: &&Settable| place.path.iter().zip(near).take_while(|(one, other)| one == other).count();
         let mut named = Vec::from_iter(all.iter().find(|place| place.path == error.attribute));
         for names in spelt(&error.text) {
-            let fits = |place: &&Place| {
+            let fits = |place: &&Settable| {
                 place.path.len() >= names.len()
                     && place.path.iter().rev().zip(names.iter().rev()).all(|(a, b)| a == b)
             };
@@ -178,10 +178,10 @@ impl<'a> Mender<'a> {
         &mut self,
         complaint: Complaint,
         error: &ProviderError,
-        named: &[&Place],
-        all: &[Place],
+        named: &[&Settable],
+        all: &[Settable],
     ) -> Vec<(Path, Option<Value>)> {
-        let mut lacking: Vec<&Place> =
+        let mut lacking: Vec<&Settable> =
             named.iter().copied().filter(|it| it.held.is_none() && !self.moved.contains(&it.path)).collect();
         // An attribute is less likely than a block to bring errors of its own.
         lacking.sort_by_key(|it| {
@@ -196,7 +196,7 @@ impl<'a> Mender<'a> {
                 Vec::from_iter(list.held.is_none().then(|| self.add(list)))
             }
             Complaint::Conflict => {
-                let may_go = |it: &&&Place| {
+                let may_go = |it: &&&Settable| {
                     it.held.is_some() && !it.node.required && !self.focus.starts_with(&it.path)
                 };
                 let gone = named
@@ -230,14 +230,14 @@ impl<'a> Mender<'a> {
         paths.find(|path| path.len() > 1 && self.schema.at(path).is_some() && !self.moved.contains(path))
     }
 
-    fn add(&mut self, place: &Place) -> (Path, Option<Value>) {
+    fn add(&mut self, place: &Settable) -> (Path, Option<Value>) {
         self.moved.insert(place.path.clone());
         self.newest = Some(place.path.clone());
         (place.path.clone(), self.guesses.values(place.node, parent_name(&place.path), "").into_iter().next())
     }
 
     /// A value for an attribute that is not set, if an error gives the path that it should hold.
-    fn supply(&mut self, error: &ProviderError, place: &Place) -> Option<(Path, Option<Value>)> {
+    fn supply(&mut self, error: &ProviderError, place: &Settable) -> Option<(Path, Option<Value>)> {
         let is_text = place.node.leaf.as_ref().is_some_and(|kind| kind == "string");
         let path = asked_for(&error.text, "").into_iter().find(|it| it.contains('/') && is_text)?;
         self.moved.insert(place.path.clone());
@@ -248,18 +248,18 @@ impl<'a> Mender<'a> {
     fn change(
         &mut self,
         error: &ProviderError,
-        named: &[&Place],
-        all: &[Place],
+        named: &[&Settable],
+        all: &[Settable],
     ) -> Option<(Path, Option<Value>)> {
-        let is_suspect = |it: &&Place| {
+        let is_suspect = |it: &&Settable| {
             it.held.is_some() && it.node.leaf.is_some() && it.path.starts_with(&error.attribute)
         };
-        let is_quoted = |it: &&Place| {
+        let is_quoted = |it: &&Settable| {
             first_text(it.held.as_ref()).is_some_and(|text| text.len() > 2 && error.text.contains(text))
         };
-        let mut suspects: Vec<&Place> = named.iter().copied().filter(is_suspect).collect();
+        let mut suspects: Vec<&Settable> = named.iter().copied().filter(is_suspect).collect();
         suspects.sort_by_key(|it| std::cmp::Reverse(it.path.len()));
-        let is_unparsed = |it: &&Place| {
+        let is_unparsed = |it: &&Settable| {
             first_text(it.held.as_ref()).is_some_and(|text| error.text.contains(&format!("parsing {text:?}")))
         };
         if error.attribute.is_empty() && all.iter().filter(is_suspect).any(|it| is_unparsed(&it)) {
@@ -277,8 +277,8 @@ impl<'a> Mender<'a> {
         if suspects.first()?.path == self.focus {
             return None;
         }
-        let tries = |it: &&Place| self.refused.get(&it.path).map_or(0, Vec::len);
-        let is_named = |it: &&Place| named.iter().any(|other| other.path == it.path);
+        let tries = |it: &&Settable| self.refused.get(&it.path).map_or(0, Vec::len);
+        let is_named = |it: &&Settable| named.iter().any(|other| other.path == it.path);
         let place = match suspects.first().filter(|it| is_named(it)) {
             Some(place) => place,
             None => suspects.iter().copied().filter(|it| it.path != self.focus).min_by_key(tries)?,

@@ -16,6 +16,17 @@ use crate::plugin::schema::Node;
 const BLAMED_VALUES: usize = 6;
 const ADDED_VALUES: usize = 3;
 
+/// What each kind of move costs, before its distance from the focus is added. The cheapest is tried first.
+const CHANGE_BLAMED: usize = 0;
+const ADD_OR_DROP_NAMED: usize = 1;
+const FILL_BLAMED_BLOCK: usize = 2;
+const DROP_UNNAMED: usize = 5;
+const CHANGE_FOCUS: usize = 6;
+const CHANGE_SUSPECT: usize = 12;
+const ADD_INNER_BLOCK: usize = 14;
+const ADD_INNER_VALUE: usize = 16;
+const ADD_SIBLING: usize = 22;
+
 /// An attempt to set the attribute or block at `focus`.
 pub(super) struct Attempt<'a> {
     pub schema: &'a Node,
@@ -131,33 +142,39 @@ impl Attempt<'_> {
                 match held {
                     Some(_) if node.leaf.is_none() => {}
                     // All the guesses of a start are alike, and a server quotes the name of what it refuses.
-                    Some(_) if is_start && !is_named && is_quoted() => offer(12, values(""), 1),
+                    Some(_) if is_start && !is_named && is_quoted() => offer(CHANGE_SUSPECT, values(""), 1),
                     Some(_) if is_ours && (is_named || is_quoted()) => {
-                        offer(0, values(about(&node.name, &text)), BLAMED_VALUES)
+                        offer(CHANGE_BLAMED, values(about(&node.name, &text)), BLAMED_VALUES)
                     }
-                    Some(_) if path == self.focus => offer(6, values(about(&node.name, &text)), ADDED_VALUES),
-                    Some(_) if is_named && is_near => offer(12, values(""), 1),
-                    None if is_named => offer(1, values(""), choices().clamp(1, ADDED_VALUES)),
-                    None if is_blamed_and_empty => offer(2, values(""), 1),
-                    None if scope.len() >= self.focus.len() => {
-                        offer(if node.leaf.is_none() { 14 } else { 16 }, values(""), 1)
+                    Some(_) if path == self.focus => {
+                        offer(CHANGE_FOCUS, values(about(&node.name, &text)), ADDED_VALUES)
                     }
+                    Some(_) if is_named && is_near => offer(CHANGE_SUSPECT, values(""), 1),
+                    None if is_named => {
+                        offer(ADD_OR_DROP_NAMED, values(""), choices().clamp(1, ADDED_VALUES))
+                    }
+                    None if is_blamed_and_empty => offer(FILL_BLAMED_BLOCK, values(""), 1),
+                    None if scope.len() >= self.focus.len() => offer(
+                        if node.leaf.is_none() { ADD_INNER_BLOCK } else { ADD_INNER_VALUE },
+                        values(""),
+                        1,
+                    ),
                     None if is_near && !scope.is_empty() => {
-                        offer(22, values(""), choices().clamp(1, ADDED_VALUES))
+                        offer(ADD_SIBLING, values(""), choices().clamp(1, ADDED_VALUES))
                     }
                     _ => {}
                 }
                 let may_go = held.is_some() && !node.required && !self.focus.starts_with(&path);
                 if may_go && conflicts && (is_named || (is_ours && is_near)) {
                     ranked.push((
-                        if is_named { 1 } else { 5 } + distance,
+                        if is_named { ADD_OR_DROP_NAMED } else { DROP_UNNAMED } + distance,
                         with(self.schema, config, &path, None),
                     ));
                 }
             }
         }
         if added.len() > 1 {
-            ranked.push((0, completed));
+            ranked.push((CHANGE_BLAMED, completed));
         }
         ranked.sort_by_key(|(rank, _)| *rank);
         ranked.into_iter().map(|(_, config)| config).collect()

@@ -71,7 +71,9 @@ pub(super) fn hollow(node: &Node, held: Option<&Value>, guesses: &Guesses, paren
         });
         let mut values = vec![bare.clone(), node.map_elements(&bare, empty)];
         values.extend(smallest.map(|held| node.map_elements(held, empty)));
-        values.extend((!node.is_block && node.nesting != Nesting::Single).then(|| node.holding(Value::Null)));
+        if !node.is_block && node.nesting != Nesting::Single {
+            values.push(node.holding(Value::Null));
+        }
         values.dedup();
         values.retain(|value| Some(value) != held);
         return values;

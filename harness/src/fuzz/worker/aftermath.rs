@@ -30,7 +30,9 @@ pub(super) async fn note_state(
         // A create that fails may still leave a resource in state.
         let applied = trace.calls.last().and_then(|call| call.transition_of(APPLY)).map(|it| it.new.decode());
         let state = applied.as_ref().unwrap_or(&stored.state);
-        trace.state.extend((!state.is_null()).then(|| resource.instance(state)));
+        if !state.is_null() {
+            trace.state.push(resource.instance(state));
+        }
     } else if trace.succeeded {
         trace.state.push(resource.instance(&json!({"id": stored.state["id"]})));
     }

@@ -20,6 +20,7 @@ use crate::fuzz::survey::Subject;
 use crate::plugin::protocol::messages::{ConfigureRequest, ValidateProviderRequest, dynamic};
 use crate::plugin::schema::Node;
 use crate::plugin::value::{of_profile, whole};
+use crate::trace::Exchange;
 use crate::trace::method::{CONFIGURE, VALIDATE_PROVIDER};
 use crate::trace::value::Packed;
 
@@ -32,7 +33,7 @@ const MOST_PROBED: usize = 24;
 pub(super) struct Configured {
     pub setting: Setting,
     pub config: Value,
-    /// The operations that REST's conventions have served meanwhile.
+    /// The operations that REST's conventions serve for every process, as it starts.
     pub guessed: Vec<String>,
 }
 
@@ -42,6 +43,10 @@ pub(super) struct SettingsSearch<'a> {
     pub subjects: &'a [Arc<Subject>],
     /// With no provider yet, and with the clouds as they are before any request.
     pub blank: Setting,
+}
+
+fn guessed_among(exchanges: Vec<Exchange>) -> Vec<String> {
+    exchanges.into_iter().filter(Exchange::needs_conventions).map(|it| it.operation).collect()
 }
 
 impl SettingsSearch<'_> {
@@ -77,8 +82,7 @@ impl SettingsSearch<'_> {
             self.executor.take_trace(true);
             let before = gateway.catalogue().guessed().lessons();
             errors = self.errors_of(&provider, CONFIGURE, request.clone()).await?;
-            let exchanges = self.executor.take_trace(true).traffic.exchanges.into_iter();
-            guessed = exchanges.filter(|it| it.needs_conventions()).map(|it| it.operation).collect();
+            guessed = guessed_among(self.executor.take_trace(true).traffic.exchanges);
             if gateway.catalogue().guessed().lessons() == before {
                 break;
             }
@@ -90,29 +94,65 @@ impl SettingsSearch<'_> {
         Ok(Ok(Configured { setting, config: config.clone(), guessed }))
     }
 
+    /// A few types from all over the schema.
+    fn probed(&self) -> Vec<Arc<Subject>> {
+        let step = self.subjects.len().div_ceil(MOST_PROBED).max(1);
+        self.subjects.iter().step_by(step).cloned().collect()
+    }
+
+    /// The requests of one create or read, with the least configuration.
+    async fn probe(&mut self, subject: &Subject, setting: &Setting) -> Result<Vec<Exchange>> {
+        let subject = subject.clone();
+        let config = Guesses::default().required(&subject.schema);
+        self.executor.begin_case(None);
+        let mut resource = Resource::new(self.executor, &subject, setting);
+        let ended = match subject.is_data() {
+            true => resource.read_data(&config, &[]).await,
+            false => resource.apply(&Stored::default(), &config, &[]).await.map(drop),
+        };
+        if let Err(End::Interrupted(Interrupt::Failed(error))) = ended {
+            return Err(error);
+        }
+        let exchanges = self.executor.take_trace(true).traffic.exchanges;
+        Ok(if self.executor.has_requested { exchanges } else { Vec::new() })
+    }
+
     /// How many of a few types send a request. Many providers take any settings, and say only for each resource that they
     /// lack an address or a token.
     async fn working_types(&mut self, setting: &Setting) -> Result<usize> {
         let mut working = 0;
-        for subject in self.subjects.iter().step_by(self.subjects.len().div_ceil(MOST_PROBED).max(1)) {
-            let subject = Subject::clone(subject);
-            let config = Guesses::default().required(&subject.schema);
-            self.executor.begin_case(None);
-            let mut resource = Resource::new(self.executor, &subject, setting);
-            let ended = match subject.is_data() {
-                true => resource.read_data(&config, &[]).await,
-                false => resource.apply(&Stored::default(), &config, &[]).await.map(drop),
-            };
-            if let Err(End::Interrupted(Interrupt::Failed(error))) = ended {
-                return Err(error);
-            }
-            let traffic = self.executor.take_trace(true).traffic;
-            working += usize::from(
-                self.executor.has_requested
-                    && traffic.exchanges.iter().any(|it| it.derived_service().is_some()),
-            );
+        for subject in self.probed() {
+            let exchanges = self.probe(&subject, setting).await?;
+            working += usize::from(exchanges.iter().any(|it| it.derived_service().is_some()));
         }
         Ok(working)
+    }
+
+    /// The guessed operations that a process calls only for its first resource, as when it logs in late. No later case shows
+    /// them, and yet every finding's scenario needs them.
+    async fn late_login(&mut self, setting: &Setting) -> Result<Vec<String>> {
+        let gateway = self.executor.rig.gateway.clone();
+        self.executor.retire(&setting.provider).await;
+        for subject in self.probed() {
+            let mut first = Vec::new();
+            for _ in 0..MOST_TRIES {
+                gateway.restore(&setting.point).await?;
+                let before = gateway.catalogue().guessed().lessons();
+                first = self.probe(&subject, setting).await?;
+                if gateway.catalogue().guessed().lessons() == before {
+                    break;
+                }
+                self.executor.retire(&setting.provider).await;
+            }
+            if first.is_empty() || !self.executor.is_running(&setting.provider) {
+                continue;
+            }
+            gateway.restore(&setting.point).await?;
+            let again = self.probe(&subject, setting).await?;
+            first.retain(|it| again.iter().all(|other| other.operation != it.operation));
+            return Ok(guessed_among(first));
+        }
+        Ok(Vec::new())
     }
 
     /// Mends `config` until the provider takes it.
@@ -188,7 +228,7 @@ impl SettingsSearch<'_> {
             Some(block) => self.attempt(&block.config(self.schema)?).await?,
             None => self.guessed(&name).await?,
         };
-        found.map_err(|errors| {
+        let mut found = found.map_err(|errors| {
             let refusal = Vec::from_iter(errors.into_iter().map(|error| error.text)).join("\n");
             match block {
                 Some(block) => Error::input(format!("{name} refuses the settings in {}: {refusal}", block.file))
@@ -197,6 +237,11 @@ impl SettingsSearch<'_> {
                     "write a provider block with fake credentials into a file, as in `provider \"{name}\" {{ token = \"fake\" }}`, and add --provider-block FILE"
                 )),
             }
-        })
+        })?;
+        let profile = profile::of(&name);
+        if profile.descriptions.is_empty() && profile.kubernetes != KubernetesUse::Client {
+            found.guessed.extend(self.late_login(&found.setting).await?);
+        }
+        Ok(found)
     }
 }

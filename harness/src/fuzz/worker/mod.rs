@@ -40,6 +40,7 @@ use executor::Executor;
 pub(super) use executor::REAL_TIME;
 use healthy::Healthy;
 use history::History;
+use lifecycle::Lifecycles;
 pub(super) use replay::SLOW_FACTOR;
 pub(super) use restarting::RestartingWorker;
 
@@ -157,6 +158,35 @@ async fn from_provider(rig: Rig, brief: &Brief, selection: &Selection) -> Result
     Ok((executor, healthy))
 }
 
+/// What a case has taught of a guessed API would have changed its replies, so only a run that teaches nothing counts.
+async fn run_until_it_teaches_nothing(
+    executor: &mut Executor,
+    lifecycles: &mut Lifecycles,
+    healthy: &Healthy,
+    case: &Case,
+    history: &mut History,
+    deadline: Option<Instant>,
+) -> Result<CaseResult> {
+    let catalogue = executor.rig.gateway.catalogue();
+    let (mut learnt, mut lessons) = (catalogue.guessed().take_news(), 0);
+    loop {
+        *history = History::default();
+        executor.begin_case(deadline);
+        let result = match case.create() {
+            Some(_) => lifecycles.run(executor, healthy, case, history).await?,
+            None => replay::run(executor, healthy, case, history).await?,
+        };
+        let news = catalogue.guessed().take_news();
+        let is_final = news.is_empty() || lessons == MOST_LESSONS;
+        learnt.extend(news);
+        if is_final {
+            return Ok(CaseResult { learnt, ..result });
+        }
+        lessons += 1;
+        lifecycles.forget_creates();
+    }
+}
+
 /// The sandbox's side of a [`Worker`].
 pub(crate) async fn serve(mut inside: Inside) -> Result<()> {
     let (job, brief): (_, Brief) = inside.request().await?;
@@ -178,35 +208,25 @@ pub(crate) async fn serve(mut inside: Inside) -> Result<()> {
     };
     let before = usage(&executor);
     executor.take_cost();
-    let mut lifecycles = lifecycle::Lifecycles::new(&healthy.survey);
+    let mut lifecycles = Lifecycles::new(&healthy.survey);
     let (mut previous, mut history) = (Case::default(), History::default());
     loop {
         match inside.request::<Request<Case>>().await? {
             Request::Run { case, news, terms } => {
                 executor.blocks.mark_reached(&news.reached);
-                let catalogue = executor.rig.gateway.catalogue();
-                catalogue.guessed().hear(&news.learnt);
+                executor.rig.gateway.catalogue().guessed().hear(&news.learnt);
                 let late_crashes = late_crashes(&mut executor, &previous, &mut history).await;
                 executor.blocks.focus(terms.services.as_deref());
                 let deadline = terms.time_left.and_then(|left| Instant::now().checked_add(left));
-                let (mut learnt, mut lessons) = (catalogue.guessed().take_news(), 0);
-                // What a case has taught would have changed its replies, so only a run that teaches nothing counts.
-                let result = loop {
-                    history = History::default();
-                    executor.begin_case(deadline);
-                    let result = match case.create() {
-                        Some(_) => lifecycles.run(&mut executor, &healthy, &case, &mut history).await,
-                        None => replay::run(&mut executor, &healthy, &case, &mut history).await,
-                    };
-                    let news = catalogue.guessed().take_news();
-                    if news.is_empty() || result.is_err() || lessons == MOST_LESSONS {
-                        learnt.extend(news);
-                        break result;
-                    }
-                    learnt.extend(news);
-                    lessons += 1;
-                    lifecycles.forget_creates();
-                };
+                let result = run_until_it_teaches_nothing(
+                    &mut executor,
+                    &mut lifecycles,
+                    &healthy,
+                    &case,
+                    &mut history,
+                    deadline,
+                )
+                .await;
                 let has_idle_fault = !case.faults().is_empty() && !executor.faults_took_effect;
                 reply(&result.map(|mut result| {
                     // What the start shows without any change, every case would show.
@@ -217,12 +237,7 @@ pub(crate) async fn serve(mut inside: Inside) -> Result<()> {
                     result.is_incomplete |= has_idle_fault || executor.has_given_up;
                     (result.new_blocks, result.cost) = (executor.blocks.take_new(), executor.take_cost());
                     result.services = executor.blocks.services_of(&result.new_blocks);
-                    CaseResult {
-                        late_crashes,
-                        learnt,
-                        doubtful: std::mem::take(&mut history.doubtful),
-                        ..result
-                    }
+                    CaseResult { late_crashes, doubtful: std::mem::take(&mut history.doubtful), ..result }
                 }));
                 previous = case;
             }

@@ -30,7 +30,6 @@ struct Resource {
 #[derive(Deserialize)]
 struct Stored {
     index_key: Option<Value>,
-    status: Option<String>,
     #[serde(default)]
     attributes: Value,
     /// Each is a path, whose steps have a `value`.
@@ -82,7 +81,6 @@ pub(super) fn instances(text: &str) -> Vec<Instance> {
                 address: format!("{module}{}.{}{index}", resource.r#type, resource.name),
                 resource_type: resource.r#type.clone(),
                 attributes: stored.attributes,
-                tainted: stored.status.as_deref() == Some("tainted"),
                 marked: items(&stored.sensitive_attributes)
                     .iter()
                     .map(|path| text_of(&path[0]["value"]).into())

@@ -101,6 +101,19 @@ fn a_scratch_folder_is_swept_only_when_nobody_claims_it() {
 }
 
 #[test]
+fn the_users_own_folders_in_the_caches_folder_are_left_alone() {
+    let world = World::new();
+    let own =
+        ["tmp/build", "modules/network", "charts/app", "schemas/v1", "descriptions/api", "bin/linux/tools"];
+    let own = own.map(|it| world.path(&format!("cache/{it}")));
+    for dir in &own {
+        fs::create_dir_all(dir).unwrap();
+    }
+    world.store().prune(Duration::ZERO).unwrap();
+    assert_eq!(own.map(|dir| dir.exists()), [true; 6]);
+}
+
+#[test]
 fn a_full_disk_is_named_with_its_remedy() {
     let full = File::options().write(true).open("/dev/full").unwrap();
     let cause = Unnamed::fill(full, &b"executable"[..]).err().unwrap();

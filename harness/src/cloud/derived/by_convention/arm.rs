@@ -3,9 +3,9 @@
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
-use super::fitting::{Fullness, fill, fitted};
+use super::fitting::{Fullness, shaped};
 use super::path::Path;
-use super::{PRESUMED, corrected, error, may_presume};
+use super::{PRESUMED, error, may_presume};
 use crate::base::http::Reply;
 use crate::base::json::{items, text};
 use crate::cloud::derived::Call;
@@ -98,11 +98,7 @@ fn existing(call: Call, records: &mut Records, path: &Path) -> Result<Value, Rep
 }
 
 fn shown(call: Call, shape: Option<Type>, object: &Value, fullness: Fullness) -> Value {
-    let object = corrected(call, object);
-    let Some(shape) = shape else { return object };
-    let mut shown = fitted(shape, &object).unwrap_or(json!({}));
-    fill(call, shape, &mut shown, text(&object["id"]), fullness);
-    shown
+    shaped(call, shape, object, text(&object["id"]), fullness)
 }
 
 fn list(call: Call, records: &Records, path: &Path) -> Value {

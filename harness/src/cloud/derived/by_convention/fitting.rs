@@ -17,7 +17,7 @@ const ALL_IS_WELL: [&str; 6] = ["success", "ok", "valid", "available", "active",
 
 /// `value` without what would fail to decode. A request often names an object where the reply holds all of it. Fields that
 /// the shape lacks stay, because a decoder passes them over, and another type for the same reply may want them.
-pub(super) fn fitted(shape: Type, value: &Value) -> Option<Value> {
+fn fitted(shape: Type, value: &Value) -> Option<Value> {
     let has_fields = |value: &Value| value.as_object().is_some_and(|fields| !fields.is_empty());
     match (shape.shape(), value) {
         (Shape::Any, _) | (_, Value::Null) => Some(value.clone()),
@@ -29,7 +29,7 @@ pub(super) fn fitted(shape: Type, value: &Value) -> Option<Value> {
         (Shape::Object(_), Value::String(_) | Value::Number(_)) => {
             let named = ["id", "slug", "name"]
                 .into_iter()
-                .filter_map(|it| Some((it, fitted(shape.field(it)?, value)?)));
+                .filter_map(|it| Some((it, fitted(shape.field(it).filter(|own| !own.is_object())?, value)?)));
             Some(named.collect()).filter(has_fields)
         }
         (Shape::List(element), Value::Array(items)) => {
@@ -92,8 +92,19 @@ pub(super) enum Fullness {
     Lists,
 }
 
-pub(super) fn fill(call: Call, shape: Type, object: &mut Value, seed: &str, fullness: Fullness) {
-    Filling { call, seed, left: MOST_MADE_UP }.object(shape, object, fullness, 0);
+/// A stored object as a client sees it. `seed` decides what is made up.
+pub(super) fn shaped(
+    call: Call,
+    shape: Option<Type>,
+    object: &Value,
+    seed: &str,
+    fullness: Fullness,
+) -> Value {
+    let object = super::corrected(call, object);
+    let Some(shape) = shape else { return object };
+    let mut shown = fitted(shape, &object).unwrap_or_else(|| shape.example(0));
+    Filling { call, seed, left: MOST_MADE_UP }.object(shape, &mut shown, fullness, 0);
+    shown
 }
 
 struct Filling<'a> {

@@ -3,9 +3,9 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::fitting::{Fullness, fill, fitted};
+use super::fitting::{Fullness, shaped};
 use super::path::Path;
-use super::{PRESUMED, WRAPPER, corrected, error, may_presume, success};
+use super::{PRESUMED, WRAPPER, error, may_presume, success};
 use crate::base::http::Reply;
 use crate::cloud::derived::by_path::bury;
 use crate::cloud::derived::correction::plain;
@@ -88,13 +88,9 @@ fn key_of(records: &Records, path: &Path) -> String {
     records.under(GUESSED).find(is_it).map_or(key.clone(), |(other, _)| other.into())
 }
 
-fn shaped(call: Call, shape: Option<Type>, object: &Value, key: &str) -> Value {
+fn shown(call: Call, shape: Option<Type>, object: &Value, key: &str) -> Value {
     let fullness = if object[PRESUMED].is_null() { Fullness::Fields } else { Fullness::Lists };
-    let object = corrected(call, object);
-    let Some(shape) = shape else { return object };
-    let mut shown = fitted(shape, &object).unwrap_or_else(|| shape.example(0));
-    fill(call, shape, &mut shown, key, fullness);
-    shown
+    shaped(call, shape, object, key, fullness)
 }
 
 /// `contents` within an envelope that says that all is well, and that there is no further page.
@@ -128,7 +124,7 @@ fn object_in<'a>(call: Call<'a>, path: &Path) -> (Option<Type<'a>>, Option<&'a F
 fn reply(call: Call, records: &mut Records, path: &Path, key: &str, object: Value) -> Value {
     let (shape, field) = object_in(call, path);
     let element = shape.and_then(Type::element).filter(|_| !object.is_array());
-    let shown = shaped(call, element.or(shape), &object, key);
+    let shown = shown(call, element.or(shape), &object, key);
     if call.request.method == "POST" && records.get(key).is_some() && shown.is_object() {
         let made_up = shown.as_object().into_iter().flatten().filter(|(name, _)| is_a_name(name));
         records.insert(key, with_defaults(made_up.map(|(name, it)| (name, it.clone())).collect(), &object));
@@ -219,7 +215,7 @@ fn list(call: Call, records: &mut Records, path: &Path) -> Option<Value> {
         let object = with_defaults(json!({"id": Id::of(&key).number(8), PRESUMED: true}), &lookup.fields);
         records.insert(&format!("{key}/{}", plain(&object["id"]).replace('/', "%2F")), object);
     }
-    let mut all = Vec::from_iter(records.list(&key).map(|(key, object)| shaped(call, element, object, key)));
+    let mut all = Vec::from_iter(records.list(&key).map(|(key, object)| shown(call, element, object, key)));
     if is_past_the_first_page(call) {
         all.clear();
     }
@@ -231,6 +227,10 @@ fn list(call: Call, records: &mut Records, path: &Path) -> Option<Value> {
 }
 
 pub(super) fn serve(call: Call, records: &mut Records, path: &Path, body: &Value) -> Answer {
+    let wants_json = call.request.header("accept").is_some_and(|it| it.contains("json"));
+    if path.parts() == ["ping"] && !wants_json {
+        return Ok(Reply::text(200, "text/plain", "pong"));
+    }
     let key = key_of(records, path);
     let is_read = super::is_read(call.request, path);
     if let Some(list) = is_read.then(|| list(call, records, path)).flatten() {

@@ -1,10 +1,11 @@
 //! The `Filters` of a list, each a name and the values that it may have.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::held::{same, texts};
 use crate::base::http::glob;
 use crate::base::json::{items, text};
+use crate::cloud::records::merge;
 use crate::cloud::words::stem;
 
 fn named<'a>(object: &'a Value, names: &[&str]) -> Option<&'a Value> {
@@ -30,8 +31,8 @@ pub(super) fn assume(input: &Value, fields: &mut Value) {
     for (name, values) in of(input) {
         let Some(value) = values.first().map(|value| value.replace('*', "")) else { continue };
         match (name.strip_prefix("tag:"), name.split_once('.')) {
-            (Some(key), _) => fields["Tags"][key] = value.into(),
-            (_, Some((outer, inner))) => fields[outer][inner] = value.into(),
+            (Some(key), _) => merge(fields, &json!({"Tags": {key: value}})),
+            (_, Some((outer, inner))) => merge(fields, &json!({outer: {inner: value}})),
             _ => fields[name] = value.into(),
         }
     }

@@ -212,7 +212,9 @@ pub(super) fn clues(shape: Option<Type>, input: &Value, ignored: &[String]) -> V
             found.extend(clues(inner, value, ignored));
         } else if inner.is_none_or(is_text) || is_required {
             let values: Vec<String> = texts(value).into_iter().filter(|it| !it.is_empty()).collect();
-            found.extend((!values.is_empty()).then(|| Clue { name: name.clone(), words: own, values }));
+            if !values.is_empty() {
+                found.push(Clue { name: name.clone(), words: own, values });
+            }
         }
     }
     found

@@ -114,6 +114,7 @@ pub(super) fn insert(
     record["arn"] = arn.into();
     let (defaults, set) =
         [&rule.defaults, &rule.set].map(|it| expand(call, it, &record, &Value::Null)).into();
+    let set = if set.is_object() { set } else { Value::Null };
     record["fields"] = with_defaults(with_defaults(defaults, &record["fields"]), &set);
     let key = format!("{}/{:08}", call.collection(), records.writes);
     records.insert(&key, record);

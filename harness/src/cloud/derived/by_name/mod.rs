@@ -39,10 +39,6 @@ impl<'a> Call<'a> {
         self.service().request(self.operation())
     }
 
-    fn reply_shape(self) -> Option<Type<'a>> {
-        self.service().reply(self.operation())
-    }
-
     fn collection(self) -> String {
         format!("aws/{}", self.correction().service.as_ref().unwrap_or(&self.service().name))
     }

@@ -163,7 +163,9 @@ impl Plan {
                 if !only_deletes && !matches!(intent.effect, Effect::Read | Effect::List | Effect::ListTags) {
                     let mut taken = HashSet::new();
                     add_settable(request, SETTABLE_DEPTH, &mut taken, &mut HashSet::new());
-                    taken.into_iter().for_each(|base| plan.setters.entry(base).or_default().push(at));
+                    for base in taken {
+                        plan.setters.entry(base).or_default().push(at);
+                    }
                 }
             }
             plan.intents.push(intent);

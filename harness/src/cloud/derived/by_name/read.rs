@@ -65,11 +65,11 @@ pub(super) fn answer(call: Call, records: &mut Records, input: &Value) -> Result
     let (intent, plan) = (call.intent(), call.derived.plan());
     let kind = if plan.usage(&intent.kind).is_written { &intent.kind } else { &intent.head };
     let listing =
-        call.reply_shape().filter(|_| intent.effect == Effect::List).and_then(|it| listing(call, it, 1));
+        call.reply_type().filter(|_| intent.effect == Effect::List).and_then(|it| listing(call, it, 1));
     // `GetAccountSettings` has lists in it, and is no list.
     let listing = listing.filter(|it| {
         let others =
-            call.reply_shape().into_iter().flat_map(Type::fields).filter(|it| !paging::is_token(&it.name));
+            call.reply_type().into_iter().flat_map(Type::fields).filter(|it| !paging::is_token(&it.name));
         intent.verb == "list" || others.count() < 3 || kind.shared(&subject(&it.path[0].name)) > 0
     });
     let clues = clues(call.request_shape(), input, &call.correction().ignore);
@@ -245,7 +245,7 @@ impl Read<'_> {
         if is_missing && corrected != Some("") && !is_optional {
             return Err(call.not_found());
         }
-        let Some(shape) = call.reply_shape() else { return Ok(json!({})) };
+        let Some(shape) = call.reply_type() else { return Ok(json!({})) };
         let verb = meant.first().map(|it| &it.record["verb"]);
         let blank = json!({"kind": self.kind.words.join(" "), "id": "none", "verb": verb, "gone": verb.is_some(), "fields": self.input});
         let blank = Held::new(("", &blank));
@@ -292,7 +292,7 @@ impl Read<'_> {
         }
         let blank = json!({"kind": "", "id": "none", "fields": self.input});
         let blank = Held::new(("", &blank));
-        let shape = call.reply_shape().expect("a listing is in a reply");
+        let shape = call.reply_type().expect("a listing is in a reply");
         let view = View::new(call, all, meant.first().unwrap_or(&&blank), self.input);
         let (elements, next) = paging::page(elements, self.input);
         let mut output = view.around_list(shape);

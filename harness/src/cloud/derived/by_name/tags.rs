@@ -119,7 +119,7 @@ pub(super) fn answer(call: Call, records: &mut Records, input: &Value) -> Result
         }
         record["tags"] = tags.into();
     }
-    let Some(shape) = call.reply_shape() else { return Ok(json!({})) };
+    let Some(shape) = call.reply_type() else { return Ok(json!({})) };
     let tags = tagged.first().and_then(|key| records.get(key)).map(|it| &it["tags"]);
     if call.correction().not_found.is_some() && tags.and_then(Value::as_object).is_none_or(Map::is_empty) {
         return Err(call.not_found());

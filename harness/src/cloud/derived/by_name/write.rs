@@ -46,7 +46,7 @@ pub(super) fn answer(call: Call, records: &mut Records, input: &Value) -> Result
             written.extend(key.filter(|_| nth == 0 || rule.list.is_some()));
         }
     }
-    let Some(shape) = call.reply_shape() else { return Ok(json!({})) };
+    let Some(shape) = call.reply_type() else { return Ok(json!({})) };
     let all = call.held(records);
     let passing = json!({"kind": intent.kind.words.join(" "), "seed": input.to_string(), "id": "none", "fields": input});
     let mut subjects: Vec<Held> =
@@ -69,7 +69,7 @@ pub(super) fn answer(call: Call, records: &mut Records, input: &Value) -> Result
 fn listed<'a>(call: Call<'a>) -> Option<(&'a str, crate::cloud::model::Type<'a>)> {
     let correction = call.correction();
     let name = [correction].into_iter().chain(&correction.also).find_map(|rule| rule.list.as_deref())?;
-    Some((name, call.reply_shape()?.field(name)?.element()?))
+    Some((name, call.reply_type()?.field(name)?.element()?))
 }
 
 /// The inputs of the writes that a rule makes of one request. An element's fields stand beside the request's.

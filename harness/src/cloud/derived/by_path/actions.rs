@@ -69,6 +69,9 @@ pub(super) fn answer(call: Call, records: &mut Records, spot: &Spot, body: &Valu
     let shape = spot.operation(call, "GET").and_then(|_| shaping::type_at(call, &spot));
     let mut object =
         objects::existing(Call { presumes: call.presumes || shape.is_none(), ..call }, records, &spot)?;
+    if !object.is_object() {
+        object = json!({});
+    }
     let (field, inner) = part(shape, &call.correction().list.as_deref().map_or(noun.into(), words));
     let (held, parameters) = (items(&object[&field]).to_vec(), call.parameters());
     let is_keyed = parameters

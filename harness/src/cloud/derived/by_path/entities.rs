@@ -32,6 +32,9 @@ pub(super) fn create(
 }
 
 pub(super) fn show(call: Call, records: &Records, spot: &Spot, object: &mut Value) {
+    if !object.is_object() || !(object["entities"].is_null() || object["entities"].is_object()) {
+        return;
+    }
     let entities = call.reply_type().and_then(|it| it.field("entities"));
     // Linode has a field of that name too.
     let entities = entities.filter(|_| !call.correction().omit.iter().any(|name| name == "entities"));

@@ -12,6 +12,7 @@ use crate::cloud::words::stem;
 
 /// Compute Engine's links have this host, whichever the client has called.
 const COMPUTE_ROOT: (&str, &str) = ("https://compute.googleapis.com", "https://www.googleapis.com");
+const DEEPEST_MASK: usize = 40;
 const ETAG: &str = "BwXhqDb9AAA=";
 
 fn link(url: String) -> String {
@@ -143,7 +144,7 @@ pub(super) fn apply(mask: &str, sent: &Value, object: &mut Value) {
     for path in mask.split(',') {
         let (mut from, mut steps) = (sent, Vec::new());
         let mut held: &Value = object;
-        for step in path.trim().split('.') {
+        for step in path.trim().splitn(DEEPEST_MASK, '.') {
             let is_spelling =
                 |name: &&String| name.to_lowercase() == step.replace('_', "").to_lowercase() || *name == step;
             let name = [from, held]

@@ -57,7 +57,7 @@ impl<'a> Call<'a> {
 pub(super) fn error(call: Call, status: u16) -> Reply {
     let vendor = call.service().name.split('-').next().unwrap_or_default();
     let reason = http::StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
-    match APIS.iter().find(|api| api.vendor == vendor) {
+    match APIS.iter().find(|api| api.shared_service == vendor) {
         _ if call.is_google() => gke::API.error(call.request, status),
         Some(api) => api.error(call.request, status),
         None => Reply::json(status, &json!({"message": reason})),

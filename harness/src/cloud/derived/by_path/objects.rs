@@ -302,7 +302,7 @@ pub(super) fn update(call: Call, records: &mut Records, spot: &Spot, body: &Valu
     match google::mask(call, body) {
         Some(mask) => google::apply(&mask, &sent, &mut object),
         None if is_patch => merge(&mut object, &sent),
-        None if !sent.is_object() => object = sent,
+        None if !sent.is_object() || !object.is_object() => object = sent,
         None => {
             // Google's PUT replaces the whole. Other APIs keep what it leaves out.
             let replaces = call.is_google() && call.correction().effect != Some(Effect::Update);

@@ -11,6 +11,8 @@ use crate::cloud::records::{Id, Records};
 use crate::cloud::words::{stem, words};
 
 const DEEPEST: usize = 4;
+/// How many fields are looked at for one object. A type may hold itself in each of its fields.
+const MOST_FIELDS: usize = 200_000;
 /// Fields that only wrap an object.
 const ENVELOPES: [&str; 3] = ["data", "result", "item"];
 /// Objects that hold more of the object's own fields.
@@ -48,19 +50,22 @@ pub(super) enum Fullness {
 
 /// Gives `object` the fields that it lacks.
 pub(super) fn fill(call: Call, shape: Type, object: &mut Value, seed: &str, fullness: Fullness) {
-    Filling { call, seed }.object(shape, object, fullness, 0);
+    Filling { call, seed, left: MOST_FIELDS }.object(shape, object, fullness, 0);
 }
 
 struct Filling<'a> {
     call: Call<'a>,
     seed: &'a str,
+    left: usize,
 }
 
 impl Filling<'_> {
-    fn object(&self, shape: Type, object: &mut Value, fullness: Fullness, depth: usize) {
+    fn object(&mut self, shape: Type, object: &mut Value, fullness: Fullness, depth: usize) {
         if !object.is_object() || depth > DEEPEST {
             return;
         }
+        let Some(left) = self.left.checked_sub(shape.fields().len()) else { return };
+        self.left = left;
         let rule = self.call.correction();
         for field in shape.fields().iter().filter(|field| !rule.omit.contains(&field.name)) {
             let (inner, name) = (shape.of(field), words(&field.name));

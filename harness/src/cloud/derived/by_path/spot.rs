@@ -164,8 +164,6 @@ impl Spot {
 
     /// `None` for an action, such as `…/instances/a/setLabels`.
     pub fn effect(&self, call: Call) -> Option<Effect> {
-        let is_setting =
-            || ["PUT", "PATCH", "POST"].iter().any(|method| self.operation(call, method).is_some());
         let is_list = || call.reply_type().is_some_and(|reply| self.list_in(reply).is_some());
         let is_action =
             call.is_google() && super::actions::is_verb(last_of(&self.key)) && self.variable().is_none();
@@ -179,7 +177,7 @@ impl Spot {
             {
                 Effect::List
             }
-            "GET" | "HEAD" if is_setting() || self.variable().is_none() => Effect::Read,
+            "GET" | "HEAD" => Effect::Read,
             "POST" if self.is_collection(call) || call.operation().name.contains(".create") => Effect::Create,
             "POST" if self.variable().is_none() && self.operation(call, "GET").is_none() => return None,
             "POST" | "PUT" => Effect::Put,

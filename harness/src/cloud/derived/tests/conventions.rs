@@ -176,3 +176,18 @@ fn any_requests_on_any_shapes_get_an_answer() {
         assert!([200, 404].contains(&status), "{method} {url}");
     }
 }
+
+#[test]
+fn a_type_that_is_its_own_id_is_served_and_a_ping_gets_a_pong() {
+    let mut api = client(json!({"POST /things": {"reply": "T", "types": {"T": {"id": "T"}}}}));
+    assert!(api.ok("POST /things", json!({}))["id"].is_object());
+    assert_eq!(api.send("GET /ping", Vec::new(), &NONE).body, "pong");
+    assert_eq!(api.send("GET /ping", vec![("accept".into(), "application/json".into())], &NONE).body, "{}");
+}
+
+#[test]
+fn an_ignored_write_has_no_effect_on_a_collection_that_is_named_like_a_record_of_progress() {
+    let (mut api, request) = (client(json!({})), Request::new("POST", "https://api.test/events", "{}"));
+    assert!(api.cloud.ignore(&api.catalogue.guess(&request), &request, false).is_success());
+    assert_eq!(api.ok("GET /events", NONE), NONE);
+}

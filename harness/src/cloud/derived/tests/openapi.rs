@@ -126,3 +126,48 @@ fn a_file_that_cannot_be_used_is_refused_with_its_name_and_the_cause() {
         assert!(error.contains(cause) && error.contains(file), "{error}");
     }
 }
+
+fn with_schemas(schemas: Value) -> String {
+    let body = json!({"content": {"application/json": {"schema": {"$ref": "#/components/schemas/0"}}}});
+    let paths = json!({"/boxes": {"post": {"responses": {"200": body}}}, "/boxes/{id}": {"get": {"responses": {"200": body}}}});
+    json!({"openapi": "3.0.0", "paths": paths, "components": {"schemas": schemas}}).to_string()
+}
+
+fn to(schema: usize) -> Value {
+    json!({"$ref": format!("#/components/schemas/{schema}")})
+}
+
+#[test]
+fn schemas_that_hold_themselves_or_form_a_long_chain_are_served() {
+    let names = || (0..300).map(|it| format!("f{it}"));
+    for schemas in [
+        json!({"0": {"properties": {"parent": {"allOf": [to(0), {"description": "Its parent"}]}}}}),
+        json!({"0": {"type": "array", "items": to(0)}}),
+        json!({"0": {"required": Value::from_iter(names()), "properties": Value::from_iter(names().map(|it| (it, to(0))))}}),
+        (0..5000).map(|at| (at.to_string(), json!({"properties": {"next": to((at + 1) % 5000)}}))).collect(),
+    ] {
+        let sources = Sources { openapi: Some(with_schemas(schemas)), ..Sources::default() };
+        let mut api = Client::new("https://api.example.com", None, sources);
+        let reply = api.send("POST /boxes", Vec::new(), &json!({}));
+        assert!(reply.is_success() && reply.body.len() < 4 << 20);
+        let called = api.catalogue.describe("api.PostBoxes").unwrap();
+        assert!(called.reply(false).unwrap().example(3).to_string().len() < 1 << 20);
+    }
+}
+
+#[test]
+fn a_description_whose_schemas_multiply_is_refused() {
+    let fields = (1..1200).map(|it| (format!("f{it}"), json!({"allOf": [to(0), {}]})));
+    let text = with_schemas(json!({"0": {"properties": Value::from_iter(fields)}}));
+    let error = crate::cloud::model::openapi::load(&text).err().unwrap();
+    assert_eq!(error.to_string(), "it is beyond the limits: its schemas have more than 1000000 fields");
+}
+
+#[test]
+fn an_object_can_follow_a_body_that_is_no_object() {
+    let both = json!({"put": {"responses": {"200": {"content": {"application/json": {}}}}}});
+    let text = json!({"openapi": "3.0.0", "paths": {"/boxes/{id}": both}}).to_string();
+    let mut api =
+        Client::new("https://api.example.com", None, Sources { openapi: Some(text), ..Sources::default() });
+    assert_eq!([json!([]), json!({"a": 1})].map(|body| api.status("PUT /boxes/a", body)), [200; 2]);
+}

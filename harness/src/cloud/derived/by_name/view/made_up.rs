@@ -32,7 +32,7 @@ impl View<'_> {
             self.call.derived.plan().usage(self.kind()).operations.iter().map(|at| &service.operations[*at]);
         let waits = [self.call.operation()].into_iter().chain(related).flat_map(|it| &it.waits);
         let fitting = waits.filter(|wait| {
-            wait.fields[1] == field.name
+            wait.field == field.name
                 && wait.is_for_deletion == self.held.is("gone")
                 && status::spelt(values, &wait.expected).is_some()
         });

@@ -85,9 +85,9 @@ impl<'a> View<'a> {
 
     /// The object as an element of a list, which may be only its name.
     pub fn element(&self, shape: Type) -> Value {
-        let list = self.call.reply_shape().into_iter().flat_map(Type::fields).find(|it| {
+        let list = self.call.reply_type().into_iter().flat_map(Type::fields).find(|it| {
             self.call
-                .reply_shape()
+                .reply_type()
                 .and_then(|reply| reply.of(it).element())
                 .is_some_and(|it| it.id == shape.id)
         });

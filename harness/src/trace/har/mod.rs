@@ -1,21 +1,16 @@
-//! HAR 1.2, to and from exchanges. Reading takes what browsers and proxies write, which is seldom all of it.
+//! HAR 1.2, to and from exchanges.
+
+mod reading;
 
 use std::borrow::Cow;
-use std::io::Read;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, UNIX_EPOCH};
 
 use base64::prelude::*;
-use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::base::error::{Error, Result};
-use crate::base::http::{Headers, Reply, Request, header};
-use crate::base::json::items;
+use crate::base::http::{Headers, Reply, header};
 use crate::trace::Exchange;
-
-/// A HAR file holds bodies as the client sees them, so these describe bytes that it does not hold.
-const OF_THE_WIRE: [&str; 3] = ["content-encoding", "content-length", "transfer-encoding"];
-const LARGEST_BODY: u64 = 256 << 20;
+pub(crate) use reading::read;
 
 /// The exchanges of one step.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -104,120 +99,10 @@ fn content(headers: &Headers, body: &[u8], encoding_field: &str) -> Value {
     }
 }
 
-/// The pages of a HAR file that have entries, each in the order of time. Entries of no page make one page.
-pub(crate) fn read(name: &str, text: &str) -> Result<Vec<Page<'static>>> {
-    let refuse = |why: String| {
-        Error::input(format!("{name} is not a HAR file: {why}"))
-            .remedy("export the capture again, as HAR 1.2")
-    };
-    let file: Value =
-        serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|why| refuse(why.to_string()))?;
-    let log = &file["log"];
-    let entries = log["entries"].as_array().ok_or_else(|| refuse("it has no `log.entries`".into()))?;
-    let mut entries: Vec<_> = entries.iter().enumerate().collect();
-    let origin = entries.iter().filter_map(|(_, entry)| started(entry)).min().unwrap_or(UNIX_EPOCH);
-    if entries.iter().all(|(_, entry)| started(entry).is_some()) {
-        entries.sort_by_cached_key(|(_, entry)| started(entry));
-    }
-    let mut pages: Vec<(&Value, Vec<Exchange>)> = Vec::new();
-    for (index, entry) in entries {
-        let exchange = exchange(entry, origin).map_err(|why| refuse(format!("entry {} {why}", index + 1)))?;
-        match pages.iter_mut().find(|(id, _)| **id == entry["pageref"]) {
-            Some((_, exchanges)) => exchanges.extend(exchange),
-            None => pages.extend(exchange.map(|exchange| (&entry["pageref"], vec![exchange]))),
-        }
-    }
-    let page = |(id, exchanges): (&Value, Vec<Exchange>)| {
-        let title =
-            items(&log["pages"]).iter().find(|page| page["id"] == *id).map_or(id, |page| &page["title"]);
-        Page { title: string(title), exchanges: exchanges.into() }
-    };
-    Ok(pages.into_iter().map(page).collect())
-}
-
-fn string(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Null => String::new(),
-        other => other.to_string(),
-    }
-}
-
-/// ISO 8601, with or without an offset from UTC.
-fn started(entry: &Value) -> Option<SystemTime> {
-    let text = entry["startedDateTime"].as_str()?;
-    let (local, zone) =
-        text.split_at(text.rfind(['+', '-', 'Z']).filter(|at| *at > 10).unwrap_or(text.len()));
-    let time = humantime::parse_rfc3339_weak(local).ok()?;
-    let digits = zone.get(1..).unwrap_or_default().replace(':', "");
-    let number = u64::from(format!("{digits:0<4}").parse::<u16>().ok()?);
-    let offset = Duration::from_secs(number / 100 * 3600 + number % 100 * 60);
-    if zone.starts_with('-') { time.checked_add(offset) } else { time.checked_sub(offset) }
-}
-
-/// `None` for what is no HTTP exchange, such as a tunnel or a `data:` URL.
-fn exchange(entry: &Value, origin: SystemTime) -> Result<Option<Exchange>, &'static str> {
-    let sent = &entry["request"];
-    let url = sent["url"].as_str().ok_or("has no `request.url`")?;
-    let method = sent["method"].as_str().unwrap_or("GET").to_uppercase();
-    if method == "CONNECT" || !(url.starts_with("http://") || url.starts_with("https://")) {
-        return Ok(None);
-    }
-    let (headers, body) = message(&sent["headers"], &sent["postData"])?;
-    let request = Request { headers, ..Request::new(&method, url.split('#').next().unwrap_or(url), body) };
-    let start = started(entry).and_then(|time| time.duration_since(origin).ok()).unwrap_or_default();
-    let wait = Duration::try_from_secs_f64(entry["time"].as_f64().unwrap_or_default() / 1000.0);
-    let got = reply(&entry["response"])?;
-    Ok(Some(Exchange {
-        operation: entry["_operation"].as_str().map_or_else(|| request.describe(), String::from),
-        request,
-        size: got.as_ref().map_or(0, |reply| reply.body.len()),
-        reply: got,
-        healthy: reply(&entry["_healthyResponse"])?,
-        start,
-        end: start.saturating_add(wait.unwrap_or_default()),
-        ..Exchange::default()
-    }))
-}
-
-fn reply(response: &Value) -> Result<Option<Reply>, &'static str> {
-    let Ok(status @ 100..1000) = string(&response["status"]).parse() else { return Ok(None) };
-    let (headers, body) = message(&response["headers"], &response["content"])?;
-    Ok(Some(Reply { status, headers, body }))
-}
-
-fn message(headers: &Value, content: &Value) -> Result<(Headers, Bytes), &'static str> {
-    let pair = |item: &Value| (string(&item["name"]), string(&item["value"]));
-    let mut headers: Headers =
-        items(headers).iter().map(pair).map(|(name, value)| (name.to_lowercase(), value)).collect();
-    let text = string(&content["text"]);
-    let mut body = if content["encoding"] == "base64" || content["_encoding"] == "base64" {
-        let digits: String = text.chars().filter(|it| !it.is_whitespace() && *it != '=').collect();
-        BASE64_STANDARD_NO_PAD.decode(digits).map_err(|_| "has a body that is not the base64 it claims")?
-    } else if text.is_empty() {
-        let mut form = form_urlencoded::Serializer::new(String::new());
-        form.extend_pairs(items(&content["params"]).iter().map(pair)).finish().into_bytes()
-    } else {
-        text.into_bytes()
-    };
-    // Some proxies keep the body as it was sent.
-    if header(&headers, "content-encoding") == Some("gzip") {
-        let mut plain = Vec::new();
-        if flate2::read::GzDecoder::new(&*body).take(LARGEST_BODY).read_to_end(&mut plain).is_ok() {
-            body = plain;
-        }
-    }
-    headers.retain(|(name, _)| !name.is_empty() && !name.starts_with(':') && !OF_THE_WIRE.contains(&&**name));
-    let kind = string(&content["mimeType"]);
-    if kind.contains('/') && header(&headers, "content-type").is_none() {
-        headers.push(("content-type".into(), kind));
-    }
-    Ok((headers, body.into()))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::http::Request;
 
     #[test]
     fn pages_binary_bodies_and_missing_replies_survive_a_round_trip() {
@@ -264,5 +149,29 @@ mod tests {
         let why = |text| read("a.har", text).unwrap_err().to_string();
         assert_eq!(why("{}"), "a.har is not a HAR file: it has no `log.entries`");
         assert!(why(r#"{"log": {"entries": [{}]}}"#).ends_with("entry 1 has no `request.url`"));
+    }
+
+    #[test]
+    fn a_flood_of_values_is_passed_over_where_it_means_nothing_and_refused_elsewhere() {
+        let zeros = format!("[{}0]", "0,".repeat(2_000_000));
+        let entry = |more: &str| format!(r#"[{{"request": {{"url": "https://api.test/a"}}, {more}}}]"#);
+        let file = |entries: &str, more: &str| {
+            read("a.har", &format!(r#"{{"log": {{"entries": {entries}{more}}}}}"#))
+        };
+        assert_eq!(
+            file(&entry(r#""time": 1"#), &format!(r#", "_own": {zeros}"#)).unwrap()[0].exchanges.len(),
+            1
+        );
+        for (entries, why) in [
+            (zeros.clone(), "more than 500000 entries"),
+            (entry(&format!(r#""cache": {zeros}"#)), "entry 1 has more than 2000000 values"),
+            (
+                entry(&format!(r#""response": {{"status": 200, "content": {{"text": "{zeros}"}}}}"#)),
+                "entry 1 has a body with more than 2000000 values",
+            ),
+        ] {
+            let error = file(&entries, "").unwrap_err().to_string();
+            assert!(error.starts_with("a.har is beyond the limits") && error.contains(why), "{error}");
+        }
     }
 }

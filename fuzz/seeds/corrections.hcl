@@ -1,0 +1,4 @@
+operation "api.*" {
+  defaults = { size = "small" }
+  omit     = ["note"]
+}
