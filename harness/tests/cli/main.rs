@@ -29,6 +29,7 @@ mod plain_folder;
 mod project;
 mod race;
 mod real_folders;
+mod released;
 mod report;
 mod repro;
 mod saved_files;
