@@ -3,9 +3,11 @@
 mod reading;
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::time::{Duration, UNIX_EPOCH};
 
 use base64::prelude::*;
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::base::http::{Headers, Reply, header};
@@ -21,22 +23,37 @@ pub(crate) struct Page<'a> {
 
 /// The text of a HAR file. Times count from the Unix epoch, because a run's are virtual.
 pub(crate) fn write(pages: &[Page]) -> String {
-    let id = |index: usize| format!("page_{}", index + 1);
+    #[derive(Serialize)]
+    struct Log<'a> {
+        version: &'static str,
+        creator: Value,
+        pages: Value,
+        #[serde(serialize_with = "entries")]
+        entries: &'a [Page<'a>],
+    }
     let heading = |(index, page): (usize, &Page)| {
         let start = page.exchanges.first().map(|first| first.start).unwrap_or_default();
-        json!({"id": id(index), "title": page.title, "startedDateTime": date(start), "pageTimings": {}})
+        json!({"id": page_id(index), "title": page.title, "startedDateTime": date(start), "pageTimings": {}})
     };
-    let entries = pages
-        .iter()
-        .enumerate()
-        .flat_map(|(index, page)| page.exchanges.iter().map(move |exchange| entry(exchange, &id(index))));
-    let log = json!({
-        "version": "1.2",
-        "creator": {"name": "provoke", "version": env!("CARGO_PKG_VERSION")},
-        "pages": pages.iter().enumerate().map(heading).collect::<Value>(),
-        "entries": entries.collect::<Value>(),
-    });
-    format!("{:#}\n", json!({"log": log}))
+    let log = Log {
+        version: "1.2",
+        creator: json!({"name": "provoke", "version": env!("CARGO_PKG_VERSION")}),
+        pages: pages.iter().enumerate().map(heading).collect(),
+        entries: pages,
+    };
+    serde_json::to_string_pretty(&BTreeMap::from([("log", log)])).expect("it is plain data") + "\n"
+}
+
+fn page_id(index: usize) -> String {
+    format!("page_{}", index + 1)
+}
+
+/// One entry at a time, since an entry as a value takes ten times the memory of its text.
+fn entries<S: Serializer>(pages: &[Page], serializer: S) -> Result<S::Ok, S::Error> {
+    let numbered = pages.iter().enumerate();
+    serializer.collect_seq(
+        numbered.flat_map(|(index, page)| page.exchanges.iter().map(move |it| entry(it, &page_id(index)))),
+    )
 }
 
 fn date(time: Duration) -> String {

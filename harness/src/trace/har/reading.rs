@@ -20,6 +20,7 @@ use crate::trace::Exchange;
 /// A HAR file holds bodies as the client sees them, so these describe bytes that it does not hold.
 const OF_THE_WIRE: [&str; 3] = ["content-encoding", "content-length", "transfer-encoding"];
 const MOST_ENTRIES: usize = 500_000;
+const ALL_HEADERS: usize = 4_000_000;
 /// In one entry, and in one body.
 const MOST_VALUES: usize = 2_000_000;
 /// What the bodies of a file may come to, once they are unzipped.
@@ -57,6 +58,12 @@ impl<'a> Visitor<'a> for Entries {
         }
         IgnoredAny.visit_seq(list).map(|_| entries)
     }
+}
+
+/// What the rest of the file may still hold.
+struct Room {
+    unzipped: u64,
+    headers: usize,
 }
 
 /// What is wrong with a file, or with one entry.
@@ -106,7 +113,7 @@ fn parts(text: &str) -> Result<(Option<&RawValue>, Vec<&RawValue>), Flaw> {
 pub(crate) fn read(name: &str, text: &str) -> Result<Vec<Page<'static>>> {
     let (headings, entries) = parts(text).map_err(|flaw| flaw.error(name, ""))?;
     let headings = headings.map(parse).transpose().map_err(|flaw| flaw.error(name, "`log.pages` "))?;
-    let (mut timed, mut room) = (Vec::new(), ALL_UNZIPPED);
+    let (mut timed, mut room) = (Vec::new(), Room { unzipped: ALL_UNZIPPED, headers: ALL_HEADERS });
     for (index, entry) in entries.into_iter().enumerate() {
         let refuse = |flaw: Flaw| flaw.error(name, &format!("entry {} ", index + 1));
         let entry = parse(entry).map_err(refuse)?;
@@ -157,9 +164,8 @@ fn started(entry: &Value) -> Option<SystemTime> {
     if zone.starts_with('-') { time.checked_add(offset) } else { time.checked_sub(offset) }
 }
 
-/// `None` for what is no HTTP exchange, such as a tunnel or a `data:` URL. It starts at zero. `room` is what bodies may still be
-/// unzipped to.
-fn exchange(entry: &Value, room: &mut u64) -> Result<Option<Exchange>, Flaw> {
+/// `None` for what is no HTTP exchange, such as a tunnel or a `data:` URL. It starts at zero.
+fn exchange(entry: &Value, room: &mut Room) -> Result<Option<Exchange>, Flaw> {
     let sent = &entry["request"];
     let url = sent["url"].as_str().ok_or("has no `request.url`")?;
     let method = sent["method"].as_str().unwrap_or("GET").to_uppercase();
@@ -181,13 +187,18 @@ fn exchange(entry: &Value, room: &mut u64) -> Result<Option<Exchange>, Flaw> {
     }))
 }
 
-fn reply(response: &Value, room: &mut u64) -> Result<Option<Reply>, Flaw> {
+fn reply(response: &Value, room: &mut Room) -> Result<Option<Reply>, Flaw> {
     let Ok(status @ 100..1000) = string(&response["status"]).parse() else { return Ok(None) };
     let (headers, body) = message(&response["headers"], &response["content"], room)?;
     Ok(Some(Reply { status, headers, body }))
 }
 
-fn message(headers: &Value, content: &Value, room: &mut u64) -> Result<(Headers, Bytes), Flaw> {
+fn message(headers: &Value, content: &Value, room: &mut Room) -> Result<(Headers, Bytes), Flaw> {
+    let count = items(headers).len();
+    room.headers = room
+        .headers
+        .checked_sub(count)
+        .ok_or_else(|| Flaw::TooLarge(format!("brings the headers to over {ALL_HEADERS}")))?;
     let pair = |item: &Value| (string(&item["name"]), string(&item["value"]));
     let mut headers: Headers =
         items(headers).iter().map(pair).map(|(name, value)| (name.to_lowercase(), value)).collect();
@@ -204,10 +215,10 @@ fn message(headers: &Value, content: &Value, room: &mut u64) -> Result<(Headers,
     // Some proxies keep the body as it was sent.
     if header(&headers, "content-encoding") == Some("gzip") {
         let mut plain = Vec::new();
-        let unzipped = flate2::read::GzDecoder::new(&*body).take(*room + 1).read_to_end(&mut plain);
+        let unzipped = flate2::read::GzDecoder::new(&*body).take(room.unzipped + 1).read_to_end(&mut plain);
         let beyond =
             || Flaw::TooLarge(format!("brings the unzipped bodies to over {} MiB", ALL_UNZIPPED >> 20));
-        *room = room.checked_sub(plain.len() as u64).ok_or_else(beyond)?;
+        room.unzipped = room.unzipped.checked_sub(plain.len() as u64).ok_or_else(beyond)?;
         if unzipped.is_ok() {
             body = plain;
         }
